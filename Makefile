@@ -1,0 +1,5 @@
+.PHONY: pqdns coredns
+pqdns:
+	@scripts/build-pqdns.sh
+coredns:
+	@scripts/build-coredns.sh

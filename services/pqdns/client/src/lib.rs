@@ -1,0 +1,1 @@
+//! Sends a workload to a resolver and records every answer.

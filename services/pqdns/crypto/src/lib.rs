@@ -1,0 +1,1 @@
+//! The algorithm catalogue, and the only caller of liboqs and OpenSSL.

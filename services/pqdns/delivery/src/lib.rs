@@ -1,0 +1,1 @@
+//! One requester and one responder per delivery, with no I/O of their own.

@@ -1,0 +1,1 @@
+//! The built-in shaper, and the probes that calibrate a link.

@@ -1,0 +1,1 @@
+//! An iterative, caching, validating resolver.

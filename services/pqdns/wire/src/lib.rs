@@ -1,0 +1,1 @@
+//! DNS names, records and messages, as every other crate sees them.

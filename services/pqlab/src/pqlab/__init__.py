@@ -1,0 +1,1 @@
+"""pqlab: a lab for post-quantum DNSSEC."""
