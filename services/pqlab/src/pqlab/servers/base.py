@@ -1,0 +1,112 @@
+"""What every name server is given, and what it offers.
+
+No path appears in a configuration: the four formats quote differently, and some cannot spell every path.
+A server runs in its work directory and finds the zone there under a fixed name.
+"""
+
+import ipaddress
+import re
+import string
+import subprocess
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+import dns.exception
+import dns.name
+
+from pqlab import programs
+
+ZONE_FILE = "signed.zone"
+TCP_CONNECTIONS = 1000
+TCP_IDLE_S = 86_400
+
+_UDP_SIZES = range(256, 65_507 + 1)
+_PLAIN_BYTES = frozenset((string.ascii_letters + string.digits + "-_").encode())
+
+
+@dataclass(frozen=True)
+class ServerSpec:
+    """One server for one zone. `max_udp_size` matters only to clients that ask it directly over UDP."""
+
+    origin: str
+    zone_file: Path
+    address: str
+    port: int
+    work_dir: Path
+    minimal: bool
+    compression: bool
+    max_udp_size: int
+
+    def __post_init__(self) -> None:
+        try:
+            absolute = dns.name.from_text(self.origin.encode(), origin=None).is_absolute()
+        except (dns.exception.DNSException, ValueError) as error:
+            raise ValueError(f"origin {self.origin!r} is not a domain name: {error}") from error
+        if not absolute:
+            raise ValueError(f"origin {self.origin!r} is relative; end it with a dot")
+        try:
+            ipaddress.IPv4Address(self.address)
+        except ValueError as error:
+            raise ValueError(f"address {self.address!r} is not an IPv4 address") from error
+        if not 1 <= self.port <= 65_535:
+            raise ValueError(f"port is {self.port}; use 1 to 65535")
+        if self.max_udp_size not in _UDP_SIZES:
+            raise ValueError(f"max_udp_size is {self.max_udp_size}; use {_UDP_SIZES[0]} to {_UDP_SIZES[-1]}")
+
+    @property
+    def escaped_origin(self) -> str:
+        """The origin with `\\DDD` for every byte that a configuration format might read as syntax."""
+        labels = dns.name.from_text(self.origin.encode()).labels[:-1]
+        escaped = ("".join(chr(b) if b in _PLAIN_BYTES else f"\\{b:03d}" for b in label) for label in labels)
+        return ".".join(escaped) + "."
+
+
+class NameServer(ABC):
+    id: str
+    package: str | None
+    """The Debian package that has the program; None if pqlab builds it."""
+    program_name: str
+    version_option: str
+    largest_udp_size: int = _UDP_SIZES[-1]
+
+    def program(self) -> Path | None:
+        """None if it is not installed."""
+        return programs.find(self.program_name)
+
+    def version(self) -> str:
+        """The version number that the installed program reports."""
+        command = [str(self._installed()), self.version_option]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+        output = done.stdout + done.stderr
+        if done.returncode != 0 or not (number := re.search(r"\d+\.\d+\.\d+", output)):
+            raise RuntimeError(f"`{' '.join(command)}` gave no version: {output.strip()}")
+        return number.group()
+
+    def unsupported(self, *, minimal: bool, compression: bool, sidecar: bool = True) -> str | None:
+        """Why the server cannot answer this way, or None if it can. The sidecar fetches answers over TCP."""
+        return None
+
+    def prepare(self, spec: ServerSpec) -> list[str]:
+        """Fills the work directory. The command returned becomes the server, in the foreground."""
+        if reason := self.unsupported(minimal=spec.minimal, compression=spec.compression):
+            raise ValueError(reason)
+        program = self._installed()
+        # BIND, NSD and Knot would start without the zone, and answer SERVFAIL.
+        (spec.work_dir / ZONE_FILE).symlink_to(spec.zone_file.resolve(strict=True))
+        command = self._configure(spec, program)
+        return ["sh", "-c", 'cd "$1" && shift && exec "$@"', self.id, str(spec.work_dir.resolve()), *command]
+
+    @abstractmethod
+    def _configure(self, spec: ServerSpec, program: Path) -> list[str]:
+        """Writes the configuration, and returns the command to run in the work directory."""
+
+    def _udp_size(self, spec: ServerSpec) -> int:
+        # RFC 6891 section 6.2.3: nothing below 512 can be advertised.
+        return max(512, min(spec.max_udp_size, self.largest_udp_size))
+
+    def _installed(self) -> Path:
+        if program := self.program():
+            return program.absolute()
+        remedy = f"apt-get install {self.package}" if self.package else "make build"
+        raise FileNotFoundError(f"server {self.id} needs {self.program_name}; run `{remedy}`")

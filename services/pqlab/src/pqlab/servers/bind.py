@@ -1,0 +1,58 @@
+"""BIND 9, as Debian packages it."""
+
+import os
+import shutil
+from pathlib import Path
+
+from pqlab.servers.base import TCP_CONNECTIONS, ZONE_FILE, NameServer, ServerSpec
+
+# In tenths of a second; BIND allows no more.
+_TCP_IDLE = 1200
+
+
+class Bind(NameServer):
+    id = "bind"
+    package = "bind9"
+    program_name = "named"
+    version_option = "-v"
+    largest_udp_size = 4096
+
+    def _configure(self, spec: ServerSpec, program: Path) -> list[str]:
+        (spec.work_dir / "named.conf").write_text(f"""\
+options {{
+    directory ".";
+    pid-file none;
+    session-keyfile none;
+    listen-on port {spec.port} {{ {spec.address}; }};
+    listen-on-v6 {{ none; }};
+    recursion no;
+    dnssec-validation no;
+    notify no;
+    allow-transfer {{ none; }};
+    answer-cookie no;
+    rrset-order {{ order none; }};
+    minimal-responses {"yes" if spec.minimal else "no"};
+    message-compression {"yes" if spec.compression else "no"};
+    max-udp-size {self._udp_size(spec)};
+    edns-udp-size {self._udp_size(spec)};
+    tcp-clients {TCP_CONNECTIONS};
+    tcp-listen-queue {TCP_CONNECTIONS};
+    tcp-initial-timeout {_TCP_IDLE};
+    tcp-idle-timeout {_TCP_IDLE};
+    max-records-per-type 0;
+    max-types-per-name 0;
+    check-names primary ignore;
+    check-integrity no;
+    check-mx ignore;
+    check-wildcard no;
+}};
+controls {{ }};
+zone "{spec.escaped_origin}" {{
+    type primary;
+    file "{ZONE_FILE}";
+}};
+""")
+        # AppArmor confines the installed path to the system's directories; a copy can read the work directory.
+        if not os.statvfs(spec.work_dir).f_flag & os.ST_NOEXEC:
+            program = Path(shutil.copy(program, spec.work_dir.resolve() / "named"))
+        return [str(program), "-g", "-4", "-n", "1", "-c", "named.conf"]

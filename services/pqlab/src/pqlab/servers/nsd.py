@@ -1,0 +1,55 @@
+"""NSD, as Debian packages it."""
+
+from pathlib import Path
+
+from pqlab.servers.base import TCP_CONNECTIONS, TCP_IDLE_S, ZONE_FILE, NameServer, ServerSpec
+
+
+class Nsd(NameServer):
+    id = "nsd"
+    package = "nsd"
+    program_name = "nsd"
+    version_option = "-v"
+
+    def unsupported(self, *, minimal: bool, compression: bool, sidecar: bool = True) -> str | None:
+        if not compression:
+            return "NSD always compresses names; set answers.compression to true, or use coredns or bind"
+        if not minimal and not sidecar:
+            return (
+                "over UDP, NSD cuts a large full answer down to a minimal one without setting TC; "
+                "set answers.minimal or server_sidecar to true, or use coredns or bind"
+            )
+        return None
+
+    def _configure(self, spec: ServerSpec, program: Path) -> list[str]:
+        (spec.work_dir / "nsd.conf").write_text(f"""\
+server:
+    ip-address: {spec.address}
+    port: {spec.port}
+    do-ip6: no
+    server-count: 1
+    username: ""
+    chroot: ""
+    zonesdir: ""
+    database: ""
+    pidfile: ""
+    zonelistfile: "zone.list"
+    xfrdfile: "xfrd.state"
+    xfrdir: "."
+    cookie-secret-file: "cookie.secrets"
+    answer-cookie: no
+    rrl-ratelimit: 0
+    rrl-whitelist-ratelimit: 0
+    rrl-size: 1
+    minimal-responses: {"yes" if spec.minimal else "no"}
+    ipv4-edns-size: {self._udp_size(spec)}
+    tcp-count: {TCP_CONNECTIONS}
+    tcp-query-count: 0
+    tcp-timeout: {TCP_IDLE_S}
+remote-control:
+    control-enable: no
+zone:
+    name: "{spec.escaped_origin}"
+    zonefile: "{ZONE_FILE}"
+""")
+        return [str(program), "-d", "-c", "nsd.conf"]
