@@ -1,1 +1,18 @@
 //! Sends a workload to a resolver and records every answer.
+
+mod control;
+mod error;
+mod outcome;
+mod query;
+mod run;
+mod schedule;
+mod stub;
+mod tcp;
+mod wait;
+mod workload;
+
+pub use control::{Control, Flush};
+pub use error::Error;
+pub use run::{Event, Pace, run};
+pub use wait::wait_for_zone;
+pub use workload::Workload;

@@ -1,0 +1,55 @@
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use pqdns_client::{Control, Flush, Pace, Workload};
+
+use crate::report::{bad_input, print_json};
+
+#[derive(Clone, clap::ValueEnum)]
+enum BeforeEach {
+    /// Flush the resolver's answers
+    Answers,
+    /// Flush everything that the resolver and its sidecar have learnt
+    All,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The resolver
+    #[arg(long, value_name = "ADDR:PORT")]
+    server: SocketAddr,
+    /// One `name type` a line
+    #[arg(long, value_name = "FILE")]
+    queries: PathBuf,
+    /// Gets a JSON line per query
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+    /// How long a query may take, up to an hour
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=3_600_000))]
+    timeout_ms: u32,
+    /// Send on a schedule, without waiting for answers
+    #[arg(long, value_name = "PER_SECOND", value_parser = parse_rate, conflicts_with_all = ["control", "before_each"])]
+    rate: Option<f64>,
+    /// The resolver's control socket
+    #[arg(long, value_name = "SOCKET", requires = "before_each")]
+    control: Option<PathBuf>,
+    /// What to do before each query, outside its timing
+    #[arg(long, requires = "control")]
+    before_each: Option<BeforeEach>,
+}
+
+fn parse_rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|rate| (0.01..=1e6).contains(rate)).ok_or("use a number from 0.01 to 1000000")
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let workload = Workload::read(&args.queries).map_err(bad_input)?;
+    let flush = args.before_each.map(|before_each| match before_each {
+        BeforeEach::Answers => Flush::Answers,
+        BeforeEach::All => Flush::All,
+    });
+    let before_each =
+        args.control.zip(flush).map(|(path, flush)| Control::connect(&path, flush)).transpose()?;
+    let pace = args.rate.map_or(Pace::Closed { before_each }, |per_second| Pace::Open { per_second });
+    Ok(pqdns_client::run(args.server, &workload, args.timeout_ms, pace, &args.output, print_json)?)
+}

@@ -1,0 +1,94 @@
+//! Runs a workload, in a closed or an open loop.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::net::SocketAddr;
+use std::path::Path;
+
+use pqdns_timing::{LatenessSummary, MICROSECOND, MILLISECOND, Nanos, now, request_prompt_wakeups};
+use serde::Serialize;
+
+use crate::control::Control;
+use crate::error::{Context, Error};
+use crate::schedule::Schedule;
+use crate::stub::Stub;
+use crate::workload::Workload;
+
+const PROGRESS_EVERY: Nanos = 100 * MILLISECOND;
+/// Queries sent in a row before replies are read, when the rate is more than this process can keep.
+const BATCH: usize = 32;
+
+pub enum Pace {
+    /// Each query waits for the outcome of the one before, and then for the flush, if there is one.
+    Closed {
+        before_each: Option<Control>,
+    },
+    Open {
+        per_second: f64,
+    },
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Event {
+    Progress {
+        done: usize,
+    },
+    Stats {
+        #[serde(flatten)]
+        lateness: LatenessSummary,
+        kernel_drops: u64,
+        /// How far stalls of this process moved the schedule back. Null in a closed loop.
+        slipped_us: Option<i64>,
+    },
+}
+
+/// Writes a JSON line per query to `output`, in the workload's order.
+pub fn run(
+    server: SocketAddr,
+    workload: &Workload,
+    timeout_ms: u32,
+    pace: Pace,
+    output: &Path,
+    mut report: impl FnMut(&Event) -> io::Result<()>,
+) -> Result<(), Error> {
+    let mut report = |event: &Event| report(event).context("standard output");
+    let total = workload.questions.len();
+    let mut file = BufWriter::new(File::create(output).context(output.display())?);
+    let mut stub = Stub::open(server, Nanos::from(timeout_ms) * MILLISECOND, &workload.questions)?;
+    request_prompt_wakeups();
+    let (mut schedule, mut control) = match pace {
+        Pace::Closed { before_each } => (None, before_each),
+        Pace::Open { per_second } => (Some(Schedule::new(now(), per_second)), None),
+    };
+    let mut next_progress = now();
+    while stub.finished() < total {
+        if let Some(schedule) = &mut schedule {
+            for _ in 0..BATCH.min(total - stub.sent()) {
+                let Some(scheduled) = schedule.take(now()) else { break };
+                stub.send_next(Some(scheduled))?;
+            }
+        } else if stub.sent() == stub.finished() {
+            control.as_mut().map_or(Ok(()), Control::flush)?;
+            stub.send_next(None)?;
+        }
+        stub.wait(schedule.as_ref().filter(|_| stub.sent() < total).map(Schedule::next))?;
+
+        let outcomes = stub.collect()?;
+        for outcome in &outcomes {
+            let written = serde_json::to_writer(&mut file, outcome).map_err(io::Error::from);
+            written.and_then(|()| file.write_all(b"\n")).context(output.display())?;
+        }
+        if !outcomes.is_empty() && (now() >= next_progress || stub.finished() == total) {
+            file.flush().context(output.display())?;
+            report(&Event::Progress { done: stub.finished() })?;
+            next_progress = now() + PROGRESS_EVERY;
+        }
+    }
+    report(&Event::Stats {
+        lateness: stub.lateness.summary(),
+        kernel_drops: stub.kernel_drops()?,
+        slipped_us: schedule.map(|schedule| schedule.slipped() / MICROSECOND),
+    })?;
+    Ok(())
+}

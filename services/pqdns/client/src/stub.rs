@@ -1,0 +1,212 @@
+//! The queries in flight: sends them, matches their replies, and times them out.
+//!
+//! A port and an ID are never used twice. Query `n` has socket `n / 65,536`, and sockets stay open to the end, so
+//! a late reply can only ever meet its own query.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::os::fd::AsFd;
+
+use nix::poll::{PollFd, PollFlags};
+use pqdns_timing::{Lateness, Nanos, Received, UnixOffset, dropped, now, prepare, receive, wait_until};
+use pqdns_wire::{MAX_MESSAGE_BYTES, Message, Question, show_name};
+
+use crate::error::{Context, Error};
+use crate::outcome::{Outcome, Verdict};
+use crate::query;
+use crate::tcp::Connection;
+
+const IDS: usize = 1 << 16;
+/// With the UDP sockets, this stays below the usual limit of 1,024 open files.
+const MAX_CONNECTIONS: usize = 768;
+
+struct Query {
+    /// Where its latency counts from.
+    start: Nanos,
+    deadline: Nanos,
+    truncated: bool,
+    verdict: Option<Verdict>,
+}
+
+pub struct Stub<'a> {
+    server: SocketAddr,
+    timeout: Nanos,
+    questions: &'a [Question],
+    /// Random, so that two runs against one resolver are unlikely to share a `cause` even on the same port.
+    first_id: u16,
+    /// Each with its port.
+    sockets: Vec<(UdpSocket, u16)>,
+    /// From the oldest query not yet handed out, whose index is `finished`, to the newest.
+    window: VecDeque<Query>,
+    finished: usize,
+    connections: BTreeMap<usize, Connection>,
+    buffer: Vec<u8>,
+    pub lateness: Lateness,
+}
+
+/// Not connected, so an ICMP error about one query cannot surface in a call made for another.
+pub fn open_udp(server: SocketAddr) -> io::Result<(UdpSocket, u16)> {
+    let any: IpAddr =
+        if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+    let socket = UdpSocket::bind((any, 0))?;
+    prepare(&socket)?;
+    let port = socket.local_addr()?.port();
+    Ok((socket, port))
+}
+
+impl<'a> Stub<'a> {
+    pub fn open(server: SocketAddr, timeout: Nanos, questions: &'a [Question]) -> Result<Self, Error> {
+        let sockets = (0..questions.len().div_ceil(IDS)).map(|_| open_udp(server));
+        Ok(Self {
+            server,
+            timeout,
+            questions,
+            first_id: RandomState::new().hash_one(0) as u16,
+            sockets: sockets.collect::<Result<_, _>>().context("opening a socket")?,
+            window: VecDeque::new(),
+            finished: 0,
+            connections: BTreeMap::new(),
+            buffer: vec![0; MAX_MESSAGE_BYTES],
+            lateness: Lateness::default(),
+        })
+    }
+
+    pub fn sent(&self) -> usize {
+        self.finished + self.window.len()
+    }
+
+    pub fn finished(&self) -> usize {
+        self.finished
+    }
+
+    fn id(&self, index: usize) -> u16 {
+        self.first_id.wrapping_add(index as u16)
+    }
+
+    /// Sends the next question. Its timeout counts from now even if its latency counts from `scheduled`: the
+    /// server must not be failed for this process's lateness.
+    pub fn send_next(&mut self, scheduled: Option<Nanos>) -> Result<(), Error> {
+        let index = self.sent();
+        let bytes = query::recursive(self.id(index), &self.questions[index]);
+        let sent = now();
+        let sending = self.sockets[index / IDS].0.send_to(&bytes, self.server);
+        sending.context(format_args!("sending to {}", self.server))?;
+        if let Some(scheduled) = scheduled {
+            self.lateness.record(sent - scheduled);
+        }
+        let start = scheduled.unwrap_or(sent);
+        self.window.push_back(Query {
+            start,
+            deadline: sent + self.timeout,
+            truncated: false,
+            verdict: None,
+        });
+        Ok(())
+    }
+
+    fn busy_sockets(&self) -> std::ops::Range<usize> {
+        self.finished / IDS..self.sent().div_ceil(IDS)
+    }
+
+    /// Sleeps until something arrives, the oldest query times out, or `until` comes.
+    pub fn wait(&self, until: Option<Nanos>) -> Result<(), Error> {
+        let sockets = self.sockets[self.busy_sockets()].iter();
+        let sockets = sockets.map(|(socket, _)| PollFd::new(socket.as_fd(), PollFlags::POLLIN));
+        let mut fds: Vec<_> = sockets.chain(self.connections.values().map(Connection::poll_fd)).collect();
+        let deadline = self.window.front().map(|query| query.deadline).into_iter().chain(until).min();
+        wait_until(&mut fds, deadline).context("waiting for replies")
+    }
+
+    /// Reads every reply that has come, and returns the outcomes that are now known, in order.
+    pub fn collect(&mut self) -> Result<Vec<Outcome>, Error> {
+        // Read before the sockets are: a reply that came in time counts, however late this process gets to it.
+        let looked = now();
+        for socket in self.busy_sockets() {
+            while let Some(received) =
+                receive(&self.sockets[socket].0, &mut self.buffer).context("receiving")?
+            {
+                self.on_datagram(socket, &received)?;
+            }
+        }
+        self.advance_connections();
+
+        let mut outcomes = Vec::new();
+        while self.window.front().is_some_and(|query| query.verdict.is_some() || query.deadline <= looked) {
+            let query = self.window.pop_front().expect("the window has a front");
+            let (index, question) = (self.finished, &self.questions[self.finished]);
+            self.connections.remove(&index);
+            self.finished += 1;
+            outcomes.push(Outcome {
+                index,
+                name: show_name(&question.name),
+                rtype: question.rtype.to_string(),
+                cause: format!("{}/{}", self.sockets[index / IDS].1, self.id(index)),
+                sent_ns: UnixOffset::measure().to_unix(query.start),
+                verdict: query.verdict.unwrap_or_default(),
+                truncated: query.truncated,
+            });
+        }
+        Ok(outcomes)
+    }
+
+    fn on_datagram(&mut self, socket: usize, received: &Received) -> Result<(), Error> {
+        let Some(reply) = query::parse_reply(&self.buffer[..received.length]) else { return Ok(()) };
+        let index = socket * IDS + usize::from(reply.header.id().wrapping_sub(self.first_id));
+        let Some(query) = index.checked_sub(self.finished).and_then(|place| self.window.get_mut(place))
+        else {
+            return Ok(());
+        };
+        let question = &self.questions[index];
+        let awaited = query.verdict.is_none() && !query.truncated && received.arrived <= query.deadline;
+        if !awaited || received.from != Some(self.server) || reply.question.as_ref() != Some(question) {
+            return Ok(());
+        }
+        self.lateness.record(received.read - received.arrived);
+        if !reply.header.tc() {
+            query.verdict = Some(query.judge(&reply, received));
+            return Ok(());
+        }
+        query.truncated = true;
+        if self.connections.len() >= MAX_CONNECTIONS {
+            let problem = format!("more than {MAX_CONNECTIONS} queries are waiting over TCP; lower the rate");
+            return Err(Error::Failed(problem));
+        }
+        let connection = Connection::open(self.server, &query::recursive(reply.header.id(), question));
+        self.connections.insert(index, connection.context(format_args!("connecting to {}", self.server))?);
+        Ok(())
+    }
+
+    fn advance_connections(&mut self) {
+        self.connections.retain(|&index, connection| {
+            let query = &mut self.window[index - self.finished];
+            let id = self.first_id.wrapping_add(index as u16);
+            query.verdict = Some(match connection.advance(&mut self.buffer) {
+                Ok(None) => return true,
+                Ok(Some((bytes, received))) => {
+                    self.lateness.record(received.read - received.arrived);
+                    let reply = query::parse_reply(bytes).filter(|_| received.arrived <= query.deadline);
+                    let reply = reply.filter(|reply| query::answers(reply, id, &self.questions[index]));
+                    reply.map(|reply| query.judge(&reply, &received)).unwrap_or_default()
+                }
+                Err(_) => Verdict::default(),
+            });
+            false
+        });
+    }
+
+    /// Replies that the kernel dropped because this process did not read them soon enough.
+    pub fn kernel_drops(&self) -> Result<u64, Error> {
+        let drops = self.sockets.iter().map(|(socket, _)| dropped(socket));
+        drops.sum::<io::Result<u64>>().context("reading a socket's counters")
+    }
+}
+
+impl Query {
+    fn judge(&self, reply: &Message, received: &Received) -> Verdict {
+        // A timestamp from before the query means that the Unix clock was set while the reply waited.
+        let arrived = if received.arrived > self.start { received.arrived } else { received.read };
+        Verdict::of(reply, arrived - self.start)
+    }
+}

@@ -1,0 +1,93 @@
+//! The query file: one `name type` a line, as dnsperf reads it.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use pqdns_wire::{Question, Rtype, parse_name};
+
+use crate::Error;
+
+const MAX_QUERIES: usize = 10_000_000;
+/// Room for the longest name with every byte escaped.
+const MAX_LINE_BYTES: u64 = 2048;
+
+pub struct Workload {
+    pub(crate) questions: Vec<Question>,
+}
+
+impl Workload {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let bad = |problem| Error::BadInput(format!("{}{problem}", path.display()));
+        let file = File::open(path).map_err(|error| bad(format!(": {error}")))?;
+        Self::parse(BufReader::new(file), MAX_QUERIES).map_err(bad)
+    }
+
+    /// An error continues the file's name.
+    fn parse(mut input: impl BufRead, max_queries: usize) -> Result<Self, String> {
+        let (mut questions, mut line) = (Vec::new(), String::new());
+        for number in 1u64.. {
+            let bad = |problem| format!(":{number}: {problem}");
+            line.clear();
+            match (&mut input).take(MAX_LINE_BYTES + 1).read_line(&mut line) {
+                Ok(0) => break,
+                Ok(length) if length as u64 > MAX_LINE_BYTES => {
+                    return Err(bad(format!("the line is longer than {MAX_LINE_BYTES} bytes")));
+                }
+                Ok(_) => questions.extend(parse_line(line.trim_start_matches('\u{feff}')).map_err(bad)?),
+                Err(error) => return Err(bad(error.to_string())),
+            }
+            if questions.len() > max_queries {
+                return Err(bad(format!("there are more than {max_queries} queries")));
+            }
+        }
+        if questions.is_empty() {
+            return Err(": there are no queries; write one `name type` a line".into());
+        }
+        Ok(Self { questions })
+    }
+}
+
+fn parse_line(line: &str) -> Result<Option<Question>, String> {
+    let mut words = line.split_ascii_whitespace().take_while(|word| !word.starts_with([';', '#']));
+    match (words.next(), words.next(), words.next()) {
+        (None, ..) => Ok(None),
+        (Some(name), Some(rtype), None) => {
+            let unknown = |_| format!("{rtype:?} is not a record type; use a name such as AAAA, or TYPE28");
+            let rtype: Rtype = rtype.parse().map_err(unknown)?;
+            Ok(Some(Question::new(parse_name(name)?, rtype)))
+        }
+        _ => Err("expected a name and a type, as in `example.test. A`".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Vec<Question>, String> {
+        Workload::parse(text.as_bytes(), 3).map(|workload| workload.questions)
+    }
+
+    #[test]
+    fn a_file_as_people_save_it_reads_like_the_clean_one() {
+        let saved = "\u{feff}a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r\n. ns";
+        assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. NS\n").unwrap());
+    }
+
+    #[test]
+    fn a_mistake_is_refused_with_its_line() {
+        for (text, expected) in [
+            ("a A\nb\n", ":2: expected a name and a type"),
+            ("a IN A\n", ":1: expected a name and a type"),
+            ("\na AAA\n", ":2: \"AAA\" is not a record type"),
+            ("a..b A\n", ":1: "),
+            (&"a".repeat(3000), ":1: the line is longer"),
+            (&"a A\n".repeat(4), ":4: there are more than 3 queries"),
+            ("; nothing\n", ": there are no queries"),
+        ] {
+            let error = parse(text).unwrap_err();
+            assert!(error.starts_with(expected), "{error}");
+        }
+    }
+}

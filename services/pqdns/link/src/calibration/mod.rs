@@ -1,0 +1,17 @@
+//! Measures a path from its two ends, with ordinary UDP sockets.
+//!
+//! What was asked of the link only sizes the probing: counts, spacing and patience. No result is derived from it.
+
+mod dispersion;
+mod echo;
+mod loss;
+mod message;
+mod mtu;
+mod path;
+mod rate;
+mod session;
+
+pub use echo::Echo;
+pub use loss::{Loss, measure_loss};
+pub use path::{Path, measure_path};
+pub use session::Asked;

@@ -1,0 +1,197 @@
+//! The probe's side of the conversation with an echo, and the socket that both use.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::os::fd::{AsFd, AsRawFd};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags};
+use pqdns_timing::{MICROSECOND, Nanos, SECOND, now, receive, request_prompt_wakeups, wait_until};
+
+use super::message::{MAX_PACKET_BYTES, Message, SMALL_BYTES, Sighting};
+use crate::PROBE_PORT;
+use crate::error::{Context, Error};
+
+/// Rates count whole frames.
+pub const ETHERNET_HEADER_BYTES: usize = 14;
+
+/// While datagrams stream in, a reader sleeps this long between looks. The kernel stamps them anyway, and
+/// waking for each would take the CPU from the path being measured.
+pub const NAP: Nanos = 500 * MICROSECOND;
+
+/// What the link was asked to be.
+pub struct Asked {
+    pub mtu: usize,
+    pub delay_us: u32,
+    pub jitter_us: u32,
+    pub rate_bps: Option<u64>,
+    pub loss: f64,
+}
+
+impl Asked {
+    pub(super) fn jitter(&self) -> Nanos {
+        Nanos::from(self.jitter_us) * MICROSECOND
+    }
+
+    pub(super) fn longest_round_trip(&self) -> Nanos {
+        2 * (Nanos::from(self.delay_us) * MICROSECOND + self.jitter() + self.time_to_send(SMALL_BYTES))
+    }
+
+    pub(super) fn time_to_send(&self, packet_bytes: usize) -> Nanos {
+        let bits = (packet_bytes + ETHERNET_HEADER_BYTES) as u64 * 8;
+        self.rate_bps.map_or(0, |rate| (bits * SECOND as u64 / rate) as Nanos)
+    }
+}
+
+/// A socket that sets DF, never fragments, and ignores what the kernel has learnt about the path's MTU.
+pub fn open_socket(port: u16) -> io::Result<UdpSocket> {
+    let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, port))?;
+    pqdns_timing::prepare(&socket)?;
+    let mode = libc::IP_PMTUDISC_PROBE;
+    let (fd, length) = (socket.as_raw_fd(), size_of_val(&mode) as libc::socklen_t);
+    // SAFETY: the kernel reads `length` bytes, which is the size of `mode`.
+    Errno::result(unsafe {
+        libc::setsockopt(fd, libc::IPPROTO_IP, libc::IP_MTU_DISCOVER, (&raw const mode).cast(), length)
+    })?;
+    Ok(socket)
+}
+
+/// Sends the packets of a train back to back.
+pub fn send_train(
+    socket: &UdpSocket,
+    to: SocketAddr,
+    train: u16,
+    count: u16,
+    bytes: usize,
+) -> io::Result<()> {
+    let carriage = |index, departed| Message::Carriage { train, index, departed }.encode(bytes);
+    let departed = now();
+    (0..count).try_for_each(|index| socket.send_to(&carriage(index, departed), to).map(drop))
+}
+
+pub struct Session<'a> {
+    pub asked: &'a Asked,
+    pub socket: UdpSocket,
+    pub peer: SocketAddr,
+    number: u32,
+    buffer: Vec<u8>,
+    /// When each ping was sent, by its ID.
+    sent: Vec<Nanos>,
+    last_heard: Nanos,
+    /// By ping ID, without the time that the echo took to answer.
+    pub round_trips: HashMap<u32, Nanos>,
+    pub counted_by_echo: u32,
+    pub token: u32,
+    pub seen_out: Vec<Sighting>,
+    pub seen_back: Vec<Sighting>,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(peer: Ipv4Addr, asked: &'a Asked) -> Result<Self, Error> {
+        request_prompt_wakeups();
+        Ok(Self {
+            asked,
+            socket: open_socket(0).context("opening a socket")?,
+            peer: (peer, PROBE_PORT).into(),
+            number: rand::random(),
+            buffer: vec![0; MAX_PACKET_BYTES],
+            sent: Vec::new(),
+            last_heard: now(),
+            round_trips: HashMap::new(),
+            counted_by_echo: 0,
+            token: 0,
+            seen_out: Vec::new(),
+            seen_back: Vec::new(),
+        })
+    }
+
+    /// Returns the ping's ID. One too large for this host's interface is simply never answered.
+    pub fn ping(&mut self, packet_bytes: usize, counted: bool) -> Result<u32, Error> {
+        let id = self.sent.len() as u32;
+        let payload = Message::Ping { id, session: self.number, counted }.encode(packet_bytes);
+        self.sent.push(now());
+        match self.socket.send_to(&payload, self.peer) {
+            Err(error) if error.raw_os_error() == Some(libc::EMSGSIZE) => Ok(id),
+            sent => sent.map(|_| id).context(format_args!("sending to {}", self.peer)),
+        }
+    }
+
+    /// Takes in what has arrived, and says whether anything had.
+    fn collect(&mut self) -> Result<bool, Error> {
+        let mut any = false;
+        while let Some(received) = receive(&self.socket, &mut self.buffer).context("receiving")? {
+            match Message::parse(&self.buffer[..received.length]) {
+                Some(Message::Pong { id, turnaround, counted, token }) => {
+                    let Some(sent) = self.sent.get(id as usize) else { continue };
+                    self.round_trips.entry(id).or_insert((received.arrived - sent - turnaround).max(0));
+                    self.counted_by_echo = self.counted_by_echo.max(counted);
+                    self.token = token;
+                }
+                Some(Message::Carriage { train, index, departed }) => {
+                    self.seen_back.push(Sighting { train, index, elapsed: received.arrived - departed });
+                }
+                Some(Message::Sightings(sightings)) => self.seen_out.extend(sightings),
+                _ => continue,
+            }
+            (any, self.last_heard) = (true, received.read);
+        }
+        Ok(any)
+    }
+
+    fn sleep(&self, until: Nanos, streaming: bool) -> Result<(), Error> {
+        if streaming {
+            wait_until(&mut [], Some(until.min(now() + NAP)))
+        } else {
+            wait_until(&mut [PollFd::new(self.socket.as_fd(), PollFlags::POLLIN)], Some(until))
+        }
+        .context("waiting")
+    }
+
+    pub fn listen_until(&mut self, until: Nanos) -> Result<(), Error> {
+        loop {
+            let streaming = self.collect()?;
+            if now() >= until {
+                return Ok(());
+            }
+            self.sleep(until, streaming)?;
+        }
+    }
+
+    /// Pings every `resend` until one is answered, or until nothing has been heard for `patience`.
+    ///
+    /// The answer travels behind all that went before, so whatever is missing by then was dropped.
+    pub fn fence(&mut self, resend: Nanos, patience: Nanos) -> Result<bool, Error> {
+        let (began, mut pings) = (now(), Vec::new());
+        let mut next_ping = began;
+        loop {
+            let looked = now();
+            let streaming = self.collect()?;
+            if pings.iter().any(|id| self.round_trips.contains_key(id)) {
+                // Other shapers let jitter reorder packets.
+                self.listen_until(now() + 4 * self.asked.jitter())?;
+                return Ok(true);
+            }
+            let give_up = self.last_heard.max(began) + patience;
+            if looked >= give_up && !pings.is_empty() {
+                return Ok(false);
+            }
+            if looked >= next_ping {
+                pings.push(self.ping(SMALL_BYTES, false)?);
+                next_ping = looked + resend;
+            }
+            self.sleep(next_ping.min(give_up), streaming)?;
+        }
+    }
+
+    /// A fence on a path without loss, behind packets that should take `backlog` to pass. It allows for a path
+    /// four times as slow as asked.
+    pub fn settle(&mut self, backlog: Nanos) -> Result<(), Error> {
+        let patience = 3 * SECOND + 4 * (self.asked.longest_round_trip() + backlog);
+        if self.fence(patience / 3, patience)? {
+            return Ok(());
+        }
+        let (peer, seconds) = (self.peer, patience as f64 / SECOND as f64);
+        Err(Error::Failed(format!("no answer from {peer} in {seconds:.1} s; is `pqdns echo` running there?")))
+    }
+}

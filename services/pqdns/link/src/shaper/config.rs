@@ -1,0 +1,122 @@
+//! The shaper's configuration file.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::Error;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_LINKS: usize = 64;
+const MAX_DELAY_US: u64 = 60_000_000;
+const MIN_RATE_BPS: u64 = 1_000;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub(super) packet_log: Option<PathBuf>,
+    pub(super) pcap: Option<PathBuf>,
+    pub(super) links: Vec<Link>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    pub name: String,
+    pub asker: End,
+    pub server: End,
+    pub delay_us: u64,
+    #[serde(default)]
+    pub jitter_us: u64,
+    pub rate_bps: Option<u64>,
+    #[serde(default)]
+    pub loss: f64,
+    pub mtu: usize,
+    pub seed: u64,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct End {
+    /// The shaper's own end of the veth pair that leads to the host.
+    pub interface: String,
+    pub address: Ipv4Addr,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut text = String::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
+            .map_err(|error| error.to_string())
+            .and_then(|_| Self::parse(&text))
+            .map_err(|problem| Error::BadInput(format!("{}: {problem}", path.display())))
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.len() as u64 > MAX_FILE_BYTES {
+            return Err(format!("the file is larger than {MAX_FILE_BYTES} bytes"));
+        }
+        let config: Self = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        if !(1..=MAX_LINKS).contains(&config.links.len()) {
+            return Err(format!("there are {} links; use 1 to {MAX_LINKS}", config.links.len()));
+        }
+        let (mut names, mut interfaces) = (HashSet::new(), HashSet::new());
+        for link in &config.links {
+            link.check().map_err(|problem| format!("link {:?}: {problem}", link.name))?;
+            if !names.insert(&link.name) {
+                return Err(format!("two links are named {:?}", link.name));
+            }
+            for end in [&link.asker, &link.server] {
+                if !interfaces.insert(&end.interface) {
+                    return Err(format!("link {:?}: interface {} is used twice", link.name, end.interface));
+                }
+            }
+        }
+        Ok(config)
+    }
+}
+
+impl Link {
+    fn check(&self) -> Result<(), String> {
+        // The name goes into the packet log unquoted.
+        let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+        if !(1..=64).contains(&self.name.len()) || !self.name.bytes().all(plain) {
+            Err("use a name of 1 to 64 letters, digits, '-', '_' and '.'".into())
+        } else if self.delay_us > MAX_DELAY_US {
+            Err(format!("delay_us is {}; use 0 to {MAX_DELAY_US}", self.delay_us))
+        } else if self.jitter_us > self.delay_us {
+            Err(format!("jitter_us is {}; use 0 to the delay, {}", self.jitter_us, self.delay_us))
+        } else if let Some(rate) = self.rate_bps.filter(|&rate| rate < MIN_RATE_BPS) {
+            Err(format!("rate_bps is {rate}; use {MIN_RATE_BPS} or more, or null for no limit"))
+        } else if !(0.0..=1.0).contains(&self.loss) {
+            Err(format!("loss is {}; use 0 to 1", self.loss))
+        } else if !(68..=65_535).contains(&self.mtu) {
+            Err(format!("mtu is {}; use 68 to 65535", self.mtu))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[cfg(test)]
+impl Link {
+    /// 10 ms, and no other impairment.
+    pub fn example() -> Self {
+        Self {
+            name: "leaf".into(),
+            asker: End { interface: "a".into(), address: Ipv4Addr::new(198, 18, 0, 1) },
+            server: End { interface: "s".into(), address: Ipv4Addr::new(198, 18, 0, 2) },
+            delay_us: 10_000,
+            jitter_us: 0,
+            rate_bps: None,
+            loss: 0.0,
+            mtu: 1500,
+            seed: 1,
+        }
+    }
+}

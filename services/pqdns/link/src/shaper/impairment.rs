@@ -1,0 +1,249 @@
+//! What one direction of a link does to a packet. No I/O and no clock: times are arguments.
+//!
+//! The stages follow a real link: size check, queue, transmitter, loss on the wire, propagation. Each random
+//! stage has a generator of its own, so adding a stage or changing its setting leaves the others' draws alone.
+
+use pqdns_timing::{MICROSECOND, Nanos, SECOND};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::config::Link;
+use super::packet::{Direction, ETHERNET_HEADER_BYTES};
+
+/// The most that may wait for the transmitter, the frame being sent included.
+const QUEUE_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Delivered,
+    Lost,
+    QueueFull,
+    TooBig,
+    Stray,
+    /// Still on its way when the shaper was stopped.
+    InFlight,
+}
+
+impl Fate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Delivered => "delivered",
+            Self::Lost => "lost",
+            Self::QueueFull => "queue-full",
+            Self::TooBig => "too-big",
+            Self::Stray => "stray",
+            Self::InFlight => "in-flight",
+        }
+    }
+}
+
+/// Probes draw from generators of their own, so that a straggler cannot shift the losses of a measurement.
+#[derive(Clone, Copy)]
+pub enum Traffic {
+    Measured = 0,
+    Probe = 1,
+}
+
+struct Draws {
+    loss: ChaCha8Rng,
+    jitter: ChaCha8Rng,
+}
+
+impl Draws {
+    /// The stream numbers are part of what a seed means: never change them.
+    fn new(key: [u8; 32], traffic: Traffic) -> Self {
+        let stream = |stage: u64| {
+            let mut generator = ChaCha8Rng::from_seed(key);
+            generator.set_stream(stage << 8 | traffic as u64);
+            generator
+        };
+        Self { loss: stream(0), jitter: stream(1) }
+    }
+
+    fn for_all_traffic(key: [u8; 32]) -> [Self; 2] {
+        [Self::new(key, Traffic::Measured), Self::new(key, Traffic::Probe)]
+    }
+}
+
+/// Differs between links that share a seed, and does not depend on a link's place in the configuration.
+fn key(link: &Link, direction: Direction) -> [u8; 32] {
+    let fnv1a = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let mut key = [0; 32];
+    key[..8].copy_from_slice(&link.seed.to_le_bytes());
+    key[8..16].copy_from_slice(&link.name.bytes().fold(0xcbf2_9ce4_8422_2325, fnv1a).to_le_bytes());
+    key[16] = direction as u8;
+    key
+}
+
+pub struct Impairment {
+    delay: Nanos,
+    jitter: Nanos,
+    rate_bps: Option<u64>,
+    loss: f64,
+    mtu: usize,
+    key: [u8; 32],
+    loss_on: bool,
+    draws: [Draws; 2],
+    transmitter_free: Nanos,
+    last_due: Nanos,
+}
+
+impl Impairment {
+    pub fn new(link: &Link, direction: Direction) -> Self {
+        let key = key(link, direction);
+        Self {
+            delay: link.delay_us as Nanos * MICROSECOND,
+            jitter: link.jitter_us as Nanos * MICROSECOND,
+            rate_bps: link.rate_bps,
+            loss: link.loss,
+            mtu: link.mtu,
+            key,
+            loss_on: true,
+            draws: Draws::for_all_traffic(key),
+            transmitter_free: Nanos::MIN,
+            last_due: Nanos::MIN,
+        }
+    }
+
+    /// Seeds the generators afresh. Frames already accepted keep their place on the wire.
+    pub fn restart(&mut self, loss_on: bool) {
+        self.loss_on = loss_on;
+        self.draws = Draws::for_all_traffic(self.key);
+    }
+
+    /// When a frame that entered at `entered` is due at the far end, or why it never is.
+    pub fn admit(&mut self, entered: Nanos, frame_bytes: usize, traffic: Traffic) -> Result<Nanos, Fate> {
+        // Drawn for every packet, so that the nth packet's luck does not depend on the timing of the others.
+        let draws = &mut self.draws[traffic as usize];
+        let lost = draws.loss.random::<f64>() < self.loss && self.loss_on;
+        let jitter = draws.jitter.random_range(-self.jitter..=self.jitter);
+
+        if frame_bytes > self.mtu + ETHERNET_HEADER_BYTES {
+            return Err(Fate::TooBig);
+        }
+        let sent = self.transmit(entered, frame_bytes)?;
+        if lost {
+            return Err(Fate::Lost);
+        }
+        self.last_due = self.last_due.max(sent + self.delay + jitter);
+        Ok(self.last_due)
+    }
+
+    /// When the frame's last bit leaves. An idle link earns no credit.
+    fn transmit(&mut self, entered: Nanos, frame_bytes: usize) -> Result<Nanos, Fate> {
+        let Some(rate) = self.rate_bps else { return Ok(entered) };
+        let time_for = |bytes: usize| (bytes as u64 * 8 * SECOND as u64).div_ceil(rate) as Nanos;
+        let sent = self.transmitter_free.max(entered) + time_for(frame_bytes);
+        if sent - entered > time_for(QUEUE_BYTES) {
+            return Err(Fate::QueueFull);
+        }
+        self.transmitter_free = sent;
+        Ok(sent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pqdns_timing::MILLISECOND;
+
+    use super::Traffic::{Measured, Probe};
+    use super::*;
+
+    fn requests(link: Link) -> Impairment {
+        Impairment::new(&link, Direction::Request)
+    }
+
+    fn losses(model: &mut Impairment) -> Vec<i64> {
+        (0..100_000).filter(|n| model.admit(n * SECOND, 100, Measured) == Err(Fate::Lost)).collect()
+    }
+
+    fn lossy() -> Link {
+        Link { loss: 0.02, ..Link::example() }
+    }
+
+    #[test]
+    fn frames_queue_behind_each_other_and_idling_earns_no_burst() {
+        let mut model = requests(Link { rate_bps: Some(8_000_000), ..Link::example() });
+        for start in [0, 60 * SECOND] {
+            let due = [1000, 1000, 500].map(|bytes| model.admit(start, bytes, Measured).unwrap() - start);
+            assert_eq!(due, [11_000_000, 12_000_000, 12_500_000]);
+        }
+    }
+
+    #[test]
+    fn without_a_rate_only_the_delay_applies() {
+        let mut model = requests(Link::example());
+        assert!((0..5_000).all(|_| model.admit(7, 1514, Measured) == Ok(7 + 10 * MILLISECOND)));
+    }
+
+    #[test]
+    fn the_mtu_excludes_the_ethernet_header() {
+        let mut model = requests(Link::example());
+        assert!(model.admit(0, 1514, Measured).is_ok());
+        assert_eq!(model.admit(0, 1515, Measured), Err(Fate::TooBig));
+    }
+
+    #[test]
+    fn a_full_queue_drops_until_the_transmitter_makes_room() {
+        let mut model = requests(Link { rate_bps: Some(8_000_000), ..Link::example() });
+        assert!((0..1024).all(|_| model.admit(0, 1024, Measured).is_ok()));
+        assert_eq!(model.admit(1_023_999, 1024, Measured), Err(Fate::QueueFull));
+        assert!(model.admit(1_024_000, 1024, Measured).is_ok());
+    }
+
+    #[test]
+    fn a_lost_frame_still_occupies_the_wire() {
+        let mut model = requests(Link { rate_bps: Some(8_000_000), loss: 1.0, ..Link::example() });
+        assert_eq!(model.admit(0, 1000, Measured), Err(Fate::Lost));
+        model.restart(false);
+        assert_eq!(model.admit(0, 1000, Measured), Ok(12 * MILLISECOND));
+    }
+
+    #[test]
+    fn jitter_is_uniform_around_the_delay() {
+        let mut model = requests(Link { jitter_us: 2_000, ..Link::example() });
+        let mut per_millisecond = [0; 4];
+        for entered in (0..40_000).map(|n| n * SECOND) {
+            let delay = model.admit(entered, 100, Measured).unwrap() - entered;
+            per_millisecond[(delay / MILLISECOND - 8) as usize] += 1;
+        }
+        assert!(per_millisecond.iter().all(|count| (9_600..10_400).contains(count)), "{per_millisecond:?}");
+    }
+
+    #[test]
+    fn jitter_keeps_order() {
+        let mut model = requests(Link { jitter_us: 10_000, ..Link::example() });
+        assert!((0..10_000).map(|n| model.admit(n * MICROSECOND, 100, Measured).unwrap()).is_sorted());
+    }
+
+    #[test]
+    fn loss_has_the_asked_share_unless_it_is_off() {
+        let mut model = requests(lossy());
+        assert!((1_820..2_180).contains(&losses(&mut model).len()));
+        model.restart(false);
+        assert!(losses(&mut model).is_empty());
+    }
+
+    #[test]
+    fn the_same_packets_are_lost_after_a_restart_a_probe_or_under_other_impairments() {
+        let mut model = requests(lossy());
+        let first = losses(&mut model);
+        model.restart(true);
+        let _ = model.admit(0, 100, Probe);
+        assert_eq!(losses(&mut model), first);
+        assert_eq!(losses(&mut requests(Link { jitter_us: 500, rate_bps: Some(64_000), ..lossy() })), first);
+    }
+
+    #[test]
+    fn each_seed_link_and_direction_loses_independently() {
+        let first = losses(&mut requests(lossy()));
+        for mut other in [
+            requests(Link { seed: 2, ..lossy() }),
+            requests(Link { name: "root".into(), ..lossy() }),
+            Impairment::new(&lossy(), Direction::Reply),
+        ] {
+            let shared = losses(&mut other).iter().filter(|n| first.binary_search(n).is_ok()).count();
+            assert!((15..70).contains(&shared), "{shared} shared, where chance gives 40");
+        }
+    }
+}

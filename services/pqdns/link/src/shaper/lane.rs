@@ -1,0 +1,172 @@
+//! One direction of one link: which frames it takes, the frames in flight, and its counters. No I/O.
+
+use std::collections::VecDeque;
+use std::net::IpAddr;
+
+use pqdns_timing::Nanos;
+use serde::Serialize;
+
+use super::config::Link;
+use super::impairment::{Fate, Impairment, Traffic};
+use super::packet::{Direction, Dissector, Packet};
+
+/// Bounds the memory of a long, fast link. One second at 1 Gbit/s is half of it.
+const MAX_HELD_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Phase {
+    pub number: u64,
+    pub loss: bool,
+    pub record: bool,
+}
+
+/// An IP packet on its way through the shaper. It belongs to the phase in which it entered.
+pub struct Passage {
+    pub packet: Packet,
+    pub frame: Vec<u8>,
+    pub entered: Nanos,
+    pub phase: Phase,
+}
+
+impl Passage {
+    pub fn is_recorded(&self) -> bool {
+        self.phase.record && !self.packet.is_probe
+    }
+
+    pub fn counts_in(&self, phase: Phase) -> bool {
+        self.phase.number == phase.number && !self.packet.is_probe
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.frame.len() + size_of::<(Nanos, Self)>()
+    }
+}
+
+pub enum Admission<'a> {
+    /// To be passed on at once, uncounted.
+    Housekeeping(Vec<u8>),
+    Held(&'a Passage),
+    Dropped(Passage, Fate),
+}
+
+/// `packets` and `bytes` cover every fate.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Counters {
+    packets: u64,
+    bytes: u64,
+    delivered: u64,
+    lost: u64,
+    queue_full: u64,
+    too_big: u64,
+    stray: u64,
+    in_flight: u64,
+}
+
+impl Counters {
+    pub fn add(&mut self, frame_bytes: usize, fate: Fate) {
+        self.packets += 1;
+        self.bytes += frame_bytes as u64;
+        *match fate {
+            Fate::Delivered => &mut self.delivered,
+            Fate::Lost => &mut self.lost,
+            Fate::QueueFull => &mut self.queue_full,
+            Fate::TooBig => &mut self.too_big,
+            Fate::Stray => &mut self.stray,
+            Fate::InFlight => &mut self.in_flight,
+        } += 1;
+    }
+}
+
+pub struct Lane {
+    pub link: String,
+    pub direction: Direction,
+    pub counters: Counters,
+    far_end: IpAddr,
+    dissector: Dissector,
+    impairment: Impairment,
+    /// In order of due time.
+    held: VecDeque<(Nanos, Passage)>,
+    held_bytes: usize,
+}
+
+impl Lane {
+    pub fn new(link: &Link, direction: Direction) -> Self {
+        let far_end = if direction == Direction::Request { &link.server } else { &link.asker };
+        Self {
+            link: link.name.clone(),
+            direction,
+            counters: Counters::default(),
+            far_end: far_end.address.into(),
+            dissector: Dissector::default(),
+            impairment: Impairment::new(link, direction),
+            held: VecDeque::new(),
+            held_bytes: 0,
+        }
+    }
+
+    pub fn begin(&mut self, phase: Phase) {
+        self.impairment.restart(phase.loss);
+        self.counters = Counters::default();
+    }
+
+    pub fn admit(&mut self, frame: Vec<u8>, entered: Nanos, phase: Phase) -> Admission<'_> {
+        let Some(packet) = self.dissector.dissect(&frame) else { return Admission::Housekeeping(frame) };
+        let mut passage = Passage { packet, frame, entered, phase };
+        if passage.packet.destination != Some(self.far_end) {
+            // Whatever its port, a stray must show in the log.
+            passage.packet.is_probe = false;
+            return Admission::Dropped(passage, Fate::Stray);
+        }
+        let traffic = if passage.packet.is_probe { Traffic::Probe } else { Traffic::Measured };
+        match self.impairment.admit(entered, passage.frame.len(), traffic) {
+            Err(fate) => Admission::Dropped(passage, fate),
+            Ok(_) if self.held_bytes + passage.held_bytes() > MAX_HELD_BYTES => {
+                Admission::Dropped(passage, Fate::QueueFull)
+            }
+            Ok(due) => {
+                self.held_bytes += passage.held_bytes();
+                self.held.push_back((due, passage));
+                Admission::Held(&self.held[self.held.len() - 1].1)
+            }
+        }
+    }
+
+    pub fn next_due(&self) -> Option<Nanos> {
+        self.held.front().map(|&(due, _)| due)
+    }
+
+    /// Gives up the frame that is due first, and its due time.
+    pub fn pop(&mut self) -> Option<(Nanos, Passage)> {
+        self.held.pop_front().inspect(|(_, passage)| self.held_bytes -= passage.held_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shaper::packet::tests::udp_frame;
+
+    const PHASE: Phase = Phase { number: 1, loss: true, record: true };
+
+    #[test]
+    fn only_the_far_end_may_be_addressed() {
+        let mut lane = Lane::new(&Link::example(), Direction::Reply);
+        assert!(matches!(lane.admit(udp_frame([198, 18, 0, 1], 53, 9), 0, PHASE), Admission::Held(_)));
+        for address in [[198, 18, 0, 2], [198, 18, 0, 255]] {
+            let admission = lane.admit(udp_frame(address, 9, 7007), 0, PHASE);
+            assert!(matches!(admission, Admission::Dropped(passage, Fate::Stray) if passage.is_recorded()));
+        }
+    }
+
+    #[test]
+    fn memory_is_bounded_without_a_rate_and_comes_back() {
+        let mut lane = Lane::new(&Link { mtu: 65_535, ..Link::example() }, Direction::Request);
+        let mut frame = udp_frame([198, 18, 0, 2], 9, 53);
+        frame.resize(65_000, 0);
+        lane.held_bytes = MAX_HELD_BYTES - 100_000;
+        assert!(matches!(lane.admit(frame.clone(), 0, PHASE), Admission::Held(_)));
+        assert!(matches!(lane.admit(frame.clone(), 0, PHASE), Admission::Dropped(_, Fate::QueueFull)));
+        lane.pop();
+        assert!(matches!(lane.admit(frame, 0, PHASE), Admission::Held(_)));
+    }
+}

@@ -1,0 +1,17 @@
+//! Relays Ethernet frames between pairs of interfaces, and impairs them on the way.
+//!
+//! A frame goes from a `port` through a `lane` to the other port. `packet` reads its headers, `impairment`
+//! decides its fate and time, and `recorder` writes it down. `relay` and `daemon` own the sockets and the clock.
+
+mod config;
+mod control;
+mod daemon;
+mod impairment;
+mod lane;
+mod packet;
+mod port;
+mod recorder;
+mod relay;
+
+pub use config::Config;
+pub use daemon::{Event, run};

@@ -1,0 +1,236 @@
+//! Reads from a frame's headers what the shaper and the packet log need.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use etherparse::{
+    EtherType, Ethernet2HeaderSlice, IpNumber, Ipv4HeaderSlice, Ipv6HeaderSlice, LaxIpv6Slice,
+    TcpHeaderSlice, UdpHeaderSlice,
+};
+
+use crate::PROBE_PORT;
+
+pub const ETHERNET_HEADER_BYTES: usize = 14;
+const UDP_HEADER_BYTES: usize = 8;
+const ICMP_HEADER_BYTES: usize = 8;
+const DNS_HEADER_BYTES: usize = 12;
+const DNS_PORT: u16 = 53;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Request = 0,
+    Reply = 1,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Protocol {
+    Udp,
+    Tcp,
+    Icmp,
+    #[default]
+    Other,
+}
+
+/// As seen by the packet's sender.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ports {
+    pub source: u16,
+    pub destination: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tcp {
+    /// FIN, SYN, RST, PSH and ACK.
+    pub flags: [bool; 5],
+    pub seq: u32,
+    pub ack: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Packet {
+    pub protocol: Protocol,
+    /// `None` if the IP header is unreadable.
+    pub destination: Option<IpAddr>,
+    pub ports: Option<Ports>,
+    pub payload_bytes: usize,
+    pub tcp: Option<Tcp>,
+    pub fragment_offset: Option<u16>,
+    pub dns_id: Option<u16>,
+    pub is_probe: bool,
+}
+
+/// Reads the frames of one direction, in order.
+#[derive(Default)]
+pub struct Dissector {
+    /// The first fragments of unfinished datagrams, by IP identification; so at most 65,536.
+    first_fragments: HashMap<u16, Packet>,
+}
+
+impl Dissector {
+    /// `None` for the link's own housekeeping: neighbour discovery, and whatever is not IP.
+    pub fn dissect(&mut self, frame: &[u8]) -> Option<Packet> {
+        let ether_type = Ethernet2HeaderSlice::from_slice(frame).ok()?.ether_type();
+        let bytes = &frame[ETHERNET_HEADER_BYTES..];
+        match ether_type {
+            EtherType::IPV4 => Some(self.ipv4(bytes).unwrap_or_default()),
+            EtherType::IPV6 if !is_neighbour_discovery(bytes) => {
+                let header = Ipv6HeaderSlice::from_slice(bytes).ok();
+                let destination = header.map(|header| header.destination_addr().into());
+                Some(Packet { destination, ..Packet::default() })
+            }
+            _ => None,
+        }
+    }
+
+    fn ipv4(&mut self, bytes: &[u8]) -> Option<Packet> {
+        let header = Ipv4HeaderSlice::from_slice(bytes).ok()?;
+        let payload = &bytes[header.slice().len()..];
+        let payload = payload.get(..header.payload_len().ok()?.into()).unwrap_or(payload);
+        let offset = header.fragments_offset().value() * 8;
+        let mut packet = Packet {
+            protocol: match header.protocol() {
+                IpNumber::UDP => Protocol::Udp,
+                IpNumber::TCP => Protocol::Tcp,
+                IpNumber::ICMP => Protocol::Icmp,
+                _ => Protocol::Other,
+            },
+            destination: Some(header.destination_addr().into()),
+            fragment_offset: header.is_fragmenting_payload().then_some(offset),
+            ..Packet::default()
+        };
+        let id = header.identification();
+        if offset == 0 {
+            packet.read_transport(payload);
+            if header.more_fragments() {
+                self.first_fragments.insert(id, packet.clone());
+            }
+            return Some(packet);
+        }
+        if matches!(packet.protocol, Protocol::Udp | Protocol::Tcp) {
+            packet.payload_bytes = payload.len();
+        }
+        if let Some(first) = self.first_fragments.get(&id).filter(|first| first.protocol == packet.protocol) {
+            (packet.ports, packet.dns_id, packet.is_probe) = (first.ports, first.dns_id, first.is_probe);
+            if !header.more_fragments() {
+                self.first_fragments.remove(&id);
+            }
+        }
+        Some(packet)
+    }
+}
+
+impl Packet {
+    fn read_transport(&mut self, bytes: &[u8]) {
+        match self.protocol {
+            Protocol::Udp => {
+                let Ok(udp) = UdpHeaderSlice::from_slice(bytes) else { return };
+                let ports = Ports { source: udp.source_port(), destination: udp.destination_port() };
+                let payload = &bytes[UDP_HEADER_BYTES..];
+                self.ports = Some(ports);
+                self.is_probe = ports.are_a_probes();
+                self.payload_bytes = payload.len();
+                self.dns_id =
+                    (payload.len() >= DNS_HEADER_BYTES).then(|| u16::from_be_bytes([payload[0], payload[1]]));
+            }
+            Protocol::Tcp => {
+                let Ok(tcp) = TcpHeaderSlice::from_slice(bytes) else { return };
+                self.ports = Some(Ports { source: tcp.source_port(), destination: tcp.destination_port() });
+                self.payload_bytes = bytes.len() - tcp.slice().len();
+                self.tcp = Some(Tcp {
+                    flags: [tcp.fin(), tcp.syn(), tcp.rst(), tcp.psh(), tcp.ack()],
+                    seq: tcp.sequence_number(),
+                    ack: tcp.acknowledgment_number(),
+                });
+            }
+            Protocol::Icmp => {
+                let Some((protocol, ports)) = quoted_flow(bytes) else { return };
+                self.ports = Some(ports);
+                self.is_probe = protocol == IpNumber::UDP && ports.are_a_probes();
+            }
+            Protocol::Other => {}
+        }
+    }
+}
+
+impl Ports {
+    /// A resolver that randomises its source port may pick the probes' port, and must still be counted.
+    fn are_a_probes(self) -> bool {
+        let ports = [self.source, self.destination];
+        ports.contains(&PROBE_PORT) && !ports.contains(&DNS_PORT)
+    }
+}
+
+/// The flow that an ICMP error is about. The quoted packet went the other way, so its ports are swapped.
+fn quoted_flow(icmp: &[u8]) -> Option<(IpNumber, Ports)> {
+    // RFC 792: destination unreachable, source quench, redirect, time exceeded, parameter problem.
+    let quote = icmp.get(ICMP_HEADER_BYTES..).filter(|_| matches!(icmp[0], 3 | 4 | 5 | 11 | 12))?;
+    let header = Ipv4HeaderSlice::from_slice(quote).ok()?;
+    let &[a, b, c, d] = quote[header.slice().len()..].first_chunk()?;
+    let ports = Ports { source: u16::from_be_bytes([c, d]), destination: u16::from_be_bytes([a, b]) };
+    let has_ports =
+        matches!(header.protocol(), IpNumber::UDP | IpNumber::TCP) && header.fragments_offset().value() == 0;
+    has_ports.then_some((header.protocol(), ports))
+}
+
+/// RFC 4861, and the multicast listener messages that go with it (RFC 2710, RFC 3810).
+fn is_neighbour_discovery(ipv6: &[u8]) -> bool {
+    LaxIpv6Slice::from_slice(ipv6).is_ok_and(|(packet, _)| {
+        let payload = packet.payload();
+        payload.ip_number == IpNumber::IPV6_ICMP && matches!(payload.payload.first(), Some(130..=137 | 143))
+    })
+}
+
+#[cfg(test)]
+pub mod tests {
+    use etherparse::{Icmpv6Type, PacketBuilder};
+    use rand::{Rng, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    pub fn udp_frame(destination: [u8; 4], source_port: u16, destination_port: u16) -> Vec<u8> {
+        let ip = PacketBuilder::ethernet2([2; 6], [4; 6]).ipv4([198, 18, 0, 1], destination, 64);
+        let mut frame = Vec::new();
+        ip.udp(source_port, destination_port).write(&mut frame, &[7; 30]).unwrap();
+        frame
+    }
+
+    fn icmpv6_frame(kind: u8) -> Vec<u8> {
+        let ip = PacketBuilder::ethernet2([2; 6], [4; 6]).ipv6([1; 16], [2; 16], 255);
+        let mut frame = Vec::new();
+        let icmp = Icmpv6Type::Unknown { type_u8: kind, code_u8: 0, bytes5to8: [0; 4] };
+        ip.icmpv6(icmp).write(&mut frame, &[0; 16]).unwrap();
+        frame
+    }
+
+    #[test]
+    fn dns_from_the_probes_port_is_not_a_probe() {
+        let is_probe =
+            |from, to| Dissector::default().dissect(&udp_frame([1; 4], from, to)).unwrap().is_probe;
+        assert!(is_probe(40_000, 7007) && is_probe(7007, 40_000));
+        assert!(!is_probe(7007, 53) && !is_probe(53, 7007) && !is_probe(40_000, 5353));
+    }
+
+    #[test]
+    fn neighbour_discovery_is_housekeeping_but_other_ipv6_is_not() {
+        assert_eq!(Dissector::default().dissect(&icmpv6_frame(135)), None);
+        let ping = Dissector::default().dissect(&icmpv6_frame(128)).unwrap();
+        assert_eq!(ping.destination, Some([2; 16].into()));
+    }
+
+    #[test]
+    fn a_damaged_ipv4_frame_is_still_a_packet() {
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let mut dissector = Dissector::default();
+        for _ in 0..100_000 {
+            let mut frame = udp_frame([1; 4], 40_000, 53);
+            frame[23] = [1, 6, 17][random.random_range(0..3)];
+            for _ in 0..4 {
+                let place = random.random_range(ETHERNET_HEADER_BYTES..frame.len());
+                frame[place] = random.random();
+            }
+            frame.truncate(random.random_range(ETHERNET_HEADER_BYTES..=frame.len()));
+            assert!(dissector.dissect(&frame).unwrap().payload_bytes < frame.len());
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Moves frames from ports into lanes and out again, and accounts for each.
+//!
+//! Lane `n` is fed by port `n` and empties into port `n ^ 1`, the other end of the same link.
+
+use std::collections::BTreeMap;
+use std::thread;
+
+use nix::net::if_::if_nametoindex;
+use pqdns_timing::{Lateness, LatenessSummary, MICROSECOND, Nanos, UnixOffset, now};
+use serde::Serialize;
+
+use super::config::Config;
+use super::impairment::Fate;
+use super::lane::{Admission, Counters, Lane, Passage, Phase};
+use super::packet::Direction;
+use super::port::{Port, SLOTS};
+use super::recorder::Recorder;
+use crate::error::{Context, Error};
+
+/// Frames read from one port, or sent in all, before the other kind of work gets a turn.
+const BATCH: usize = 64;
+
+#[derive(Debug, Serialize)]
+pub struct Stats {
+    #[serde(flatten)]
+    lateness: LatenessSummary,
+    kernel_drops: u64,
+    strays: u64,
+    links: BTreeMap<String, LinkCounters>,
+}
+
+#[derive(Debug, Serialize)]
+struct LinkCounters {
+    request: Counters,
+    reply: Counters,
+}
+
+pub struct Relay {
+    ports: Vec<Port>,
+    lanes: Vec<Lane>,
+    recorder: Recorder,
+    phase: Phase,
+    offset: UnixOffset,
+    lateness: Lateness,
+    refused_sends: u64,
+    strays: u64,
+    last_activity: Nanos,
+}
+
+/// Opening or closing a ring waits out an RCU grace period, so each port gets a thread and all wait together.
+fn open_ports(config: &Config) -> Result<Vec<Port>, Error> {
+    let open = |link: &str, interface: &str| {
+        let place = format!("link {link:?}: interface {interface}");
+        let index =
+            if_nametoindex(interface).map_err(|_| Error::BadInput(format!("{place} does not exist")))?;
+        Port::open(interface, index).context(format_args!("{place}: opening a packet socket"))
+    };
+    thread::scope(|scope| {
+        let ends = config.links.iter().flat_map(|link| [(link, &link.asker), (link, &link.server)]);
+        let opening: Vec<_> =
+            ends.map(|(link, end)| scope.spawn(|| open(&link.name, &end.interface))).collect();
+        opening.into_iter().map(|thread| thread.join().expect("opening a port does not panic")).collect()
+    })
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        thread::scope(|scope| {
+            for port in self.ports.drain(..) {
+                scope.spawn(|| drop(port));
+            }
+        });
+    }
+}
+
+impl Relay {
+    pub fn open(config: &Config) -> Result<Self, Error> {
+        let both_ways = |link| [Lane::new(link, Direction::Request), Lane::new(link, Direction::Reply)];
+        Ok(Self {
+            ports: open_ports(config)?,
+            lanes: config.links.iter().flat_map(both_ways).collect(),
+            recorder: Recorder::create(config)?,
+            phase: Phase { number: 0, loss: true, record: false },
+            offset: UnixOffset::measure(),
+            lateness: Lateness::default(),
+            refused_sends: 0,
+            strays: 0,
+            last_activity: now(),
+        })
+    }
+
+    pub fn ports(&self) -> &[Port] {
+        &self.ports
+    }
+
+    pub fn next_due(&self) -> Option<Nanos> {
+        self.lanes.iter().filter_map(Lane::next_due).min()
+    }
+
+    /// When a frame last came or went, if none is in flight.
+    pub fn idle_since(&self) -> Option<Nanos> {
+        self.next_due().is_none().then_some(self.last_activity)
+    }
+
+    /// Does a bounded share of the work that is waiting.
+    pub fn step(&mut self) -> Result<(), Error> {
+        self.take_in(BATCH)?;
+        self.release()
+    }
+
+    fn take_in(&mut self, most_per_port: usize) -> Result<(), Error> {
+        // One offset serves until the Unix clock is set, so that logged times are the kernel's to the digit.
+        let measured = UnixOffset::measure();
+        if (measured.to_unix(0) - self.offset.to_unix(0)).abs() > 10 * MICROSECOND {
+            self.offset = measured;
+        }
+        for lane in 0..self.lanes.len() {
+            for _ in 0..most_per_port {
+                let Some(arrival) = self.ports[lane].receive() else { break };
+                self.last_activity = now();
+                let entered = self.offset.to_monotonic(arrival.unix_ns).min(self.last_activity);
+                self.admit(lane, arrival.frame, entered)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, lane: usize, frame: Vec<u8>, entered: Nanos) -> Result<(), Error> {
+        let is_request = self.lanes[lane].direction == Direction::Request;
+        let admission = self.lanes[lane].admit(frame, entered, self.phase);
+        let passage = match &admission {
+            Admission::Housekeeping(frame) => {
+                // A host repeats neighbour discovery that goes unanswered.
+                let _ = self.ports[lane ^ 1].send(frame);
+                return Ok(());
+            }
+            Admission::Held(passage) => passage,
+            Admission::Dropped(passage, _) => passage,
+        };
+        // The pcap is the asker's view: requests as they enter, replies as they leave.
+        if is_request && passage.is_recorded() {
+            self.recorder.capture(&passage.frame, self.offset.to_unix(entered))?;
+        }
+        match admission {
+            Admission::Dropped(passage, fate) => self.account(lane, &passage, fate, None),
+            _ => Ok(()),
+        }
+    }
+
+    /// Sends the frames that are due, earliest first.
+    fn release(&mut self) -> Result<(), Error> {
+        for _ in 0..BATCH {
+            let waiting = self.lanes.iter().enumerate().filter_map(|(n, lane)| Some((lane.next_due()?, n)));
+            // Read before sending: the far host's kernel may answer within the call.
+            let left = now();
+            let Some((_, lane)) = waiting.min().filter(|&(due, _)| due <= left) else { break };
+            let (due, passage) = self.lanes[lane].pop().expect("the lane has a frame due");
+            self.last_activity = left;
+            if self.ports[lane ^ 1].send(&passage.frame).is_err() {
+                self.refused_sends += u64::from(passage.counts_in(self.phase));
+                self.account(lane, &passage, Fate::Lost, None)?;
+                continue;
+            }
+            if passage.counts_in(self.phase) {
+                self.lateness.record(left - due);
+            }
+            if self.lanes[lane].direction == Direction::Reply && passage.is_recorded() {
+                self.recorder.capture(&passage.frame, self.offset.to_unix(left))?;
+            }
+            self.account(lane, &passage, Fate::Delivered, Some(left))?;
+        }
+        Ok(())
+    }
+
+    fn account(
+        &mut self,
+        lane: usize,
+        passage: &Passage,
+        fate: Fate,
+        left: Option<Nanos>,
+    ) -> Result<(), Error> {
+        let lane = &mut self.lanes[lane];
+        self.strays += u64::from(fate == Fate::Stray);
+        if passage.counts_in(self.phase) {
+            lane.counters.add(passage.frame.len(), fate);
+        }
+        if !passage.is_recorded() {
+            return Ok(());
+        }
+        let unix = |time| self.offset.to_unix(time);
+        self.recorder.log(lane, passage, fate, unix(passage.entered), left.map(unix))
+    }
+
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.recorder.flush()
+    }
+
+    fn take_kernel_drops(&mut self) -> Result<u64, Error> {
+        let mut drops = std::mem::take(&mut self.refused_sends);
+        for port in &mut self.ports {
+            drops += port.take_drops().context(&port.interface)?;
+        }
+        Ok(drops)
+    }
+
+    pub fn begin_phase(&mut self, loss: bool, record: bool) -> Result<(), Error> {
+        // Whatever waits in a ring was sent in the phase that is ending.
+        self.take_in(SLOTS)?;
+        self.take_kernel_drops()?;
+        self.phase = Phase { number: self.phase.number + 1, loss, record };
+        self.lanes.iter_mut().for_each(|lane| lane.begin(self.phase));
+        self.lateness = Lateness::default();
+        self.flush()
+    }
+
+    pub fn finish(&mut self) -> Result<Stats, Error> {
+        self.take_in(SLOTS)?;
+        for lane in 0..self.lanes.len() {
+            while let Some((_, passage)) = self.lanes[lane].pop() {
+                self.account(lane, &passage, Fate::InFlight, None)?;
+            }
+        }
+        self.flush()?;
+        let links = self.lanes.chunks(2).map(|pair| {
+            let (request, reply) = (pair[0].counters.clone(), pair[1].counters.clone());
+            (pair[0].link.clone(), LinkCounters { request, reply })
+        });
+        Ok(Stats {
+            links: links.collect(),
+            lateness: self.lateness.summary(),
+            kernel_drops: self.take_kernel_drops()?,
+            strays: self.strays,
+        })
+    }
+}
