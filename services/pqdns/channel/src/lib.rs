@@ -1,1 +1,123 @@
 //! The local channel between the resolver and its sidecar.
+//!
+//! It is a Unix stream socket, so nothing from the network can speak on it. Each frame is a four-byte length
+//! and one value. Calls are answered in any order; `id` pairs a reply with its call.
+
+use std::io;
+use std::net::IpAddr;
+
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+/// A 65,535-byte message or key set, with room to spare.
+pub const MAX_FRAME_BYTES: usize = 256 * 1024;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Frame<T> {
+    pub id: u64,
+    pub body: T,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Call {
+    Ask(Ask),
+    /// Forget estimates, guesses, cookies and connections.
+    Reset,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ask {
+    /// The client query behind it, as `port/id`.
+    pub cause: String,
+    /// As zones give it; the sidecar looks it up in the address book.
+    pub server: IpAddr,
+    /// With OPT and DO. The sidecar chooses the ID and the EDNS size.
+    pub query: Bytes,
+    pub zone: ZoneFacts,
+}
+
+/// What the resolver knows of the zone that it asks.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ZoneFacts {
+    /// In wire form.
+    pub name: Bytes,
+    /// From its keys or, before those are known, its DS set. Empty for an unsigned zone.
+    pub algorithms: Vec<u8>,
+    /// The data of its *validated* DNSKEY records that hold KEM keys. Left empty when the answer must carry
+    /// real signatures.
+    pub kem_keys: Vec<Bytes>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    Answer(Answer),
+    Failure(Failure),
+    ResetDone,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    /// The server's whole answer. Its question is the query's; its ID is not.
+    pub message: Bytes,
+    /// Present if the query carried a ciphertext. It serves this one answer.
+    pub mac_key: Option<MacKey>,
+}
+
+/// An RRSIG with this algorithm and key tag holds a MAC in place of a signature.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MacKey {
+    /// The KEM's number, which also settles the hash.
+    pub algorithm: u8,
+    pub key_tag: u16,
+    pub key: Vec<u8>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum Failure {
+    #[error("the address is outside the testbed")]
+    OutsideAddressBook,
+    /// The sidecar has already retried as far as its settings allow.
+    #[error("{0}")]
+    NoAnswer(String),
+}
+
+pub fn encode<T: Serialize>(frame: &Frame<T>) -> io::Result<Vec<u8>> {
+    let mut bytes = postcard::to_extend(frame, vec![0; 4]).map_err(io::Error::other)?;
+    let length = within_limit(bytes.len() - 4)? as u32;
+    bytes[..4].copy_from_slice(&length.to_be_bytes());
+    Ok(bytes)
+}
+
+/// Not safe to cancel: give it a task of its own.
+pub async fn read<T: DeserializeOwned>(reader: &mut (impl AsyncRead + Unpin)) -> io::Result<Frame<T>> {
+    let mut bytes = vec![0; within_limit(reader.read_u32().await? as usize)?];
+    reader.read_exact(&mut bytes).await?;
+    postcard::from_bytes(&bytes).map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
+}
+
+fn within_limit(length: usize) -> io::Result<usize> {
+    if length > MAX_FRAME_BYTES {
+        let cause = format!("a frame of {length} bytes is over the channel's limit of {MAX_FRAME_BYTES}");
+        return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+    }
+    Ok(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_frame_reads_back() {
+        let frame = Frame { id: 9, body: Reply::Failure(Failure::NoAnswer("timeout".into())) };
+        assert_eq!(read::<Reply>(&mut &encode(&frame).unwrap()[..]).await.unwrap(), frame);
+    }
+
+    #[tokio::test]
+    async fn an_oversized_frame_is_refused_unread() {
+        let error = read::<Call>(&mut &[0xff; 4][..]).await.unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::InvalidData);
+    }
+}

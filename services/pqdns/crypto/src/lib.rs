@@ -1,1 +1,37 @@
 //! The algorithm catalogue, and the only caller of liboqs and OpenSSL.
+
+mod catalogue;
+mod classical;
+mod digest;
+mod kem;
+mod keyfile;
+mod keys;
+mod liboqs;
+
+pub use catalogue::{Algorithm, Catalogue, Kem, Standing};
+pub use digest::{DS_SHA256, Hash, ds_for, nsec3_hash};
+pub use kem::{Encapsulation, KemKey};
+pub use keyfile::{Role, Secret, ZoneKey};
+pub use keys::{SigningKey, VerifyingKey};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum CryptoError {
+    /// The caller's input is at fault: an unknown name, a malformed key, an unreadable key file.
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}")]
+    Library(String),
+}
+
+impl From<openssl::error::ErrorStack> for CryptoError {
+    fn from(stack: openssl::error::ErrorStack) -> Self {
+        Self::Library(format!("OpenSSL: {stack}"))
+    }
+}
+
+type Result<T> = std::result::Result<T, CryptoError>;
+
+/// The names and versions of the libraries in use.
+pub fn library_versions() -> [(&'static str, String); 2] {
+    [("liboqs", liboqs::version()), ("openssl", openssl::version::version().into())]
+}

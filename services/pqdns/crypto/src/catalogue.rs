@@ -1,0 +1,232 @@
+//! Every algorithm and KEM, one row each.
+
+use std::ffi::CStr;
+
+use serde::Serialize;
+
+use crate::classical::Curve;
+use crate::liboqs::{OqsKem, OqsSig};
+use crate::{CryptoError, Hash, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Classical,
+    /// A FIPS standard.
+    Standard,
+    /// Chosen by NIST; this is the submission, not the standard's final form.
+    Selected,
+    /// The forerunner of a FIPS standard, with which it does not interoperate.
+    Superseded,
+    /// The round-2 parameters. Round 3 keeps the names and changes the sizes.
+    Round2Candidate,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scheme {
+    Rsa {
+        bits: u32,
+    },
+    Ecdsa(Curve),
+    Ed25519,
+    /// Its private key file holds the seed.
+    MlDsa(&'static CStr),
+    Liboqs(&'static CStr),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Algorithm {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub number: u8,
+    pub standing: Standing,
+    pub(crate) scheme: Scheme,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Kem {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub number: u8,
+    pub standing: Standing,
+    /// For SL-DNSSEC's key derivation and MACs.
+    pub hash: Hash,
+    pub(crate) liboqs: &'static CStr,
+}
+
+/// Numbers 8 to 18 are IANA's. Those from 100 are unassigned, and ours only by convention.
+/// A liboqs row also needs its entry in scripts/liboqs.sh.
+#[rustfmt::skip]
+const ALGORITHMS: &[Algorithm] = {
+    use {Scheme::*, Standing::*};
+    const fn row(id: &'static str, name: &'static str, number: u8, standing: Standing, scheme: Scheme) -> Algorithm {
+        Algorithm { id, name, number, standing, scheme }
+    }
+    &[
+        row("rsa-1280", "RSA-1280", 8, Classical, Rsa { bits: 1280 }),
+        row("rsa-2048", "RSA-2048", 8, Classical, Rsa { bits: 2048 }),
+        row("rsa-4096", "RSA-4096", 8, Classical, Rsa { bits: 4096 }),
+        row("ecdsa-p256", "ECDSA P-256", 13, Classical, Ecdsa(Curve::P256)),
+        row("ecdsa-p384", "ECDSA P-384", 14, Classical, Ecdsa(Curve::P384)),
+        row("ed25519", "Ed25519", 15, Classical, Ed25519),
+        row("ml-dsa-44", "ML-DSA-44", 18, Standard, MlDsa(c"ML-DSA-44")),
+        row("ml-dsa-65", "ML-DSA-65", 100, Standard, MlDsa(c"ML-DSA-65")),
+        row("ml-dsa-87", "ML-DSA-87", 101, Standard, MlDsa(c"ML-DSA-87")),
+        row("falcon-512", "Falcon-512", 102, Selected, Liboqs(c"Falcon-padded-512")),
+        row("falcon-1024", "Falcon-1024", 103, Selected, Liboqs(c"Falcon-padded-1024")),
+        row("dilithium2", "Dilithium2", 104, Superseded, Liboqs(c"Dilithium2")),
+        row("dilithium5", "Dilithium5", 105, Superseded, Liboqs(c"Dilithium5")),
+        row("sphincs-sha2-128s", "SPHINCS+-SHA2-128s", 106, Superseded, Liboqs(c"SPHINCS+-SHA2-128s-simple")),
+        row("sphincs-sha2-128f", "SPHINCS+-SHA2-128f", 107, Superseded, Liboqs(c"SPHINCS+-SHA2-128f-simple")),
+        row("sphincs-sha2-256s", "SPHINCS+-SHA2-256s", 108, Superseded, Liboqs(c"SPHINCS+-SHA2-256s-simple")),
+        row("mayo-1", "MAYO-1", 109, Round2Candidate, Liboqs(c"MAYO-1")),
+        row("mayo-2", "MAYO-2", 110, Round2Candidate, Liboqs(c"MAYO-2")),
+        row("uov-ip", "UOV-Ip", 111, Round2Candidate, Liboqs(c"OV-Ip")),
+        row("uov-ip-pkc", "UOV-Ip-pkc", 112, Round2Candidate, Liboqs(c"OV-Ip-pkc")),
+    ]
+};
+
+#[rustfmt::skip]
+const KEMS: &[Kem] = {
+    use {Hash::*, Standing::*};
+    const fn row(id: &'static str, name: &'static str, number: u8, standing: Standing, hash: Hash, liboqs: &'static CStr) -> Kem {
+        Kem { id, name, number, standing, hash, liboqs }
+    }
+    &[
+        row("ml-kem-512", "ML-KEM-512", 118, Standard, Sha256, c"ML-KEM-512"),
+        row("ml-kem-768", "ML-KEM-768", 119, Standard, Sha256, c"ML-KEM-768"),
+        row("ml-kem-1024", "ML-KEM-1024", 120, Standard, Sha512, c"ML-KEM-1024"),
+        row("kyber-512", "Kyber-512", 121, Superseded, Sha256, c"Kyber512"),
+        row("kyber-1024", "Kyber-1024", 122, Superseded, Sha512, c"Kyber1024"),
+    ]
+};
+
+/// The classical algorithms' numbers, and those that IANA reserves for other ends.
+fn is_fixed(number: u8) -> bool {
+    !(17..=251).contains(&number)
+}
+
+impl Algorithm {
+    /// As a DNSKEY record holds it.
+    pub fn public_key_bytes(&self) -> usize {
+        match self.scheme {
+            // The exponent 65,537 and its length come first.
+            Scheme::Rsa { bits } => 4 + bits as usize / 8,
+            Scheme::Ecdsa(curve) => 2 * curve.field_bytes(),
+            Scheme::Ed25519 => 32,
+            Scheme::MlDsa(name) | Scheme::Liboqs(name) => OqsSig::get(name).public_key_bytes(),
+        }
+    }
+
+    pub fn signature_bytes(&self) -> usize {
+        match self.scheme {
+            Scheme::Rsa { bits } => bits as usize / 8,
+            Scheme::Ecdsa(curve) => 2 * curve.field_bytes(),
+            Scheme::Ed25519 => 64,
+            Scheme::MlDsa(name) | Scheme::Liboqs(name) => OqsSig::get(name).signature_bytes(),
+        }
+    }
+
+    /// Whether the number alone settles both sizes. RSA's does not.
+    pub fn has_fixed_sizes(&self) -> bool {
+        !matches!(self.scheme, Scheme::Rsa { .. })
+    }
+
+    /// The NIST security level that it claims; classical algorithms have none.
+    pub fn level(&self) -> Option<u8> {
+        match self.scheme {
+            Scheme::MlDsa(name) | Scheme::Liboqs(name) => Some(OqsSig::get(name).level()),
+            _ => None,
+        }
+    }
+}
+
+impl Kem {
+    pub fn public_key_bytes(&self) -> usize {
+        OqsKem::get(self.liboqs).public_key_bytes()
+    }
+
+    pub fn ciphertext_bytes(&self) -> usize {
+        OqsKem::get(self.liboqs).ciphertext_bytes()
+    }
+
+    pub fn level(&self) -> u8 {
+        OqsKem::get(self.liboqs).level()
+    }
+}
+
+/// The tables, with the numbers in force for this process.
+#[derive(Debug, Clone)]
+pub struct Catalogue {
+    algorithms: Vec<Algorithm>,
+    kems: Vec<Kem>,
+}
+
+impl Default for Catalogue {
+    fn default() -> Self {
+        Self { algorithms: ALGORITHMS.to_vec(), kems: KEMS.to_vec() }
+    }
+}
+
+impl Catalogue {
+    /// Gives post-quantum algorithms and KEMs other numbers. No two may end up with the same.
+    pub fn renumbered(numbers: &[(String, u8)]) -> Result<Self> {
+        let mut catalogue = Self::default();
+        let algorithms = catalogue.algorithms.iter_mut().map(|row| (row.id, &mut row.number));
+        let kems = catalogue.kems.iter_mut().map(|row| (row.id, &mut row.number));
+        let mut free: Vec<_> = algorithms.chain(kems).filter(|(_, number)| !is_fixed(**number)).collect();
+        for (id, number) in numbers {
+            let Some(index) = free.iter().position(|(known, _)| known == id) else {
+                return Err(unknown("post-quantum algorithm or KEM", id, free.iter().map(|(id, _)| *id)));
+            };
+            if is_fixed(*number) {
+                return Err(CryptoError::Input(format!("{id} cannot be number {number}; use 17 to 251")));
+            }
+            *free[index].1 = *number;
+        }
+        for (index, (id, number)) in free.iter().enumerate() {
+            if let Some((other, _)) = free[..index].iter().find(|(_, taken)| taken == number) {
+                let cause = format!("{id} and {other} would both be number {number}; renumber one of them");
+                return Err(CryptoError::Input(cause));
+            }
+        }
+        Ok(catalogue)
+    }
+
+    pub fn algorithms(&self) -> &[Algorithm] {
+        &self.algorithms
+    }
+
+    pub fn kems(&self) -> &[Kem] {
+        &self.kems
+    }
+
+    pub fn algorithm(&self, id: &str) -> Result<Algorithm> {
+        let rows = self.algorithms.iter();
+        rows.clone()
+            .find(|row| row.id == id)
+            .copied()
+            .ok_or_else(|| unknown("algorithm", id, rows.map(|row| row.id)))
+    }
+
+    pub fn kem(&self, id: &str) -> Result<Kem> {
+        let rows = self.kems.iter();
+        rows.clone()
+            .find(|row| row.id == id)
+            .copied()
+            .ok_or_else(|| unknown("KEM", id, rows.map(|row| row.id)))
+    }
+
+    /// For number 8 this is one of the RSA rows: see [`Algorithm::has_fixed_sizes`].
+    pub fn algorithm_by_number(&self, number: u8) -> Option<Algorithm> {
+        self.algorithms.iter().find(|row| row.number == number).copied()
+    }
+
+    pub fn kem_by_number(&self, number: u8) -> Option<Kem> {
+        self.kems.iter().find(|row| row.number == number).copied()
+    }
+}
+
+fn unknown<'a>(kind: &str, id: &str, known: impl Iterator<Item = &'a str>) -> CryptoError {
+    CryptoError::Input(format!("'{id}' is no {kind}; use one of: {}", known.collect::<Vec<_>>().join(", ")))
+}

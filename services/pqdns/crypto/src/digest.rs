@@ -1,0 +1,72 @@
+//! Digests and what is built from them: DS, NSEC3 hashes, HMAC and HKDF.
+
+use openssl::md::{Md, MdRef};
+use openssl::md_ctx::MdCtx;
+use openssl::pkey::PKey;
+use openssl::sha::{Sha1, sha1, sha256, sha384};
+use pqdns_wire::{Dnskey, Ds, Name};
+
+use crate::Result;
+
+pub const DS_SHA256: u8 = 2;
+
+/// `None` for an unknown digest type.
+pub fn ds_for(owner: &Name, key: &Dnskey, digest_type: u8) -> Option<Ds> {
+    let input = [&owner.as_slice().to_ascii_lowercase()[..], &key.rdata()].concat();
+    let digest = match digest_type {
+        1 => sha1(&input).to_vec(),
+        DS_SHA256 => sha256(&input).to_vec(),
+        4 => sha384(&input).to_vec(),
+        _ => return None,
+    };
+    Some(Ds { key_tag: key.tag(), algorithm: key.algorithm, digest_type, digest: digest.into() })
+}
+
+/// RFC 5155, 5. The caller limits `iterations`.
+pub fn nsec3_hash(name: &Name, salt: &[u8], iterations: u16) -> [u8; 20] {
+    let round = |input: &[u8]| {
+        let mut hasher = Sha1::new();
+        hasher.update(input);
+        hasher.update(salt);
+        hasher.finish()
+    };
+    (0..iterations).fold(round(&name.as_slice().to_ascii_lowercase()), |hash, _| round(&hash))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hash {
+    Sha256,
+    Sha512,
+}
+
+impl Hash {
+    fn md(self) -> &'static MdRef {
+        match self {
+            Self::Sha256 => Md::sha256(),
+            Self::Sha512 => Md::sha512(),
+        }
+    }
+
+    pub fn output_bytes(self) -> usize {
+        self.md().size()
+    }
+
+    pub fn hmac(self, key: &[u8], message: &[u8]) -> Result<Vec<u8>> {
+        let (mut context, mut mac) = (MdCtx::new()?, Vec::new());
+        context.digest_sign_init(Some(self.md()), PKey::hmac(key)?.as_ref())?;
+        context.digest_sign_to_vec(message, &mut mac)?;
+        Ok(mac)
+    }
+
+    /// Compares in constant time.
+    pub fn verify_hmac(self, key: &[u8], message: &[u8], mac: &[u8]) -> bool {
+        self.hmac(key, message).is_ok_and(|ours| ours.len() == mac.len() && openssl::memcmp::eq(&ours, mac))
+    }
+
+    /// RFC 5869 with no salt, for one block of output. OpenSSL 3.0's own HKDF takes at most 2,048 bytes of
+    /// `info`, which a level-V ciphertext with two long names exceeds.
+    pub fn hkdf(self, secret: &[u8], info: &[u8]) -> Result<Vec<u8>> {
+        let extracted = self.hmac(&vec![0; self.output_bytes()], secret)?;
+        self.hmac(&extracted, &[info, &[1]].concat())
+    }
+}

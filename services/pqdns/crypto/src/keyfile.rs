@@ -1,0 +1,196 @@
+//! A zone's keys, kept as BIND keeps them: `K<zone>+<algorithm>+<tag>.key` beside `.private`.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use data_encoding::BASE64;
+use pqdns_wire::{Dnskey, Name, parse_name, show_name};
+use serde::Serialize;
+
+use crate::keys::{Fields, PRIVATE_KEY, field};
+use crate::liboqs::KeyPair;
+use crate::{Catalogue, CryptoError, KemKey, Result, SigningKey};
+
+/// The largest key, UOV's, makes a file of under 400 kB.
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Ksk,
+    Zsk,
+    Kem,
+}
+
+impl Role {
+    pub fn flags(self) -> u16 {
+        match self {
+            Self::Ksk => Dnskey::ZONE | Dnskey::SEP,
+            Self::Zsk => Dnskey::ZONE,
+            // The SL-DNSSEC paper's value.
+            Self::Kem => 258,
+        }
+    }
+}
+
+pub enum Secret {
+    Signing(SigningKey),
+    Kem(KemKey),
+}
+
+pub struct ZoneKey {
+    pub owner: Name,
+    pub dnskey: Dnskey,
+    pub secret: Secret,
+}
+
+impl Secret {
+    /// The algorithm's identifier and number, and the public key.
+    fn identity(&self) -> (&'static str, u8, &[u8]) {
+        match self {
+            Self::Signing(key) => (key.algorithm().id, key.algorithm().number, key.public_key()),
+            Self::Kem(key) => (key.kem().id, key.kem().number, key.public_key()),
+        }
+    }
+}
+
+impl ZoneKey {
+    pub fn new(owner: Name, flags: u16, secret: Secret) -> Self {
+        let (_, algorithm, public_key) = secret.identity();
+        let dnskey =
+            Dnskey { flags, protocol: Dnskey::PROTOCOL, algorithm, public_key: public_key.to_vec().into() };
+        Self { owner, dnskey, secret }
+    }
+
+    pub fn role(&self) -> Role {
+        match self.secret {
+            Secret::Kem(_) => Role::Kem,
+            Secret::Signing(_) if self.dnskey.flags & Dnskey::SEP != 0 => Role::Ksk,
+            Secret::Signing(_) => Role::Zsk,
+        }
+    }
+
+    pub fn algorithm_id(&self) -> &'static str {
+        self.secret.identity().0
+    }
+
+    /// How the names of a zone's key files start.
+    pub fn file_prefix(owner: &Name) -> String {
+        let escape = |&byte: &u8| match byte.to_ascii_lowercase() {
+            plain @ (b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_') => char::from(plain).to_string(),
+            other => format!("%{other:02X}"),
+        };
+        let labels = owner.iter().filter(|label| !label.is_root());
+        let labels: Vec<String> = labels.map(|label| label.as_slice().iter().map(escape).collect()).collect();
+        format!("K{}.+", labels.join("."))
+    }
+
+    /// Writes both files, and returns the private one's path. Never replaces another key with the same tag.
+    pub fn save(&self, folder: &Path) -> Result<PathBuf> {
+        let Dnskey { flags, protocol, algorithm, public_key } = &self.dnskey;
+        let stem = format!("{}{algorithm:03}+{:05}", Self::file_prefix(&self.owner), self.dnskey.tag());
+        let free = (0..).map(|copy| if copy == 0 { stem.clone() } else { format!("{stem}-{copy}") });
+        let mut free = free.map(|stem| folder.join(stem + ".private"));
+        let path = free.find(|path| !path.exists()).expect("the names never run out");
+
+        let mut private = format!("Private-key-format: v1.3\nAlgorithm: {algorithm} ({})\n", self.mnemonic());
+        let fields = match &self.secret {
+            Secret::Signing(key) => key.fields()?,
+            Secret::Kem(key) => vec![(PRIVATE_KEY, key.pair.secret.clone())],
+        };
+        private.extend(fields.iter().map(|(name, value)| format!("{name}: {}\n", BASE64.encode(value))));
+        let (owner, key) = (show_name(&self.owner), BASE64.encode(public_key));
+        // The private file comes last: keys are found by it, so half a pair is never loaded.
+        write(
+            &path.with_extension("key"),
+            &format!("{owner} IN DNSKEY {flags} {protocol} {algorithm} {key}\n"),
+            0o644,
+        )?;
+        write(&path, &private, 0o600)?;
+        Ok(path)
+    }
+
+    fn mnemonic(&self) -> String {
+        match self.dnskey.algorithm {
+            8 => "RSASHA256".into(),
+            13 => "ECDSAP256SHA256".into(),
+            14 => "ECDSAP384SHA384".into(),
+            _ => self.algorithm_id().replace('-', "").to_uppercase(),
+        }
+    }
+
+    /// Reads a `.private` file and the `.key` file beside it, and checks that they belong together.
+    pub fn load(private_file: &Path, catalogue: &Catalogue) -> Result<Self> {
+        let public_file = private_file.with_extension("key");
+        let (owner, dnskey) = parse_public(&read(&public_file)?).map_err(|cause| at(&public_file, cause))?;
+        let secret = parse_private(&read(private_file)?, &dnskey, catalogue)
+            .map_err(|cause| at(private_file, cause))?;
+        if secret.identity().2 != dnskey.public_key {
+            return Err(at(private_file, "it does not belong to the public key"));
+        }
+        Ok(Self { owner, dnskey, secret })
+    }
+}
+
+fn parse_public(text: &str) -> std::result::Result<(Name, Dnskey), String> {
+    let lines = text.lines().map(|line| line.split(';').next().unwrap_or_default());
+    let words: Vec<&str> =
+        lines.flat_map(|line| line.split([' ', '\t', '(', ')'])).filter(|word| !word.is_empty()).collect();
+    let rtype = words.iter().skip(1).position(|word| word.eq_ignore_ascii_case("DNSKEY"));
+    let dnskey = rtype.and_then(|index| match &words[index + 2..] {
+        [flags, protocol, algorithm, key @ ..] => Some(Dnskey {
+            flags: flags.parse().ok()?,
+            protocol: protocol.parse().ok()?,
+            algorithm: algorithm.parse().ok()?,
+            public_key: BASE64.decode(key.concat().as_bytes()).ok()?.into(),
+        }),
+        _ => None,
+    });
+    let dnskey = dnskey.ok_or("expected one record: NAME IN DNSKEY FLAGS 3 ALGORITHM BASE64")?;
+    Ok((parse_name(words[0])?, dnskey))
+}
+
+fn parse_private(text: &str, dnskey: &Dnskey, catalogue: &Catalogue) -> Result<Secret> {
+    let fields: Fields = text
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .filter_map(|(name, value)| Some((name.trim().into(), BASE64.decode(value.trim().as_bytes()).ok()?)))
+        .collect();
+    let (number, public) = (dnskey.algorithm, &dnskey.public_key);
+    if let Some(kem) = catalogue.kem_by_number(number) {
+        let pair = KeyPair { public: public.to_vec(), secret: field(&fields, PRIVATE_KEY)?.to_vec() };
+        return KemKey::from_pair(kem, pair).map(Secret::Kem);
+    }
+    // The RSA rows share a number: take the one nearest in size.
+    let rows = catalogue.algorithms().iter().filter(|row| row.number == number);
+    let algorithm = rows.min_by_key(|row| row.public_key_bytes().abs_diff(public.len()));
+    let algorithm =
+        algorithm.ok_or_else(|| CryptoError::Input(format!("cannot sign with algorithm {number}")))?;
+    SigningKey::from_fields(*algorithm, &fields, public).map(Secret::Signing)
+}
+
+fn at(path: &Path, cause: impl std::fmt::Display) -> CryptoError {
+    CryptoError::Input(format!("{}: {cause}", path.display()))
+}
+
+fn read(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    let read = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+    if read.map_err(|cause| at(path, cause))? as u64 > MAX_FILE_BYTES {
+        return Err(at(path, format!("a key file has at most {MAX_FILE_BYTES} bytes")));
+    }
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
+    let attempt = || -> std::io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().map_err(|cause| at(path, cause))
+}
