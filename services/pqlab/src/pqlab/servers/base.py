@@ -16,6 +16,7 @@ import dns.exception
 import dns.name
 
 from pqlab import programs
+from pqlab.errors import PqlabError
 
 ZONE_FILE = "signed.zone"
 TCP_CONNECTIONS = 1000
@@ -68,6 +69,7 @@ class NameServer(ABC):
     """The Debian package that has the program; None if pqlab builds it."""
     program_name: str
     version_option: str
+    smallest_udp_size: int = 512  # RFC 6891 section 6.2.3
     largest_udp_size: int = _UDP_SIZES[-1]
 
     def program(self) -> Path | None:
@@ -80,7 +82,7 @@ class NameServer(ABC):
         done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
         output = done.stdout + done.stderr
         if done.returncode != 0 or not (number := re.search(r"\d+\.\d+\.\d+", output)):
-            raise RuntimeError(f"`{' '.join(command)}` gave no version: {output.strip()}")
+            raise PqlabError(f"`{' '.join(command)}` gave no version: {output.strip()}")
         return number.group()
 
     def unsupported(self, *, minimal: bool, compression: bool, sidecar: bool = True) -> str | None:
@@ -102,11 +104,10 @@ class NameServer(ABC):
         """Writes the configuration, and returns the command to run in the work directory."""
 
     def _udp_size(self, spec: ServerSpec) -> int:
-        # RFC 6891 section 6.2.3: nothing below 512 can be advertised.
-        return max(512, min(spec.max_udp_size, self.largest_udp_size))
+        return max(self.smallest_udp_size, min(spec.max_udp_size, self.largest_udp_size))
 
     def _installed(self) -> Path:
         if program := self.program():
             return program.absolute()
         remedy = f"apt-get install {self.package}" if self.package else "make build"
-        raise FileNotFoundError(f"server {self.id} needs {self.program_name}; run `{remedy}`")
+        raise PqlabError(f"server {self.id} needs {self.program_name}; run `{remedy}`")

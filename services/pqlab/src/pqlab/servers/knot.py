@@ -10,6 +10,7 @@ class Knot(NameServer):
     package = "knot"
     program_name = "knotd"
     version_option = "-V"
+    smallest_udp_size = 1220
     largest_udp_size = 4096
 
     def unsupported(self, *, minimal: bool, compression: bool, sidecar: bool = True) -> str | None:

@@ -1,0 +1,8 @@
+"""Where testbeds are built."""
+
+from collections.abc import Callable
+
+from pqlab.backends.contract import Backend
+from pqlab.backends.local.testbed import LocalBackend
+
+BACKENDS: dict[str, Callable[[], Backend]] = {"local": LocalBackend}

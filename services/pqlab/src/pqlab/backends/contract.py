@@ -1,0 +1,66 @@
+"""What the runner asks of a backend."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from pqlab.experiment.load import Trial
+from pqlab.experiment.queries import Query
+from pqlab.experiment.settings import Link, LinkName, Settings
+from pqlab.measure.calibration import LossProbe, PathProbe
+from pqlab.measure.records import Observations
+from pqlab.zones.hierarchy import ServedZone
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    trial: Trial
+    zones: list[ServedZone]
+    # For logs, and whatever else outlives the testbed.
+    folder: Path
+
+    @property
+    def settings(self) -> Settings:
+        return self.trial.cell.settings
+
+    @property
+    def links(self) -> dict[LinkName, Link]:
+        names: list[LinkName] = ["client", *(zone.plan.level for zone in self.zones)]
+        return {name: self.settings.link_to(name) for name in names}
+
+    def link_seed(self, name: LinkName) -> int:
+        """The same in every cell of a repetition, so that cells differ by their settings alone."""
+        digest = hashlib.sha256(f"{self.trial.seed}/{self.trial.repetition}/{name}".encode()).digest()
+        return int.from_bytes(digest[:6])
+
+
+class Testbed(Protocol):
+    """Called in this order. Each step raises `PqlabError` if a part of the testbed fails."""
+
+    async def start(self) -> None: ...
+
+    async def calibrate(self) -> dict[LinkName, tuple[PathProbe, LossProbe]]: ...
+
+    async def prime(self, queries: list[Query]) -> None:
+        """Without loss, and without recording."""
+
+    async def measure(self, queries: list[Query], on_progress: Callable[[int], None]) -> None: ...
+
+    async def collect(self) -> Observations: ...
+
+    async def close(self) -> None:
+        """Leaves nothing running, whatever came before."""
+
+
+class Backend(Protocol):
+    name: str
+    shaper: str
+
+    def check(self) -> None:
+        """Raises `PqlabError` if this machine cannot build testbeds."""
+
+    def unsupported(self, settings: Settings) -> str | None: ...
+
+    def testbed(self, blueprint: Blueprint) -> Testbed: ...

@@ -1,0 +1,59 @@
+"""Whether this machine can build local testbeds, and how to mend it if not."""
+
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from pqlab import programs
+from pqlab.backends.local.sandbox import UNSHARE, environment
+from pqlab.findings import Finding, program_finding
+
+_PACKAGES = {
+    "unshare": "util-linux",
+    "nsenter": "util-linux",
+    "setpriv": "util-linux",
+    "ip": "iproute2",
+    "ethtool": "ethtool",
+}
+# Each sysctl that forbids user namespaces: the value that does, and one that does not.
+_SWITCHES = {
+    "kernel/apparmor_restrict_unprivileged_userns": ("1", "0"),
+    "kernel/unprivileged_userns_clone": ("0", "1"),
+    "user/max_user_namespaces": ("0", "10000"),
+    "user/max_net_namespaces": ("0", "10000"),
+}
+
+
+def _refusal(script: str) -> str | None:
+    command = [str(programs.require("unshare")), *UNSHARE, "sh", "-ec", script]
+    done = subprocess.run(command, capture_output=True, text=True, env=environment(), check=False)
+    return done.stderr.strip() or f"status {done.returncode}" if done.returncode else None
+
+
+def _namespace_remedy() -> str:
+    for key, (forbids, allows) in _SWITCHES.items():
+        path = Path("/proc/sys", key)
+        if path.exists() and path.read_text().strip() == forbids:
+            return f"sudo sysctl -w {key.replace('/', '.')}={allows}"
+    return "in a container, start it with: --security-opt seccomp=unconfined --security-opt systempaths=unconfined"
+
+
+def findings() -> list[Finding]:
+    if not sys.platform.startswith("linux"):
+        return [Finding("Linux", f"this is {sys.platform}", "use a Linux virtual machine")]
+    found = [program_finding(name, f"sudo apt-get install {package}") for name, package in _PACKAGES.items()]
+    if any(finding.remedy for finding in found):
+        return found
+    if refusal := _refusal("echo 1 >/proc/sys/net/ipv4/tcp_no_metrics_save"):
+        return [*found, Finding("user namespaces", f"forbidden: {refusal}", _namespace_remedy())]
+    refusal = _refusal("ip link add a type veth peer name b")
+    veth = Finding("veth devices", refusal or "available", "sudo modprobe veth" if refusal else None)
+    return [*found, Finding("user namespaces", "allowed"), veth]
+
+
+@cache
+def congestion_control_refusal(name: str) -> str | None:
+    if _refusal(f"ip link set lo up; ip route add 198.18.0.1 dev lo congctl {name}"):
+        return f"this kernel does not offer the congestion control {name}; try: sudo modprobe tcp_{name}"
+    return None

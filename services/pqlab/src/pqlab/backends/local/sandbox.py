@@ -1,0 +1,162 @@
+"""The namespaces of one testbed, and the processes in them.
+
+Process 1 of the testbed reads a pipe from us. When that closes, because we close it or because we are
+killed, it ends, and the kernel ends every other process and frees the namespaces.
+"""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Awaitable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pqlab import programs
+from pqlab.errors import PqlabError
+
+_T = TypeVar("_T")
+UNSHARE = ["--user", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child"]
+
+
+def environment() -> dict[str, str]:
+    return os.environ | {"PATH": f"{os.getenv('PATH', os.defpath)}:/usr/sbin:/sbin"}
+
+
+class Child:
+    """A process of the testbed. `process` is the nsenter that waits for it."""
+
+    def __init__(self, name: str, process: Process, log: Path) -> None:
+        self.name = name
+        self.process = process
+        self._log = log
+
+    async def failure(self) -> PqlabError:
+        status = await self.process.wait()
+        how = f"was ended by {signal.Signals(-status).name}" if status < 0 else f"ended with status {status}"
+        last = " ".join(self._log.read_text(errors="replace").strip().split("\n")[-3:])[-500:]
+        return PqlabError(f"{self.name} {how}" + (f": {last}" if last else ""))
+
+    async def event(self) -> Any:
+        assert self.process.stdout
+        if not (line := await self.process.stdout.readline()):
+            raise await self.failure()
+        return json.loads(line)
+
+    async def until(self, event: str) -> Any:
+        while (found := await self.event())["event"] != event:
+            pass
+        return found
+
+    async def ask(self, command: dict[str, object], reply: str) -> None:
+        assert self.process.stdin
+        self.process.stdin.write(json.dumps(command).encode() + b"\n")
+        await self.until(reply)
+
+    async def finished(self) -> None:
+        if await self.process.wait() != 0:
+            raise await self.failure()
+
+    def inner_pid(self) -> int:
+        pid = self.process.pid
+        try:
+            return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+        except (OSError, ValueError) as error:
+            raise PqlabError(f"{self.name} is no longer running") from error
+
+    async def stop(self) -> Any:
+        """Its closing statistics. nsenter passes on no signals."""
+        os.kill(self.inner_pid(), signal.SIGTERM)
+        return await self.until("stats")
+
+
+class Sandbox:
+    def __init__(self, scratch: Path, logs: Path) -> None:
+        self._scratch = scratch
+        self._logs = logs
+        self._init: Child | None = None
+        self._children: list[Child] = []
+        self._deaths: list[asyncio.Task[PqlabError]] = []
+
+    async def open(self, setup_script: str) -> None:
+        script = f'{setup_script}\necho \'{{"event":"ready"}}\'\nexec cat'
+        self._init = await self._launch(
+            "network", [programs.require("unshare"), *UNSHARE, "sh", "-c", script]
+        )
+        await self._init.until("ready")
+
+    async def spawn(
+        self, name: str, host: str | None, command: Sequence[str], *, events: bool = True
+    ) -> Child:
+        """In a host's network namespace, or with `None` in the shaper's."""
+        assert self._init
+        proc = f"/proc/{self._init.process.pid}"
+        net = f"{proc}/root{self._scratch}/{host}" if host else f"{proc}/ns/net"
+        enter = [f"--user={proc}/ns/user", f"--pid={proc}/ns/pid_for_children", f"--net={net}"]
+        nsenter = [str(programs.require("nsenter")), "--preserve-credentials", *enter]
+        return await self._launch(name, [*nsenter, *command], events=events)
+
+    async def daemon(
+        self, name: str, host: str | None, command: Sequence[str], *, events: bool = True
+    ) -> Child:
+        """A process whose end, from now on, fails whatever `watching` waits for."""
+        child = await self.spawn(name, host, command, events=events)
+        self._deaths.append(asyncio.create_task(child.failure()))
+        if events:
+            await child.until("ready")
+        return child
+
+    async def watching(self, work: Awaitable[_T], doing: str, limit_s: float) -> _T:
+        """Awaits `work`, unless a daemon ends first or the time is up."""
+        task = asyncio.ensure_future(work)
+        try:
+            waited: list[asyncio.Future[Any]] = [task, *self._deaths]
+            await asyncio.wait(waited, timeout=limit_s, return_when=asyncio.FIRST_COMPLETED)
+            if death := next((death for death in self._deaths if death.done()), None):
+                raise death.result()
+            if not task.done():
+                raise PqlabError(f"{doing} did not end within {limit_s:.0f} s")
+            return task.result()
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    def stop_watching(self) -> None:
+        while self._deaths:
+            self._deaths.pop().cancel()
+
+    async def close(self) -> None:
+        self.stop_watching()
+        if self._init:
+            # Closing the pipe would not end a process 1 that is still setting up, or has been stopped.
+            with contextlib.suppress(PqlabError, ProcessLookupError):
+                os.kill(self._init.inner_pid(), signal.SIGKILL)
+        for child in self._children:
+            assert child.process.stdin
+            child.process.stdin.close()
+            # nsenter stops itself when its child is stopped.
+            with contextlib.suppress(ProcessLookupError):
+                if child.process.returncode is None:
+                    os.kill(child.process.pid, signal.SIGCONT)
+        await asyncio.gather(*(child.process.wait() for child in self._children))
+        for log in self._logs.glob("*.log"):
+            if log.name == "network.log" or log.stat().st_size == 0:
+                log.unlink()
+
+    async def _launch(self, name: str, command: Sequence[str | Path], *, events: bool = True) -> Child:
+        log = self._logs / f"{name}.log"
+        with log.open("ab") as file:
+            # A session of its own, so that Ctrl-C reaches the runner alone.
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                stdin=PIPE,
+                stdout=PIPE if events else file,
+                stderr=file,
+                cwd=self._scratch,
+                env=environment(),
+                start_new_session=True,
+            )
+        self._children.append(Child(name, process, log))
+        return self._children[-1]

@@ -1,0 +1,239 @@
+"""One trial's processes, started in their namespaces and driven through docs/processes.md."""
+
+import asyncio
+import json
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pqlab import pqdns
+from pqlab.backends import processes
+from pqlab.backends.contract import Blueprint
+from pqlab.backends.local import preflight
+from pqlab.backends.local.network import RESOLVER, ends, setup_script
+from pqlab.backends.local.sandbox import Child, Sandbox
+from pqlab.experiment.queries import Query
+from pqlab.experiment.settings import LinkName, Settings
+from pqlab.findings import require_all
+from pqlab.measure.calibration import LossProbe, PathProbe
+from pqlab.measure.records import Observations
+from pqlab.servers import SERVERS, ServerSpec
+from pqlab.tasks import together
+from pqlab.zones.hierarchy import ServedZone
+
+# Loading a TLD takes minutes. These only end a testbed that hangs.
+_START_LIMIT_S = 1800
+_STEP_LIMIT_S = 120
+_PRIMING_TIMEOUT_S = 60
+_BEHIND_SIDECAR = ("127.0.0.1", 5353)
+_CHANNEL, _CONTROL = "sidecar.sock", "control.sock"
+
+
+class LocalBackend:
+    name = "local"
+    shaper = "builtin"
+
+    def check(self) -> None:
+        require_all(preflight.findings())
+
+    def unsupported(self, settings: Settings) -> str | None:
+        return preflight.congestion_control_refusal(settings.tcp.congestion_control)
+
+    def testbed(self, blueprint: Blueprint) -> "LocalTestbed":
+        return LocalTestbed(blueprint)
+
+
+class LocalTestbed:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._blueprint = blueprint
+        self._settings = blueprint.settings
+        self._folder = blueprint.folder
+        # The working folder of every process; sockets are named relative to it, as their paths must be short.
+        self._scratch = Path(tempfile.mkdtemp(prefix="pqlab-")).resolve()
+        (self._folder / "logs").mkdir()
+        self._sandbox = Sandbox(self._scratch, self._folder / "logs")
+        self._hosts = {zone.plan.level: f"{ends(zone.plan.level)[1].address}:53" for zone in blueprint.zones}
+        self._daemons: dict[str, Child] = {}
+        self._client_stats: Any = None
+        self._started_ns = 0
+        self._drops_before = 0
+
+    def _pqdns(self, *args: str | Path) -> list[str]:
+        return pqdns.command(*args, numbers=self._settings.algorithm_numbers)
+
+    async def _daemon(self, name: str, host: str | None, *args: str | Path) -> None:
+        self._daemons[name] = await self._sandbox.daemon(name, host, self._pqdns(*args))
+
+    def _config(self, name: str, content: dict[str, object]) -> str:
+        (self._scratch / name).write_text(json.dumps(content))
+        return f"--config={name}"
+
+    async def start(self) -> None:
+        script = setup_script(self._blueprint.links, self._settings.tcp)
+        await self._sandbox.watching(self._sandbox.open(script), "building the network", _STEP_LIMIT_S)
+        parts = together(
+            self._start_shaper(), self._start_resolver(), *map(self._start_server, self._blueprint.zones)
+        )
+        await self._sandbox.watching(parts, "starting the testbed", _START_LIMIT_S)
+
+    async def _start_shaper(self) -> None:
+        links = []
+        for name, link in self._blueprint.links.items():
+            asker, server = (
+                {key: asdict(end)[key] for key in ("interface", "address")} for end in ends(name)
+            )
+            impairment = dict(link) | {
+                "rate_bps": link.rate_bps or None,
+                "seed": self._blueprint.link_seed(name),
+            }
+            links.append({"name": name, "asker": asker, "server": server, **impairment})
+        pcap = str(self._folder / "packets.pcap") if self._settings.measurement.pcap else None
+        config: dict[str, object] = {
+            "packet_log": str(self._folder / "packets.csv"),
+            "pcap": pcap,
+            "links": links,
+        }
+        await self._daemon("shaper", None, "link", self._config("link.json", config))
+
+    async def _start_resolver(self) -> None:
+        zones = self._blueprint.zones
+        config = processes.resolver_sidecar_config(self._blueprint, self._hosts)
+        config |= {"channel": _CHANNEL, "exchange_log": str(self._folder / "exchanges.jsonl")}
+        await self._daemon(
+            "resolver-sidecar", RESOLVER, "resolver-sidecar", self._config("sidecar.json", config)
+        )
+        (self._scratch / "anchor").write_text(zones[0].signed.ds + "\n")
+        options = [
+            f"--listen={ends('client')[1].address}:53",
+            f"--sidecar={_CHANNEL}",
+            f"--control={_CONTROL}",
+        ]
+        options += [f"--root-server={zones[0].addresses[0]}", "--trust-anchor=anchor"]
+        await self._daemon("resolver", RESOLVER, "resolver", *options)
+        await self._sandbox.daemon("echo", RESOLVER, self._pqdns("echo"))
+
+    async def _start_server(self, zone: ServedZone) -> None:
+        settings, level = self._settings, zone.plan.level
+        public = ends(level)[1].address
+        address, port = _BEHIND_SIDECAR if settings.server_sidecar else (public, 53)
+        work_dir = self._scratch / f"{level}-server"
+        work_dir.mkdir()
+        spec = ServerSpec(
+            origin=zone.plan.origin,
+            zone_file=zone.signed.file,
+            address=address,
+            port=port,
+            work_dir=work_dir,
+            minimal=settings.answers.minimal,
+            compression=settings.answers.compression,
+            max_udp_size=zone.plan.max_udp_size,
+        )
+        await self._sandbox.daemon(
+            f"{level}-server", level, SERVERS[settings.server].prepare(spec), events=False
+        )
+        options = [
+            f"--server={address}:{port}",
+            f"--zone={zone.plan.origin}",
+            f"--timeout-ms={_START_LIMIT_S * 1000}",
+        ]
+        waiting = await self._sandbox.spawn(
+            f"{level}-wait", level, self._pqdns("wait", *options), events=False
+        )
+        await waiting.finished()
+        if settings.server_sidecar:
+            options = [f"--listen={public}:53", f"--backend={address}:{port}"]
+            options += processes.server_sidecar_options(settings, zone)
+            await self._daemon(f"{level}-sidecar", level, "server-sidecar", *options)
+
+    async def _phase(self, *, loss: bool, record: bool = False) -> None:
+        async def switch() -> None:
+            await self._daemons["shaper"].ask({"command": "drain"}, "drained")
+            await self._daemons["shaper"].ask({"command": "phase", "loss": loss, "record": record}, "phase")
+
+        await self._sandbox.watching(switch(), "setting the shaper", _STEP_LIMIT_S)
+
+    async def _probe(self, name: LinkName, measure: str) -> Any:
+        peer = next(end.address for end in ends(name) if end.host == RESOLVER)
+        options = processes.probe_options(self._blueprint.links[name])
+        command = self._pqdns("probe", f"--peer={peer}", f"--measure={measure}", *options)
+        return await (await self._sandbox.spawn(f"{name}-probe", name, command)).event()
+
+    async def calibrate(self) -> dict[LinkName, tuple[PathProbe, LossProbe]]:
+        links, found = self._blueprint.links, {}
+        for measure in ("path", "loss"):
+            await self._phase(loss=measure == "loss")
+            probes = together(*(self._probe(name, measure) for name in links))
+            found[measure] = await self._sandbox.watching(probes, "calibration", _STEP_LIMIT_S)
+        return {
+            name: (PathProbe.model_validate(path), LossProbe.model_validate(loss))
+            for name, path, loss in zip(links, found["path"], found["loss"], strict=True)
+        }
+
+    async def _client(self, name: str, queries: list[Query], output: Path, options: list[str]) -> Child:
+        processes.write_queries(self._scratch / name, queries)
+        server = f"--server={ends('client')[1].address}:53"
+        command = self._pqdns("client", server, f"--queries={name}", f"--output={output}", *options)
+        return await self._sandbox.spawn(name, "client", command)
+
+    async def prime(self, queries: list[Query]) -> None:
+        await self._phase(loss=False)
+        options = [
+            f"--timeout-ms={_PRIMING_TIMEOUT_S * 1000}",
+            f"--control={_CONTROL}",
+            "--before-each=answers",
+        ]
+        client = await self._client("priming", queries, self._folder / "priming.jsonl", options)
+        limit_s = _STEP_LIMIT_S + len(queries) * _PRIMING_TIMEOUT_S
+        await self._sandbox.watching(client.until("stats"), "priming", limit_s)
+        await self._sandbox.watching(self._flush_answers(), "flushing the resolver", _STEP_LIMIT_S)
+
+    async def _flush_answers(self) -> None:
+        reader, writer = await asyncio.open_unix_connection(self._scratch / _CONTROL)
+        writer.write(b"flush answers\n")
+        await reader.readline()
+        writer.close()
+
+    async def measure(self, queries: list[Query], on_progress: Callable[[int], None]) -> None:
+        await self._phase(loss=True, record=True)
+        self._started_ns, self._drops_before = time.time_ns(), self._socket_drops()
+        options = processes.client_options(self._settings, _CONTROL)
+        client = await self._client("workload", queries, self._folder / "answers.jsonl", options)
+
+        async def follow() -> Any:
+            while (event := await client.event())["event"] != "stats":
+                on_progress(event["done"])
+            await self._daemons["shaper"].ask({"command": "drain"}, "drained")
+            return event
+
+        limit_s = _STEP_LIMIT_S + len(queries) * (1 + self._settings.workload.timeout_us / 1e6)
+        self._client_stats = await self._sandbox.watching(follow(), "the workload", limit_s)
+
+    def _socket_drops(self) -> int:
+        """Datagrams that reached a host but found a socket's buffer full: loss that nobody asked for."""
+        drops = 0
+        for name, child in self._daemons.items():
+            if name.endswith("-sidecar"):
+                lines = Path(f"/proc/{child.inner_pid()}/net/snmp").read_text().split("\n")
+                keys, values = (line.split() for line in lines if line.startswith("Udp:"))
+                drops += int(values[keys.index("RcvbufErrors")])
+        return drops
+
+    async def collect(self) -> Observations:
+        drops = self._socket_drops() - self._drops_before
+        self._sandbox.stop_watching()
+        stats = {"client": self._client_stats}
+        # The shaper first, so that it records no packet of the teardown; the resolver before its sidecar.
+        for name in sorted(self._daemons, key=lambda name: (name != "shaper", name)):
+            stats[name] = await self._sandbox.watching(
+                self._daemons[name].stop(), f"stopping {name}", _STEP_LIMIT_S
+            )
+        links = {host: level for level, host in self._hosts.items()}
+        return Observations(self._folder, self._started_ns, stats, drops, links)
+
+    async def close(self) -> None:
+        await self._sandbox.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,0 +1,66 @@
+"""The options and configuration of a testbed's `pqdns` processes, wherever they run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from pqlab.backends.contract import Blueprint
+from pqlab.experiment.levels import MAX_UDP_PAYLOAD
+from pqlab.experiment.queries import Query
+from pqlab.experiment.settings import Level, Link, Settings
+from pqlab.zones.hierarchy import ServedZone
+
+_FLUSH = {"warm": "answers", "cold": "all"}
+
+
+def resolver_sidecar_config(blueprint: Blueprint, hosts: Mapping[Level, str]) -> dict[str, object]:
+    """Without its file names. `hosts` gives each level's ADDRESS:PORT."""
+    transport = blueprint.settings.transport
+    book = [
+        {"address": address, "host": hosts[zone.plan.level], "delivery": zone.plan.delivery}
+        for zone in blueprint.zones
+        for address in zone.addresses
+    ]
+    return {
+        "address_book": book,
+        "max_udp_size": min(blueprint.settings.max_udp_size, MAX_UDP_PAYLOAD),
+        "second_delivery": transport.second_delivery,
+        "cookies": transport.cookies,
+        "tcp_fallback": transport.tcp_fallback,
+        "window": transport.window,
+        "retries": transport.retries,
+        "retransmit_timer_us": transport.retransmit_timer_us,
+    }
+
+
+def server_sidecar_options(settings: Settings, zone: ServedZone) -> list[str]:
+    options = [
+        f"--delivery={zone.plan.delivery}",
+        f"--max-udp-size={zone.plan.max_udp_size}",
+        f"--second-delivery={settings.transport.second_delivery}",
+    ]
+    options += ["--cookies"] * settings.transport.cookies
+    return options + ([f"--kem-key={zone.signed.kem_key}"] if zone.signed.kem_key else [])
+
+
+def client_options(settings: Settings, control: str) -> list[str]:
+    workload = settings.workload
+    options = [f"--timeout-ms={-(-workload.timeout_us // 1000)}"]
+    if workload.queries_per_second:
+        return [*options, f"--rate={workload.queries_per_second}"]
+    if workload.cache in _FLUSH:
+        return [*options, f"--control={control}", f"--before-each={_FLUSH[workload.cache]}"]
+    return options
+
+
+def probe_options(link: Link) -> list[str]:
+    options = [
+        f"--mtu={link.mtu}",
+        f"--delay-us={link.delay_us}",
+        f"--jitter-us={link.jitter_us}",
+        f"--loss={link.loss}",
+    ]
+    return options + ([f"--rate-bps={link.rate_bps}"] if link.rate_bps else [])
+
+
+def write_queries(path: Path, queries: list[Query]) -> None:
+    path.write_text("".join(f"{query.name} {query.type}\n" for query in queries))

@@ -1,0 +1,66 @@
+"""The algorithms, KEMs and deliveries, as `pqdns` lists them."""
+
+import subprocess
+from collections.abc import Mapping
+from functools import lru_cache
+
+from pydantic import BaseModel
+
+from pqlab import pqdns
+from pqlab.errors import InputError, PqlabError
+
+
+class Scheme(BaseModel, frozen=True):
+    id: str
+    name: str
+    number: int
+    standing: str
+    level: int | None
+    public_key_bytes: int
+
+
+class Algorithm(Scheme, frozen=True):
+    signature_bytes: int
+
+
+class Kem(Scheme, frozen=True):
+    ciphertext_bytes: int
+
+
+class Delivery(BaseModel, frozen=True):
+    id: str
+    name: str
+    summary: str
+    min_udp_size: int
+    needs_kem: bool
+    ignores_max_udp_size: bool
+
+
+class Catalogue(BaseModel, frozen=True):
+    versions: dict[str, str]
+    algorithms: list[Algorithm]
+    kems: list[Kem]
+    deliveries: list[Delivery]
+
+    def algorithm(self, id_: str) -> Algorithm:
+        return next(row for row in self.algorithms if row.id == id_)
+
+    def kem(self, id_: str) -> Kem:
+        return next(row for row in self.kems if row.id == id_)
+
+    def delivery(self, id_: str) -> Delivery:
+        return next(row for row in self.deliveries if row.id == id_)
+
+
+def load_catalogue(numbers: Mapping[str, int] | None = None) -> Catalogue:
+    """`numbers` renumbers algorithms; a clash is an `InputError`."""
+    return _load(tuple(pqdns.command("catalogue", numbers=numbers)))
+
+
+@lru_cache(maxsize=64)
+def _load(command: tuple[str, ...]) -> Catalogue:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        error = InputError if done.returncode == 2 else PqlabError
+        raise error(done.stderr.strip().removeprefix("pqdns: "))
+    return Catalogue.model_validate_json(done.stdout)

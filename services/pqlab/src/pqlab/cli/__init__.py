@@ -1,0 +1,23 @@
+"""The `pqlab` command."""
+
+import sys
+
+import click
+
+from pqlab.cli.doctor import doctor
+from pqlab.cli.run import check, run
+from pqlab.errors import InputError, PqlabError
+
+
+@click.group(commands=[run, check, doctor], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pqlab")
+def pqlab() -> None:
+    """Measure what post-quantum DNSSEC costs, and which way of delivering it works best."""
+
+
+def main() -> None:
+    try:
+        pqlab()
+    except (PqlabError, OSError) as error:
+        click.echo(str(error), err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

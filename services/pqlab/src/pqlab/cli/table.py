@@ -1,0 +1,70 @@
+"""The comparison that a run prints."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from pqlab.results.cells import CellResult
+from pqlab.results.statistics import NoFigure, Summary
+
+_HEADINGS = [
+    "secure",
+    "failed",
+    "p50\nms",
+    "p95\nms",
+    "round\ntrips",
+    "packets\nout/in",
+    "bytes\nout/in",
+    "used",
+]
+_NO_FIGURE = {NoFigure.AMONG_FAILURES: "failed", NoFigure.TOO_FEW: "too few"}
+
+
+def _figure(value: float | NoFigure | None) -> str:
+    if isinstance(value, NoFigure):
+        return _NO_FIGURE[value]
+    return "-" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _figures(summary: Summary) -> list[str]:
+    share = summary.delivery_used_share
+    return [
+        f"{summary.secure}/{summary.queries}",
+        f"{summary.failed}" + (f" +{summary.bogus} bogus" if summary.bogus else ""),
+        _figure(summary.latency_p50_ms),
+        _figure(summary.latency_p95_ms),
+        _figure(summary.upstream_round_trips),
+        f"{_figure(summary.upstream_tx_packets)}/{_figure(summary.upstream_rx_packets)}",
+        f"{_figure(summary.upstream_tx_bytes)}/{_figure(summary.upstream_rx_bytes)}",
+        "-" if share is None else f"{_figure(share * 100)}%",
+    ]
+
+
+def print_comparison(results: list[CellResult]) -> None:
+    columns = [
+        *map(Column, map(Text, results[0].labels)),
+        *(Column(name, justify="right") for name in _HEADINGS),
+    ]
+    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1), show_edge=False)
+    for result in results:
+        figures = _figures(result.summary) if result.summary else [str(result.missing[0].status)]
+        table.add_row(*map(Text, [*result.labels.values(), *figures]))
+    # Never narrower than the table: a figure cut short is a wrong figure.
+    console = Console(width=10_000, highlight=False, markup=False, emoji=False)
+    console.print(table)
+    console.print("\nRound trips, packets and bytes are means per query, between resolver and name servers.")
+    console.print("used: the share of their answers that needed the delivery, and came by it.")
+    for result in results:
+        name = ", ".join(result.labels.values())
+        if result.summary and result.summary.fallbacks:
+            console.print(f"{name}: {result.summary.fallbacks} fallbacks; queries.csv has their reasons")
+        for (status, reason), numbers in _grouped(result).items():
+            console.print(f"{name} (trial {', '.join(numbers)}): {status}: {reason}")
+
+
+def _grouped(result: CellResult) -> dict[tuple[str, str | None], list[str]]:
+    groups: dict[tuple[str, str | None], list[str]] = {}
+    for outcome in result.missing:
+        groups.setdefault((outcome.status, outcome.reason), []).append(str(outcome.trial.number))
+    return groups

@@ -1,0 +1,244 @@
+"""Reads an experiment file into its cells and trials."""
+
+import itertools
+import json
+import math
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from pqlab.errors import InputError
+from pqlab.experiment import rules
+from pqlab.experiment.document import Node, parse_document
+from pqlab.experiment.quantities import Count, between
+from pqlab.experiment.settings import LEVELS, Section, Settings, choices, one_of
+from pqlab.experiment.text import read_text
+
+MAX_FILE_BYTES = 256 * 1024
+MAX_CELLS = 2_000
+MAX_TRIALS = 10_000
+_Model = TypeVar("_Model", bound=BaseModel)
+_FILE_SETTINGS = [("workload", "file"), *(("zones", level, "file") for level in LEVELS)]
+
+
+class _Head(Section):
+    version: Annotated[str, one_of(lambda: ["1"])] = "1"
+    name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    description: Annotated[str, Field(max_length=4000)] = ""
+    kind: Annotated[str, one_of(lambda: ["resolution"])] = "resolution"
+    seed: Annotated[Count, between(0, 2**63 - 1)] = 1
+    repetitions: Annotated[Count, between(1, 1000)] = 1
+    settings: dict[str, Any] = Field(default_factory=dict)
+    matrix: dict[str, Any] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Cell:
+    # Each matrix key's value, as the file writes it.
+    labels: Mapping[str, str]
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    repetition: int
+    seed: int
+    cell: Cell
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    description: str
+    kind: str
+    seed: int
+    repetitions: int
+    text: str
+    cells: list[Cell]
+
+    @property
+    def matrix_keys(self) -> list[str]:
+        return list(self.cells[0].labels)
+
+    def trials(self) -> list[Trial]:
+        pairs = itertools.product(self.cells, range(1, self.repetitions + 1))
+        return [
+            Trial(number, repetition, self.seed, cell) for number, (cell, repetition) in enumerate(pairs, 1)
+        ]
+
+    def running_order(self) -> list[Trial]:
+        """Shuffled, so that a drift of the machine does not favour a cell."""
+        trials = self.trials()
+        random.Random(self.seed).shuffle(trials)
+        return trials
+
+
+def load_experiment(path: Path) -> Experiment:
+    return _Loader(path).load(read_text(path, MAX_FILE_BYTES))
+
+
+class _Loader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def _error(self, node: Node, cause: str) -> InputError:
+        return InputError(f"{self._path}:{node.line}: {cause}")
+
+    def load(self, text: str) -> Experiment:
+        document = parse_document(text, str(self._path))
+        if not isinstance(document.value, dict):
+            raise self._error(document, "expected an experiment: version, name, settings and matrix")
+        head = self._validate(_Head, document)
+        base = self._nested(document.value.get("settings", Node(None, 1)))
+        matrix = document.value.get("matrix", Node(None, 1))
+        axes = self._axes(matrix)
+        count = math.prod(map(len, axes.values()))
+        if count > MAX_CELLS or count * head.repetitions > MAX_TRIALS:
+            limits = f"the limits are {MAX_CELLS:,} cells and {MAX_TRIALS:,} trials"
+            raise self._error(
+                matrix, f"the matrix has {count:,} cells, each run {head.repetitions} times; {limits}"
+            )
+        cells = self._cells(base, axes)
+        name = head.name or self._path.stem
+        return Experiment(name, head.description, head.kind, head.seed, head.repetitions, text, cells)
+
+    def _axes(self, matrix: Node) -> dict[str, list[Node]]:
+        axes: dict[str, list[Node]] = {}
+        for key, node in matrix.value.items() if isinstance(matrix.value, dict) else []:
+            if isinstance(node.value, dict):
+                found = {f"{key}.{inner}": values for inner, values in self._axes(node).items()}
+            else:
+                found = {key: node.value if isinstance(node.value, list) else [node]}
+            for name, values in found.items():
+                if not values or any(value.value is None for value in values):
+                    raise self._error(node, f"matrix.{name} lacks a value; write a list, such as [a, b]")
+                if name in axes:
+                    raise self._error(node, f"the matrix varies {name} twice")
+                if len({_label(value) for value in values}) < len(values):
+                    raise self._error(
+                        node, f"matrix.{name} repeats a value; to run it again, set repetitions"
+                    )
+                axes[name] = values
+        return axes
+
+    def _cells(self, base: Node, axes: dict[str, list[Node]]) -> list[Cell]:
+        cells, conflicts = [], []
+        for values in itertools.product(*axes.values()):
+            varied = self._nested(Node(dict(zip(axes, values, strict=True)), base.line))
+            tree = self._with_files(_overlay(base, varied))
+            settings = self._validate(Settings, tree)
+            if mistake := next(rules.mistakes(settings), None):
+                raise self._conflict(tree, mistake)
+            if conflict := next(rules.out_of_range(settings), None):
+                conflicts.append(self._conflict(tree, conflict))
+            cells.append(Cell(dict(zip(axes, map(_label, values), strict=True)), settings))
+        if len(conflicts) == len(cells):
+            raise conflicts[0]
+        return cells
+
+    def _conflict(self, tree: Node, conflict: rules.Conflict) -> InputError:
+        node = tree.find(tuple(conflict.setting.split(".")))
+        value = f" is {_short(node.value)};" if isinstance(node.value, str) else ":"
+        return self._error(node, f"{conflict.setting}{value} {conflict.cause}")
+
+    def _nested(self, node: Node) -> Node:
+        """Turns `link.delay: x` into `link: {delay: x}`, at every level."""
+        if not isinstance(node.value, dict):
+            return node
+        tree = Node({}, node.line)
+        for key, child in node.value.items():
+            branch = self._nested(child)
+            for part in reversed(key.split(".", 7)):
+                branch = Node({part: branch}, child.line)
+            if twice := _shared_setting(tree, branch):
+                raise self._error(child, f"{twice} is set twice")
+            tree = _overlay(tree, branch)
+        return tree
+
+    def _with_files(self, tree: Node) -> Node:
+        for path in _FILE_SETTINGS:
+            node = tree.find(path)
+            if node is tree.find(path[:-1]) or not isinstance(node.value, str):
+                continue
+            try:
+                file = (self._path.parent / Path(node.value).expanduser()).absolute()
+                found = file.is_file()
+            except (OSError, ValueError, RuntimeError):
+                found = False
+            if not found:
+                cause = (
+                    f"{'.'.join(path)} is {_short(node.value)}; there is no such file beside the experiment"
+                )
+                raise self._error(node, cause)
+            tree = _overlay(
+                tree, self._nested(Node({".".join(path): replace(node, value=str(file))}, node.line))
+            )
+        return tree
+
+    def _validate(self, model: type[_Model], tree: Node) -> _Model:
+        try:
+            return model.model_validate(tree.plain() or {})
+        except ValidationError as error:
+            found = [(tree.find(detail["loc"]), _explain(model, detail)) for detail in error.errors()[:10]]
+            found.sort(key=lambda problem: problem[0].line)
+            raise InputError("\n".join(str(self._error(*problem)) for problem in found)) from error
+
+
+def _overlay(base: Node, top: Node) -> Node:
+    if not (isinstance(base.value, dict) and isinstance(top.value, dict)):
+        return top
+    merged = dict(base.value)
+    for key, node in top.value.items():
+        merged[key] = _overlay(merged[key], node) if key in merged else node
+    return Node(merged, base.line)
+
+
+def _shared_setting(first: Node, second: Node) -> str | None:
+    if not (isinstance(first.value, dict) and isinstance(second.value, dict)):
+        return ""
+    for key, node in second.value.items():
+        if key in first.value and (rest := _shared_setting(first.value[key], node)) is not None:
+            return f"{key}.{rest}".rstrip(".")
+    return None
+
+
+def _label(node: Node) -> str:
+    return node.value if isinstance(node.value, str) else json.dumps(node.plain(), ensure_ascii=False)
+
+
+def _short(value: object) -> str:
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "a mapping"
+    text = str(value) or "empty"
+    return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def _keys(model: Any, path: tuple[str | int, ...]) -> list[str]:
+    for part in path:
+        model = model.model_fields[part].annotation
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
+    path, kind = detail["loc"], detail["type"]
+    setting = _short(".".join(map(str, path)))
+    if kind == "extra_forbidden":
+        if model is _Head and path[0] in _keys(Settings, ()):
+            return f"{setting} belongs under settings or matrix"
+        return f"{setting} is not known; {choices(str(path[-1]), _keys(model, path[:-1]))}"
+    if kind == "model_type":
+        advice = f"give it keys, from: {', '.join(_keys(model, path))}"
+    elif isinstance(detail["input"], list) and model is Settings:
+        advice = "give one value here, or move the list to the matrix"
+    elif kind == "value_error":
+        advice = str(detail["ctx"]["error"])
+    else:
+        plain = {"int": "use a whole number", "bool": "use true or false", "dict": "write key: value lines"}
+        advice = plain.get(kind.split("_")[0], detail["msg"].lower())
+    return f"{setting} is {_short(detail['input'])}; {advice}"

@@ -1,0 +1,106 @@
+"""What settings cannot say together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import dns.name
+
+from pqlab.catalogue import load_catalogue
+from pqlab.errors import InputError
+from pqlab.experiment.levels import ZonePlan, plan_zones
+from pqlab.experiment.quantities import show_duration
+from pqlab.experiment.settings import LinkName, Settings
+from pqlab.servers import SERVERS
+
+MAX_MESSAGE_BYTES = 65_535
+
+
+@dataclass(frozen=True)
+class Conflict:
+    setting: str
+    cause: str
+
+
+def mistakes(settings: Settings) -> Iterator[Conflict]:
+    """Contradictions: bad input wherever they stand."""
+    yield from _zone_mistakes(settings)
+    yield from _workload_mistakes(settings)
+    try:
+        catalogue = load_catalogue(settings.algorithm_numbers)
+    except InputError as error:
+        yield Conflict("algorithm_numbers", str(error))
+        return
+    if catalogue.delivery(settings.transport.second_delivery).needs_kem:
+        yield Conflict("transport.second_delivery", "it carries the KEM key, so it cannot need one itself")
+
+
+def _zone_mistakes(settings: Settings) -> Iterator[Conflict]:
+    zones = settings.zones
+    if zones.root.name not in (None, "."):
+        yield Conflict("zones.root.name", "the root's name is always .")
+    for level, zone in (("tld", zones.tld), ("leaf", zones.leaf)):
+        if zone.name == ".":
+            yield Conflict(f"zones.{level}.name", "use a name below the root")
+    leaf = plan_zones(settings)[-1].origin
+    name = dns.name.from_text(leaf)
+    if zones.tld.name and (
+        zones.tld.name == leaf or not name.is_subdomain(dns.name.from_text(zones.tld.name))
+    ):
+        yield Conflict("zones.tld.name", f"the leaf, {leaf}, must lie below it")
+    if len(name) == 2:
+        unused = [f"zones.tld.{key}" for key, value in zones.tld if value is not None]
+        unused += ["links.tld"] * any(value is not None for _, value in settings.links.tld)
+        for setting in unused:
+            yield Conflict(setting, f"the leaf, {leaf}, hangs from the root, so there is no TLD")
+
+
+def _workload_mistakes(settings: Settings) -> Iterator[Conflict]:
+    workload = settings.workload
+    if workload.file and workload.names:
+        yield Conflict("workload.names", "workload.file already gives the names; remove one of them")
+    if workload.queries_per_second and workload.cache == "cold":
+        yield Conflict(
+            "workload.cache", "queries at a rate overlap, so none starts cold; use warm or natural"
+        )
+
+
+def out_of_range(settings: Settings) -> Iterator[Conflict]:
+    """Limits that one setting puts on another. A matrix may cross them; a whole experiment may not."""
+    zones = plan_zones(settings)
+    deliveries = [zone.delivery for zone in zones]
+    deliveries += [settings.transport.second_delivery] * any(zone.kem for zone in zones)
+    for delivery in map(load_catalogue().delivery, deliveries):
+        if settings.max_udp_size < delivery.min_udp_size and not delivery.ignores_max_udp_size:
+            yield Conflict("max_udp_size", f"{delivery.id} needs at least {delivery.min_udp_size}")
+    names: list[LinkName] = ["client", *(zone.level for zone in zones)]
+    for name in names:
+        link = settings.link_to(name)
+        if link.jitter_us > link.delay_us:
+            setting = f"links.{name}.jitter" if getattr(settings.links, name).jitter_us else "link.jitter"
+            yield Conflict(setting, f"use at most the {name} link's delay, {show_duration(link.delay_us)}")
+        if name != "client" and (settings.tcp.mss or 0) > link.mtu - 40:
+            yield Conflict("tcp.mss", f"the {name} link's MTU allows at most {link.mtu - 40:,}")
+
+
+def unsupported(settings: Settings) -> str | None:
+    """Why no testbed can measure these settings."""
+    if conflict := next(out_of_range(settings), None):
+        return f"{conflict.setting}: {conflict.cause}"
+    for zone in plan_zones(settings):
+        if (size := _key_answer_bytes(zone)) > MAX_MESSAGE_BYTES:
+            limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}"
+            return f"the DNSKEY answer of {zone.algorithm} needs {size:,} bytes; {limit}"
+    answers = settings.answers
+    return SERVERS[settings.server].unsupported(minimal=answers.minimal, compression=answers.compression)
+
+
+def _key_answer_bytes(zone: ZonePlan) -> int:
+    """With compression: a KSK, a ZSK, any KEM key, and the KSK's signature."""
+    catalogue = load_catalogue()
+    algorithm = catalogue.algorithm(zone.algorithm)
+    name = len(dns.name.from_text(zone.origin).to_wire() or b"")
+    keys = [algorithm.public_key_bytes] * 2 + ([catalogue.kem(zone.kem).public_key_bytes] if zone.kem else [])
+    record = min(name, 2) + 10
+    header_question_and_opt = 12 + name + 4 + 11
+    signature = record + 18 + name + algorithm.signature_bytes
+    return header_question_and_opt + sum(record + 4 + key for key in keys) + signature

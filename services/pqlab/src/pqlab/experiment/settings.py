@@ -1,0 +1,159 @@
+"""Every setting of a trial, with its default and its limits."""
+
+import difflib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+import dns.exception
+import dns.name
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from pqlab.catalogue import load_catalogue
+from pqlab.experiment.quantities import BitsPerSecond, Count, Microseconds, Share, between, lasting
+from pqlab.servers import SERVERS
+
+MAX_QUERIES = 100_000
+Level = Literal["root", "tld", "leaf"]
+LinkName = Literal["client", Level]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+
+def choices(given: str, allowed: Iterable[str]) -> str:
+    names = list(allowed)
+    close = difflib.get_close_matches(given.lower()[:100], names, n=1)
+    return (f"did you mean {close[0]}? " if close else "") + f"use one of: {', '.join(names)}"
+
+
+def one_of(allowed: Callable[[], Iterable[str]]) -> AfterValidator:
+    def check(text: str) -> str:
+        if text.lower() not in allowed():
+            raise ValueError(choices(text, allowed()))
+        return text.lower()
+
+    return AfterValidator(check)
+
+
+def _zone_name(text: str) -> str:
+    try:
+        if not text.isascii():
+            raise ValueError("write an international name in its xn-- form")
+        if any(character.isspace() for character in text) or text in ("", "@"):
+            raise ValueError("write a domain name, such as example.test.")
+        name = dns.name.from_text(text).canonicalize()
+    except dns.exception.DNSException as error:
+        raise ValueError(f"that is not a domain name: {error}") from error
+    # Room for the labels that a generated zone adds, and for NSEC3's hash.
+    if len(name.to_wire() or b"") > 220 or b"*" in name.labels:
+        raise ValueError("use a name of at most 220 bytes, with no wildcard")
+    return name.to_text()
+
+
+AlgorithmId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().algorithms])]
+KemId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().kems])]
+DeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().deliveries])]
+Delay = Annotated[Microseconds, lasting("0ms", "1s")]
+Mtu = Annotated[Count, between(576, 65_535)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
+
+
+class Answers(Section):
+    minimal: bool = True
+    compression: bool = True
+
+
+class Zone(Section):
+    name: Annotated[str, AfterValidator(_zone_name)] | None = None
+    file: Path | None = None
+    algorithm: AlgorithmId | None = None
+    delivery: DeliveryId | None = None
+
+
+class Zones(Section):
+    root: Zone = Field(default_factory=Zone)
+    tld: Zone = Field(default_factory=Zone)
+    leaf: Zone = Field(default_factory=Zone)
+
+
+class Link(Section):
+    delay_us: Delay = Field("10ms", alias="delay")  # type: ignore[assignment]
+    jitter_us: Delay = Field("0ms", alias="jitter")  # type: ignore[assignment]
+    rate_bps: BitsPerSecond = Field("100Mbit", alias="rate")  # type: ignore[assignment]
+    loss: Share = Field("0%")  # type: ignore[assignment]
+    mtu: Mtu = 1500
+
+
+class LinkOverride(Section):
+    delay_us: Delay | None = Field(None, alias="delay")
+    jitter_us: Delay | None = Field(None, alias="jitter")
+    rate_bps: BitsPerSecond | None = Field(None, alias="rate")
+    loss: Share | None = None
+    mtu: Mtu | None = None
+
+
+class Links(Section):
+    client: LinkOverride = Field(default_factory=LinkOverride)
+    root: LinkOverride = Field(default_factory=LinkOverride)
+    tld: LinkOverride = Field(default_factory=LinkOverride)
+    leaf: LinkOverride = Field(default_factory=LinkOverride)
+
+
+class Tcp(Section):
+    congestion_control: Annotated[str, one_of(lambda: ["reno", "cubic", "bbr"])] = "reno"
+    mss: Annotated[Count, between(536, 65_495)] | None = None
+    initial_window: Annotated[Count, between(1, 128)] = 10
+
+
+class Transport(Section):
+    """What is left empty takes the sidecar's default."""
+
+    second_delivery: DeliveryId = "tcp-fallback"
+    cookies: bool = False
+    tcp_fallback: bool = True
+    window: Annotated[Count, between(1, 512)] | None = None
+    retries: Annotated[Count, between(0, 20)] | None = None
+    retransmit_timer_us: Annotated[Microseconds, lasting("1ms", "10s")] | None = Field(
+        None, alias="retransmit_timer"
+    )
+
+
+class Workload(Section):
+    queries: Annotated[Count, between(1, MAX_QUERIES)] | None = None
+    names: Annotated[Count, between(1, MAX_QUERIES)] | None = None
+    file: Path | None = None
+    cache: Annotated[str, one_of(lambda: ["warm", "cold", "natural"])] = "warm"
+    timeout_us: Annotated[Microseconds, lasting("1ms", "60s")] = Field("5s", alias="timeout")  # type: ignore[assignment]
+    queries_per_second: Annotated[Count, between(1, 50_000)] | None = None
+
+
+class Measurement(Section):
+    tolerance_us: Annotated[Microseconds, lasting("0.01ms", "60s")] = Field("1ms", alias="tolerance")  # type: ignore[assignment]
+    pcap: bool = False
+
+
+class Settings(Section):
+    algorithm: AlgorithmId = "ml-dsa-44"
+    delivery: DeliveryId = "tcp-fallback"
+    kem: KemId = "ml-kem-512"
+    server: Annotated[str, one_of(lambda: SERVERS)] = "coredns"
+    denial: Annotated[str, one_of(lambda: ["nsec", "nsec3", "nsec3-opt-out"])] = "nsec"
+    server_sidecar: bool = True
+    max_udp_size: Annotated[Count, between(256, 65_535)] = 1232
+    algorithm_numbers: dict[str, Annotated[Count, between(17, 251)]] = Field(default_factory=dict)
+    answers: Answers = Field(default_factory=Answers)
+    zones: Zones = Field(default_factory=Zones)
+    link: Link = Field(default_factory=Link)
+    links: Links = Field(default_factory=Links)
+    tcp: Tcp = Field(default_factory=Tcp)
+    transport: Transport = Field(default_factory=Transport)
+    workload: Workload = Field(default_factory=Workload)
+    measurement: Measurement = Field(default_factory=Measurement)
+
+    def link_to(self, name: LinkName) -> Link:
+        override: LinkOverride = getattr(self.links, name)
+        changes = {key: value for key, value in override if value is not None}
+        # `link.loss` is for the links to name servers alone.
+        return self.link.model_copy(update=({"loss": 0.0} if name == "client" else {}) | changes)

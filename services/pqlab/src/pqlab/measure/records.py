@@ -1,0 +1,111 @@
+"""What a testbed's processes wrote (docs/processes.md)."""
+
+import csv
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+
+class Answer(BaseModel):
+    index: int
+    name: str
+    type: str
+    cause: str
+    sent_ns: int
+    latency_ms: float | None
+    rcode: str | None
+    security: str
+    extended_error: int | None
+    extended_error_text: str | None
+
+
+class Flow(BaseModel, frozen=True):
+    protocol: str
+    port: int
+
+
+class Event(BaseModel):
+    at_ns: int
+    direction: str
+    protocol: str
+    bytes: int
+    label: str
+
+
+class Exchange(BaseModel):
+    cause: str
+    host: str | None
+    zone: str
+    name: str
+    type: str
+    delivery: str | None
+    started_ns: int
+    finished_ns: int
+    failure: str | None
+    answer_bytes: int | None
+    used: bool
+    fallback: str | None
+    retransmissions: int
+    reconnects: int
+    flows: list[Flow]
+    events: list[Event]
+
+
+class Packet(NamedTuple):
+    link: str
+    is_request: bool
+    entered_ns: int
+    left_ns: int | None
+    fate: str
+    bytes: int
+    payload_bytes: int
+    protocol: str
+    asker_port: int | None
+    tcp_flags: str
+    tcp_seq: int | None
+    dns_id: int | None
+
+
+@dataclass(frozen=True)
+class Observations:
+    folder: Path
+    # Exchanges from before this were priming.
+    started_ns: int
+    # Each process's closing statistics, by its name.
+    stats: Mapping[str, Any]
+    socket_drops: int
+    # By ADDRESS:PORT, as the exchange log gives it.
+    link_of_host: Mapping[str, str]
+
+    def answers(self) -> list[Answer]:
+        with (self.folder / "answers.jsonl").open() as lines:
+            return sorted(map(Answer.model_validate_json, lines), key=lambda answer: answer.index)
+
+    def exchanges(self) -> list[Exchange]:
+        with (self.folder / "exchanges.jsonl").open() as lines:
+            return sorted(map(Exchange.model_validate_json, lines), key=lambda exchange: exchange.started_ns)
+
+    def packets(self) -> Iterator[Packet]:
+        with (self.folder / "packets.csv").open(newline="") as file:
+            for row in csv.DictReader(file):
+                yield Packet(
+                    link=row["link"],
+                    is_request=row["direction"] == "request",
+                    entered_ns=int(row["entered_ns"]),
+                    left_ns=_number(row["left_ns"]),
+                    fate=row["fate"],
+                    bytes=int(row["bytes"]),
+                    payload_bytes=_number(row["payload_bytes"]) or 0,
+                    protocol=row["protocol"],
+                    asker_port=_number(row["asker_port"]),
+                    tcp_flags=row["tcp_flags"],
+                    tcp_seq=_number(row["tcp_seq"]),
+                    dns_id=_number(row["dns_id"]),
+                )
+
+
+def _number(text: str) -> int | None:
+    return int(text) if text else None

@@ -1,0 +1,139 @@
+"""One sample, and one trace, per query."""
+
+from dataclasses import dataclass
+
+from pqlab.measure.attribution import TracedExchange, TracedQuery
+from pqlab.measure.records import Packet
+from pqlab.measure.round_trips import exchange_round_trips, longest_chain
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A row of queries.csv. `upstream` is between resolver and name servers, seen from the resolver."""
+
+    name: str
+    type: str
+    rcode: str | None
+    security: str
+    latency_ms: float | None
+    upstream_round_trips: int | None
+    upstream_tx_packets: int
+    upstream_rx_packets: int
+    upstream_tx_bytes: int
+    upstream_rx_bytes: int
+    amplification: float | None
+    upstream_exchanges: int
+    upstream_answers: int
+    delivery_used: int
+    retransmissions: int
+    tcp_retransmissions: int
+    reconnects: int
+    lost_packets: int
+    fallbacks: int
+    fallback_reason: str | None
+    error: str | None
+
+    @property
+    def answered(self) -> bool:
+        return self.security in ("secure", "insecure")
+
+
+def sample_of(query: TracedQuery) -> Sample:
+    answer = query.answer
+    records = [exchange.record for exchange in query.exchanges if exchange.record.host]
+    packets = [packet for exchange in query.exchanges for packet in exchange.packets]
+    # The resolver sent what was then lost, and never received what was lost on the way to it.
+    sent = [packet.bytes for packet in packets if packet.is_request]
+    received = [packet.bytes for packet in packets if not packet.is_request and packet.left_ns]
+    reasons = [record.fallback for record in records if record.fallback]
+    return Sample(
+        name=answer.name,
+        type=answer.type,
+        rcode=answer.rcode,
+        security=answer.security,
+        latency_ms=answer.latency_ms,
+        upstream_round_trips=_round_trips(query),
+        upstream_tx_packets=len(sent),
+        upstream_rx_packets=len(received),
+        upstream_tx_bytes=sum(sent),
+        upstream_rx_bytes=sum(received),
+        amplification=sum(received) / sum(sent) if sent else None,
+        upstream_exchanges=len(records),
+        upstream_answers=sum(record.failure is None for record in records),
+        delivery_used=sum(record.used and record.failure is None for record in records),
+        retransmissions=sum(record.retransmissions for record in records),
+        tcp_retransmissions=sum(_repeated_segments(exchange.packets) for exchange in query.exchanges),
+        reconnects=sum(record.reconnects for record in records),
+        lost_packets=sum(packet.left_ns is None for packet in packets),
+        fallbacks=len(reasons),
+        fallback_reason="; ".join(dict.fromkeys(reasons)) or None,
+        error=answer.extended_error_text or (None if answer.rcode else "timeout"),
+    )
+
+
+def _round_trips(query: TracedQuery) -> int | None:
+    """Only where the answer became whole, and each packet's exchange is known."""
+    exchanges = [exchange for exchange in query.exchanges if exchange.record.host]
+    if query.answer.security == "failed" or any(exchange.pipelined for exchange in exchanges):
+        return None
+    return longest_chain(
+        (
+            each.record.started_ns,
+            each.record.finished_ns,
+            exchange_round_trips(each.packets, each.record.finished_ns),
+        )
+        for each in exchanges
+    )
+
+
+def _repeated_segments(packets: list[Packet]) -> int:
+    starts = [
+        (packet.is_request, packet.asker_port, packet.tcp_seq)
+        for packet in packets
+        if packet.protocol == "tcp" and (packet.payload_bytes or "S" in packet.tcp_flags)
+    ]
+    return len(starts) - len(set(starts))
+
+
+def trace_of(query: TracedQuery) -> dict[str, object]:
+    """Who sent what when, in milliseconds from the client's send."""
+
+    def ms(time_ns: int | None) -> float | None:
+        return None if time_ns is None else round((time_ns - query.answer.sent_ns) / 1e6, 3)
+
+    def packet_row(packet: Packet, exchange: int | None) -> dict[str, object]:
+        asker, server = ("client", "resolver") if packet.link == "client" else ("resolver", packet.link)
+        return {
+            "from": asker if packet.is_request else server,
+            "to": server if packet.is_request else asker,
+            "sent_ms": ms(packet.entered_ns),
+            "arrived_ms": ms(packet.left_ns),
+            "exchange": exchange,
+            **{
+                key: getattr(packet, key)
+                for key in ("fate", "protocol", "bytes", "payload_bytes", "tcp_flags")
+            },
+        }
+
+    def exchange_row(exchange: TracedExchange) -> dict[str, object]:
+        record = exchange.record
+        return {
+            **record.model_dump(exclude={"cause", "host", "started_ns", "finished_ns", "flows", "events"}),
+            "server": exchange.link,
+            "started_ms": ms(record.started_ns),
+            "finished_ms": ms(record.finished_ns),
+            "messages": [
+                {"at_ms": ms(event.at_ns), **event.model_dump(exclude={"at_ns"})} for event in record.events
+            ],
+        }
+
+    packets: list[tuple[Packet, int | None]] = [(packet, None) for packet in query.client_packets]
+    packets += [
+        (packet, index) for index, exchange in enumerate(query.exchanges) for packet in exchange.packets
+    ]
+    packets.sort(key=lambda pair: pair[0].entered_ns)
+    return {
+        **query.answer.model_dump(include={"index", "name", "type", "rcode", "security", "latency_ms"}),
+        "exchanges": [exchange_row(exchange) for exchange in query.exchanges],
+        "packets": [packet_row(*pair) for pair in packets],
+    }

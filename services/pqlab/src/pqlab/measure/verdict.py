@@ -1,0 +1,7 @@
+"""Why a trial's numbers cannot be reported."""
+
+from pqlab.errors import PqlabError
+
+
+class Disturbed(PqlabError):
+    """A busy machine may be the cause, so the trial deserves another run, alone."""

@@ -1,0 +1,40 @@
+"""Runs the `pqdns` commands that need no testbed."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pqlab import programs
+from pqlab.errors import InputError, PqlabError
+
+
+def command(*args: str | Path | float, numbers: Mapping[str, int] | None = None) -> list[str]:
+    renumbered = [f"--algorithm-number={id_}={number}" for id_, number in (numbers or {}).items()]
+    return [str(programs.require("pqdns")), *renumbered, *map(str, args)]
+
+
+async def call(*args: str | Path | float, numbers: Mapping[str, int] | None = None) -> Any:
+    """What the command prints, as JSON. The process ends with ours, however ours ends."""
+    process = await asyncio.create_subprocess_exec(
+        programs.require("setpriv"),
+        "--pdeathsig=KILL",
+        *command(*args, numbers=numbers),
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.PIPE,
+        start_new_session=True,
+    )
+    try:
+        output, messages = await process.communicate()
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if process.returncode == 0:
+        return json.loads(output)
+    cause = messages.decode(errors="replace").strip().removeprefix("pqdns: ")
+    if process.returncode == 2:
+        raise InputError(cause)
+    raise PqlabError(f"pqdns {args[0]} ended with status {process.returncode}: {cause}")

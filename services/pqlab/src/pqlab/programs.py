@@ -1,0 +1,27 @@
+"""Finds the programs that pqlab runs."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from pqlab.errors import PqlabError
+
+
+def find(name: str) -> Path | None:
+    """Looks in PQLAB_BIN, beside this Python and its environment, then on the path and in the sbin folders."""
+    folders = [
+        os.getenv("PQLAB_BIN", ""),
+        Path(sys.prefix, "bin"),
+        Path(sys.prefix).parent / "bin",
+        os.getenv("PATH", ""),
+        "/usr/local/sbin:/usr/sbin:/sbin",
+    ]
+    found = shutil.which(name, path=os.pathsep.join(str(folder) for folder in folders if folder))
+    return Path(found).absolute() if found else None
+
+
+def require(name: str) -> Path:
+    if path := find(name):
+        return path
+    raise PqlabError(f"cannot find the program {name}; `pqlab doctor` says how to get it")

@@ -1,0 +1,1 @@
+"""Statistics, and the files, tables and charts that show them."""

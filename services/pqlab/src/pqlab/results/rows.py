@@ -1,0 +1,60 @@
+"""The rows of trials.csv and queries.csv."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+
+from pqlab.measure.samples import Sample
+from pqlab.results.statistics import NoFigure, Summary, summarise
+from pqlab.runner.outcome import Outcome
+
+_FIGURES = [field.name for field in fields(Summary)]
+_SAMPLE_FIELDS = [field.name for field in fields(Sample)]
+QUERY_COLUMNS = ["trial", *_SAMPLE_FIELDS]
+# A spreadsheet would run a cell that starts with one of these.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def trial_columns(matrix_keys: Sequence[str]) -> list[str]:
+    return ["trial", "repetition", *matrix_keys, "status", "reason", *_FIGURES, "latency_note"]
+
+
+def trial_row(outcome: Outcome) -> list[object]:
+    trial = outcome.trial
+    summary = summarise(outcome.samples) if outcome.samples else None
+    figures = {name: getattr(summary, name, None) for name in _FIGURES}
+    notes = [
+        f"{name.split('_')[1]}: {value}" for name, value in figures.items() if isinstance(value, NoFigure)
+    ]
+    numbers = [None if isinstance(value, NoFigure) else value for value in figures.values()]
+    head = [trial.number, trial.repetition, *trial.cell.labels.values(), outcome.status, outcome.reason]
+    return [*head, *numbers, "; ".join(notes)]
+
+
+def query_rows(outcome: Outcome) -> Iterator[list[object]]:
+    for sample in outcome.samples:
+        # An escape keeps it the same DNS name.
+        name = (
+            f"\\{ord(sample.name[0]):03}{sample.name[1:]}"
+            if sample.name.startswith(_FORMULA_STARTS)
+            else sample.name
+        )
+        yield [
+            outcome.trial.number,
+            *(name if key == "name" else getattr(sample, key) for key in _SAMPLE_FIELDS),
+        ]
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.6f}".rstrip("0").rstrip(".")
+    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value

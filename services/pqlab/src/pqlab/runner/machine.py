@@ -1,0 +1,80 @@
+"""Shares one machine between trials, so that none bends another's figures.
+
+One event loop owns both classes. Trials side by side move in step: building a testbed takes all the CPU it
+can get, so none is built, calibrated or torn down while another measures.
+"""
+
+import asyncio
+import math
+import os
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Literal
+
+from pqlab.experiment.levels import plan_zones
+from pqlab.experiment.settings import Settings
+
+Phase = Literal["work", "calibrate", "measure"]
+# At this delay or above, a trial that sends one query at a time mostly waits.
+_IDLE_DELAY_US = 10_000
+_TRIALS_PER_CORE = 3
+
+
+def default_jobs() -> int:
+    return min(32, _TRIALS_PER_CORE * len(os.sched_getaffinity(0)))
+
+
+class Machine:
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self._changed = asyncio.Event()
+        self._free = jobs
+        self._queue: deque[object] = deque()
+        self._phase: Phase | None = None
+        self._in_phase = 0
+
+    def places_for(self, settings: Settings) -> int:
+        """Shorter delays leave less waiting to share. Under load, or with almost no delay, CPU is measured."""
+        delay_us = (
+            settings.link_to("client").delay_us + settings.link_to(plan_zones(settings)[-1].level).delay_us
+        )
+        if settings.workload.queries_per_second or not delay_us:
+            return self.jobs
+        return min(self.jobs, math.ceil(2 * _IDLE_DELAY_US / delay_us))
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            await self._changed.wait()
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    @asynccontextmanager
+    async def places(self, count: int) -> AsyncIterator[None]:
+        """First come, first served, so that a trial that must be alone gets its turn."""
+        self._queue.append(ticket := object())
+        try:
+            await self._until(lambda: self._queue[0] is ticket and self._free >= count)
+        finally:
+            self._queue.remove(ticket)
+            self._announce()
+        self._free -= count
+        try:
+            yield
+        finally:
+            self._free += count
+            self._announce()
+
+    @asynccontextmanager
+    async def phase(self, phase: Phase) -> AsyncIterator[None]:
+        """Any number of trials may be in one phase, and none in another."""
+        await self._until(lambda: not self._in_phase or self._phase == phase)
+        self._phase = phase
+        self._in_phase += 1
+        try:
+            yield
+        finally:
+            self._in_phase -= 1
+            self._announce()

@@ -1,0 +1,27 @@
+"""How a trial ended."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from pqlab.experiment.load import Trial
+from pqlab.measure.samples import Sample
+
+
+class Status(StrEnum):
+    OK = "ok"
+    UNSUPPORTED = "unsupported"
+    INVALID = "invalid"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: Trial
+    status: Status
+    reason: str | None = None
+    # Only an `ok` trial has any: a number without evidence is not reported.
+    samples: list[Sample] = field(default_factory=list)
+    # Zones, calibration and each process's counters, as far as the trial came.
+    evidence: dict[str, Any] = field(default_factory=dict)

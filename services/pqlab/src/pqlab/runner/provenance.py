@@ -1,0 +1,66 @@
+"""What a reader needs to judge a run, or to run it again."""
+
+import os
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pqlab.backends.contract import Backend
+from pqlab.backends.local.network import PINNED_SYSCTLS
+from pqlab.catalogue import load_catalogue
+from pqlab.experiment.levels import plan_zones
+from pqlab.experiment.load import Cell, Experiment
+from pqlab.servers import SERVERS
+from pqlab.zones.inputs import Inputs
+
+FORMAT = 1
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs: int) -> dict[str, Any]:
+    servers = sorted({cell.settings.server for cell in experiment.cells})
+    return {
+        "format": FORMAT,
+        **{key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")},
+        "started": now(),
+        "finished": None,
+        "backend": backend.name,
+        "shaper": backend.shaper,
+        "jobs": jobs,
+        "versions": {
+            "pqlab": version("pqlab"),
+            "python": platform.python_version(),
+            **load_catalogue().versions,
+            **{server: SERVERS[server].version() for server in servers},
+        },
+        "machine": describe_machine(),
+        "sysctls": {f"net.{key.replace('/', '.')}": value for key, value in PINNED_SYSCTLS.items()},
+        "input_sha256": {str(path): digest for path, digest in inputs.sha256.items()},
+        "warnings": inputs.warnings,
+        "cells": [_describe_cell(cell) for cell in experiment.cells],
+    }
+
+
+def describe_machine() -> dict[str, Any]:
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().split("\n"))
+    cpu = {key.strip(): value.strip() for key, _, value in lines}
+    return {
+        "cpu": cpu.get("model name", platform.machine()),
+        "architecture": platform.machine(),
+        "avx2": "avx2" in cpu.get("flags", "").split(),
+        "cores": len(os.sched_getaffinity(0)),
+        "kernel": platform.release(),
+    }
+
+
+def _describe_cell(cell: Cell) -> dict[str, Any]:
+    catalogue, zones = load_catalogue(cell.settings.algorithm_numbers), plan_zones(cell.settings)
+    schemes = {zone.algorithm: catalogue.algorithm(zone.algorithm).model_dump() for zone in zones}
+    schemes |= {zone.kem: catalogue.kem(zone.kem).model_dump() for zone in zones if zone.kem}
+    settings = cell.settings.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return {"matrix": cell.labels, "settings": settings, "algorithms": schemes}

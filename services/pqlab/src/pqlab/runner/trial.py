@@ -1,0 +1,109 @@
+"""One trial, from an empty machine to its samples."""
+
+import asyncio
+import json
+import shutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pqlab.backends.contract import Backend, Blueprint, Testbed
+from pqlab.errors import PqlabError
+from pqlab.experiment.queries import Query
+from pqlab.measure.attribution import attribute
+from pqlab.measure.calibration import Calibration, check_link
+from pqlab.measure.health import check_health
+from pqlab.measure.records import Observations
+from pqlab.measure.samples import Sample, sample_of, trace_of
+from pqlab.measure.verdict import Disturbed
+from pqlab.runner.machine import Machine
+from pqlab.runner.outcome import Outcome, Status
+from pqlab.zones.workload import priming_queries
+
+
+@dataclass(frozen=True)
+class TrialRun:
+    blueprint: Blueprint
+    queries: list[Query]
+    backend: Backend
+    machine: Machine
+    # The phase in words, and the number of queries done.
+    on_progress: Callable[[str, int], None]
+
+    async def run(self) -> Outcome:
+        first = await self._attempt(self.machine.places_for(self.blueprint.settings))
+        if first.status is not Status.INVALID:
+            return first
+        self.on_progress("disturbed; waiting to run alone", 0)
+        second = await self._attempt(self.machine.jobs)
+        second.evidence["run_again_because"] = first.reason
+        return second
+
+    async def _attempt(self, places: int) -> Outcome:
+        trial, folder = self.blueprint.trial, self.blueprint.folder
+        evidence: dict[str, Any] = {"ran_alone": places == self.machine.jobs}
+        async with self.machine.places(places):
+            try:
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir(parents=True)
+                testbed = self.backend.testbed(self.blueprint)
+                try:
+                    samples = await self._drive(testbed, evidence)
+                finally:
+                    await _despite_cancellation(testbed)
+            except (PqlabError, OSError) as error:
+                status = Status.INVALID if isinstance(error, Disturbed) else Status.FAILED
+                return Outcome(trial, status, str(error), evidence=evidence)
+        return Outcome(trial, Status.OK, samples=samples, evidence=evidence)
+
+    async def _drive(self, testbed: Testbed, evidence: dict[str, Any]) -> list[Sample]:
+        settings, links = self.blueprint.settings, self.blueprint.links
+        tolerance_us = settings.measurement.tolerance_us
+        async with self.machine.phase("work"):
+            self.on_progress("starting", 0)
+            await testbed.start()
+        async with self.machine.phase("calibrate"):
+            self.on_progress("calibrating", 0)
+            probes = await testbed.calibrate()
+            evidence["links"] = {
+                name: Calibration(
+                    requested=links[name].model_dump(by_alias=True), path=path, loss=loss
+                ).model_dump()
+                for name, (path, loss) in probes.items()
+            }
+            for name, (path, loss) in probes.items():
+                check_link(name, links[name], path, loss, tolerance_us)
+            if settings.workload.cache == "warm":
+                self.on_progress("priming", 0)
+                await testbed.prime(priming_queries(settings, self.queries))
+        async with self.machine.phase("measure"):
+            self.on_progress("measuring", 0)
+            await testbed.measure(self.queries, lambda done: self.on_progress("measuring", done))
+        async with self.machine.phase("work"):
+            observations = await testbed.collect()
+            await testbed.close()
+            evidence["processes"] = observations.stats
+            return await asyncio.to_thread(self._analyse, observations)
+
+    def _analyse(self, observations: Observations) -> list[Sample]:
+        attribution = attribute(observations)
+        if len(attribution.queries) != len(self.queries):
+            raise PqlabError(f"the client recorded {len(attribution.queries)} of {len(self.queries)} queries")
+        _write_traces(self.blueprint.folder / "traces.jsonl", map(trace_of, attribution.queries))
+        check_health(observations, attribution, self.blueprint.settings.measurement.tolerance_us)
+        return [sample_of(query) for query in attribution.queries]
+
+
+def _write_traces(path: Path, traces: Iterable[dict[str, object]]) -> None:
+    with path.open("w") as file:
+        file.writelines(json.dumps(trace, separators=(",", ":")) + "\n" for trace in traces)
+
+
+async def _despite_cancellation(testbed: Testbed) -> None:
+    closing = asyncio.ensure_future(testbed.close())
+    try:
+        await asyncio.shield(closing)
+    except asyncio.CancelledError:
+        await closing
+        raise

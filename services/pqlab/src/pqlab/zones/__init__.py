@@ -1,0 +1,1 @@
+"""The signed hierarchy that a testbed serves."""

@@ -1,0 +1,105 @@
+"""Keys and signed zones, kept between runs and found by content."""
+
+import asyncio
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pqlab import pqdns
+from pqlab.catalogue import load_catalogue
+from pqlab.experiment.levels import ZonePlan
+
+# Signatures last 30 days. A zone is signed again while any run that starts now still has time to end.
+MIN_VALIDITY_SECONDS = 14 * 86_400
+
+
+@dataclass(frozen=True)
+class Source:
+    """A zone to sign: a user's file, or text that we made."""
+
+    digest: str
+    file: Path | None = None
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class SignedZone:
+    file: Path
+    ds: str
+    kem_key: Path | None
+    expiration: int
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def default_folder() -> Path:
+    base = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.getenv("PQLAB_ZONE_CACHE") or base / "pqlab/zones").absolute()
+
+
+class ZoneCache:
+    """Safe for several processes at once. Deleting the folder between runs loses nothing but time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    async def signed(
+        self, zone: ZonePlan, source: Source, graft: str, denial: str, numbers: Mapping[str, int]
+    ) -> SignedZone:
+        keys = self._folder / "keys" / digest_of(zone.origin, zone.algorithm, numbers)[:32]
+        options = [f"--origin={zone.origin}", f"--algorithm={zone.algorithm}", f"--keys={keys}"]
+        options += [f"--kem={zone.kem}"] if zone.kem else []
+        async with _locked(keys):
+            made = await pqdns.call("keygen", *options, numbers=numbers)
+        kem_key = next((Path(key["private_file"]) for key in made["keys"] if key["role"] == "kem"), None)
+
+        identity = digest_of(source.digest, graft, denial, made, load_catalogue().versions)
+        folder = self._folder / "signed" / identity[:32]
+        output, stamp = folder / "signed.zone", folder / "expiration"
+        async with _locked(folder):
+            if not output.exists() or _expiration(stamp) < time.time() + MIN_VALIDITY_SECONDS:
+                file = source.file or folder / "unsigned.zone"
+                if not source.file:
+                    file.write_text(source.text)
+                if graft:
+                    (folder / "graft.zone").write_text(graft)
+                    options.append(f"--graft={folder / 'graft.zone'}")
+                options += [f"--denial={denial}", f"--output={output}", "--json"]
+                report = await pqdns.call("sign", file, *options, numbers=numbers)
+                stamp.write_text(str(report["expiration"]))
+            return SignedZone(output, made["ds"], kem_key, _expiration(stamp))
+
+    def drop_expired(self) -> None:
+        for stamp in self._folder.glob("signed/*/expiration"):
+            if 0 < _expiration(stamp) < time.time():
+                shutil.rmtree(stamp.parent, ignore_errors=True)
+
+
+def _expiration(stamp: Path) -> int:
+    try:
+        return int(stamp.read_text())
+    except (FileNotFoundError, ValueError):
+        return 0
+
+
+@asynccontextmanager
+async def _locked(folder: Path) -> AsyncIterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "entry.lock").open("w") as lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                # Polled, because a blocking wait could not be cancelled.
+                await asyncio.sleep(0.02)
+        yield

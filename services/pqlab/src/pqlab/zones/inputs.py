@@ -1,0 +1,67 @@
+"""Users' zone and query files: each read, checked and hashed once per run."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from pqlab import pqdns
+from pqlab.errors import InputError
+from pqlab.experiment.levels import ZonePlan
+from pqlab.experiment.queries import Query, read_queries
+from pqlab.zones.cache import Source, digest_of
+
+
+@dataclass(frozen=True)
+class UserZone:
+    source: Source
+    hosts: list[str]
+    # The glue addresses of its own delegation to the next level.
+    child_addresses: list[str]
+
+
+class Inputs:
+    def __init__(self) -> None:
+        self.sha256: dict[Path, str] = {}
+        self.warnings: list[str] = []
+        self._zones: dict[tuple[Path, str, str | None], UserZone] = {}
+        self._queries: dict[Path, list[Query]] = {}
+
+    def _hash(self, path: Path) -> str:
+        return self.sha256.setdefault(path, _sha256(path))
+
+    def check_unchanged(self) -> None:
+        """A file that changed after it was hashed would put the wrong zone in the cache."""
+        for path, digest in self.sha256.items():
+            if _sha256(path) != digest:
+                raise InputError(f"{path}: the file changed while the run was starting; run it again")
+
+    def queries(self, path: Path) -> list[Query]:
+        if path not in self._queries:
+            self._queries[path] = read_queries(path)
+            self._hash(path)
+        return self._queries[path]
+
+    async def zone(self, zone: ZonePlan, child: ZonePlan | None) -> UserZone | None:
+        if zone.file is None:
+            return None
+        key = (zone.file, zone.origin, child.origin if child else None)
+        if key not in self._zones:
+            self._zones[key] = await self._inspect(*key)
+        return self._zones[key]
+
+    async def _inspect(self, file: Path, origin: str, child: str | None) -> UserZone:
+        report = await pqdns.call(
+            "inspect", file, f"--origin={origin}", *([f"--child={child}"] if child else [])
+        )
+        self.warnings += [warning for warning in report["warnings"] if warning not in self.warnings]
+        cut = report["cut"]
+        if cut and (cut["type"] != "NS" or cut["name"].lower() != child):
+            cause = f"its {cut['type']} record at {cut['name']} leaves no place to delegate {child}"
+            raise InputError(f"{file}: {cause}; give the next level another name")
+        digest = digest_of(*(self._hash(Path(path).absolute()) for path in report["files"]))
+        return UserZone(Source(digest, file=file), report["hosts"], cut["addresses"] if cut else [])
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
