@@ -1,5 +1,48 @@
-.PHONY: pqdns coredns
-pqdns:
+# Each target does its own set-up. `make help` lists them.
+MAKEFLAGS += --no-print-directory
+VENV := build/venv
+sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -type f -print)
+
+.PHONY: help demo build test lint format bench clean pqdns coredns test-tools
+.NOTPARALLEL:
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 12
+
+demo: build ## Compare algorithms and deliveries on a real signed hierarchy
+	@scripts/demo.sh
+
+build: pqdns coredns build/bin/pqlab ## Build build/bin/pqlab and build/bin/pqdns
+
+test: lint ## Run the linters and every test
+	@scripts/test.sh
+
+lint: build test-tools ## Run the formatters' checks, the linters and the type checkers
+	@scripts/lint.sh
+
+format: build test-tools ## Format all code
+	@scripts/lint.sh --fix
+
+bench: build test-tools ## Measure speed; needs a quiet machine
+	@for bench in bench/*.py; do echo "== $$bench"; $(VENV)/bin/python $$bench || exit; done
+
+clean: ## Remove this checkout's build; the build cache stays
+	rm -rf build
+
+pqdns: build/bin/pqdns
+build/bin/pqdns: $(call sources,services/pqdns) scripts/liboqs.sh
+	@scripts/setup.sh rust
 	@scripts/build-pqdns.sh
-coredns:
+
+coredns: build/bin/pqlab-coredns
+build/bin/pqlab-coredns: $(call sources,services/coredns)
+	@scripts/setup.sh go
 	@scripts/build-coredns.sh
+
+build/bin/pqlab: services/pqlab/pyproject.toml services/pqlab/constraints.txt
+	@scripts/setup.sh run
+	@scripts/build-pqlab.sh
+
+test-tools: build/bin/pqlab
+	@scripts/setup.sh rust go test
+	@scripts/build-pqlab.sh dev

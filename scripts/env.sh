@@ -7,3 +7,18 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${PQLAB_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pqlab/build}
 export root cache
 export PATH="$PATH:$HOME/.cargo/bin:/usr/local/go/bin:/usr/sbin:/sbin"
+for toolchain in "$cache"/toolchains/*/bin; do
+  if [ -d "$toolchain" ]; then PATH=$toolchain:$PATH; fi
+done
+
+# The system's Python comes first: unlike one under a home folder, every user of the build can run it.
+find_python() {
+  local python
+  for python in /usr/bin/python3 python3 python3.13 python3.12 python3.11; do
+    if "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+      echo "$python" && return
+    fi
+  done
+  echo "pqlab needs Python 3.11 or later, with its venv module" >&2
+  return 1
+}

@@ -91,7 +91,9 @@ def unsupported(settings: Settings) -> str | None:
             limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}"
             return f"the DNSKEY answer of {zone.algorithm} needs {size:,} bytes; {limit}"
     answers = settings.answers
-    return SERVERS[settings.server].unsupported(minimal=answers.minimal, compression=answers.compression)
+    return SERVERS[settings.server].unsupported(
+        minimal=answers.minimal, compression=answers.compression, sidecar=settings.server_sidecar
+    )
 
 
 def _key_answer_bytes(zone: ZonePlan) -> int:

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Formatters' checks, linters and type checkers. With --fix, formats instead.
+set -euo pipefail
+# shellcheck source=scripts/env.sh
+source "$(dirname "$0")/env.sh"
+cd "$root"
+PATH=$root/build/venv/bin:$PATH
+
+if [ "${1:-}" = --fix ]; then
+  scripts/cargo.sh fmt --all
+  gofmt -w services
+  ruff check --fix-only --quiet .
+  ruff format --quiet .
+  exit
+fi
+
+gofmt_is_clean() { ! gofmt -l . | grep .; }
+set -x
+scripts/cargo.sh fmt --all --check
+scripts/cargo.sh clippy --locked --release --workspace --all-targets --quiet -- -D warnings
+(cd services/coredns && gofmt_is_clean && CGO_ENABLED=0 go vet -trimpath ./...)
+ruff format --check --quiet .
+ruff check --quiet .
+mypy --config-file services/pqlab/pyproject.toml --cache-dir "$cache/mypy" services/pqlab/src bench
+shellcheck --external-sources .ci/run scripts/*.sh
