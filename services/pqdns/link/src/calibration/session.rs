@@ -1,12 +1,13 @@
 //! The probe's side of the conversation with an echo, and the socket that both use.
 
 use std::collections::HashMap;
-use std::io;
+use std::io::{self, IoSlice};
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::os::fd::{AsFd, AsRawFd};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags};
+use nix::sys::socket::{ControlMessage, MsgFlags, SockaddrStorage, sendmsg};
 use pqdns_timing::{MICROSECOND, Nanos, SECOND, now, receive, request_prompt_wakeups, wait_until};
 
 use super::message::{MAX_PACKET_BYTES, Message, SMALL_BYTES, Sighting};
@@ -19,6 +20,9 @@ pub const ETHERNET_HEADER_BYTES: usize = 14;
 /// While datagrams stream in, a reader sleeps this long between looks. The kernel stamps them anyway, and
 /// waking for each would take the CPU from the path being measured.
 pub const NAP: Nanos = 500 * MICROSECOND;
+
+/// A shaper that moves a group as one packet still sees this many in a train.
+const MIN_GROUPS: usize = 32;
 
 /// What the link was asked to be.
 pub struct Asked {
@@ -58,6 +62,9 @@ pub fn open_socket(port: u16) -> io::Result<UdpSocket> {
 }
 
 /// Sends the packets of a train back to back.
+///
+/// One system call a packet is too slow to fill a gigabit link, so a long train goes in groups that the kernel
+/// cuts up (udp(7), `UDP_SEGMENT`). Before Linux 6.11 that is refused where checksum offload is off.
 pub fn send_train(
     socket: &UdpSocket,
     to: SocketAddr,
@@ -65,9 +72,21 @@ pub fn send_train(
     count: u16,
     bytes: usize,
 ) -> io::Result<()> {
-    let carriage = |index, departed| Message::Carriage { train, index, departed }.encode(bytes);
+    let group = (usize::from(count) / MIN_GROUPS).min(MAX_PACKET_BYTES / bytes.max(1)).max(1);
+    let (indices, address) = (Vec::from_iter(0..count), SockaddrStorage::from(to));
     let departed = now();
-    (0..count).try_for_each(|index| socket.send_to(&carriage(index, departed), to).map(drop))
+    for indices in indices.chunks(group) {
+        let carriage = |&index| Message::Carriage { train, index, departed }.encode(bytes);
+        let payloads: Vec<_> = indices.iter().map(carriage).collect();
+        let parts: Vec<_> = payloads.iter().map(|payload| IoSlice::new(payload)).collect();
+        let segment_bytes = payloads[0].len() as u16;
+        let cut = [ControlMessage::UdpGsoSegments(&segment_bytes)];
+        if group == 1 || sendmsg(socket.as_raw_fd(), &parts, &cut, MsgFlags::empty(), Some(&address)).is_err()
+        {
+            payloads.iter().try_for_each(|payload| socket.send_to(payload, to).map(drop))?;
+        }
+    }
+    Ok(())
 }
 
 pub struct Session<'a> {

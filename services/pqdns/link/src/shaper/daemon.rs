@@ -61,8 +61,7 @@ pub fn run(config: &Config, mut report: impl FnMut(&Event) -> io::Result<()>) ->
             }
         }
         let drain_end = drain_began.map(|began| drain_ends(began, &relay));
-        let deadline = relay.next_due().into_iter().chain(drain_end).min();
-        let readable = wait(&relay, &stop, drain_began.is_none().then_some(&control), deadline)?;
+        let readable = wait(&relay, &stop, drain_began.is_none().then_some(&control), drain_end)?;
         if readable.stop {
             report(&Event::Stats(relay.finish()?))?;
             return Ok(());
@@ -82,12 +81,12 @@ fn wait(
     relay: &Relay,
     stop: &SignalFd,
     control: Option<&Control>,
-    deadline: Option<Nanos>,
+    drain_end: Option<Nanos>,
 ) -> Result<Readable, Error> {
-    let ports = relay.ports();
+    let (ports, next_step) = relay.awaits();
     let watched = ports.iter().map(AsFd::as_fd).chain([stop.as_fd()]).chain(control.and_then(Control::fd));
     let mut fds: Vec<_> = watched.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-    wait_until(&mut fds, deadline).context("waiting for frames")?;
+    wait_until(&mut fds, next_step.into_iter().chain(drain_end).min()).context("waiting for frames")?;
     for (port, fd) in ports.iter().zip(&fds) {
         if fd.revents().is_some_and(|events| events.contains(PollFlags::POLLERR))
             && let Some(error) = port.take_error()

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::net::IpAddr;
 
-use pqdns_timing::Nanos;
+use pqdns_timing::{MICROSECOND, Nanos};
 use serde::Serialize;
 
 use super::config::Link;
@@ -12,6 +12,10 @@ use super::packet::{Direction, Dissector, Packet};
 
 /// Bounds the memory of a long, fast link. One second at 1 Gbit/s is half of it.
 const MAX_HELD_BYTES: usize = 256 << 20;
+
+/// With this many frames in flight, and the newest this recent, more are likely on their way.
+const STREAM_FRAMES: usize = 8;
+const STREAM_PAUSE: Nanos = 500 * MICROSECOND;
 
 #[derive(Clone, Copy)]
 pub struct Phase {
@@ -133,6 +137,13 @@ impl Lane {
 
     pub fn next_due(&self) -> Option<Nanos> {
         self.held.front().map(|&(due, _)| due)
+    }
+
+    /// Until when the port may go unwatched, which spares a wake-up per frame of a stream. That costs no
+    /// accuracy: a new frame has its timestamp, and cannot be due before those already held.
+    pub fn unwatched_until(&self, now: Nanos) -> Option<Nanos> {
+        let (_, newest) = self.held.back().filter(|_| self.held.len() >= STREAM_FRAMES)?;
+        Some(newest.entered + STREAM_PAUSE).filter(|&until| until > now)
     }
 
     /// Gives up the frame that is due first, and its due time.

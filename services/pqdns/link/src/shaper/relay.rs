@@ -17,8 +17,10 @@ use super::port::{Port, SLOTS};
 use super::recorder::Recorder;
 use crate::error::{Context, Error};
 
-/// Frames read from one port, or sent in all, before the other kind of work gets a turn.
-const BATCH: usize = 64;
+/// Frames read from one port, or sent in all, before the other kind of work gets a turn. Reading is cheaper, and
+/// a frame that waits in a lane is only late, where one that overflows a ring is lost.
+const READ_BATCH: usize = 256;
+const SEND_BATCH: usize = 32;
 
 #[derive(Debug, Serialize)]
 pub struct Stats {
@@ -89,11 +91,19 @@ impl Relay {
         })
     }
 
-    pub fn ports(&self) -> &[Port] {
-        &self.ports
+    /// The ports to watch, and when to take the next step even if they stay silent.
+    pub fn awaits(&self) -> (Vec<&Port>, Option<Nanos>) {
+        let (now, mut watched, mut deadline) = (now(), Vec::new(), self.next_due());
+        for (port, lane) in self.ports.iter().zip(&self.lanes) {
+            match lane.unwatched_until(now) {
+                Some(until) => deadline = deadline.map(|deadline| deadline.min(until)),
+                None => watched.push(port),
+            }
+        }
+        (watched, deadline)
     }
 
-    pub fn next_due(&self) -> Option<Nanos> {
+    fn next_due(&self) -> Option<Nanos> {
         self.lanes.iter().filter_map(Lane::next_due).min()
     }
 
@@ -104,7 +114,7 @@ impl Relay {
 
     /// Does a bounded share of the work that is waiting.
     pub fn step(&mut self) -> Result<(), Error> {
-        self.take_in(BATCH)?;
+        self.take_in(READ_BATCH)?;
         self.release()
     }
 
@@ -149,7 +159,7 @@ impl Relay {
 
     /// Sends the frames that are due, earliest first.
     fn release(&mut self) -> Result<(), Error> {
-        for _ in 0..BATCH {
+        for _ in 0..SEND_BATCH {
             let waiting = self.lanes.iter().enumerate().filter_map(|(n, lane)| Some((lane.next_due()?, n)));
             // Read before sending: the far host's kernel may answer within the call.
             let left = now();
