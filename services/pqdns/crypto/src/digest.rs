@@ -10,6 +10,11 @@ use crate::Result;
 
 pub const DS_SHA256: u8 = 2;
 
+/// Whether [`ds_for`] knows this digest type.
+pub fn knows_ds_digest(digest_type: u8) -> bool {
+    matches!(digest_type, 1 | DS_SHA256 | 4)
+}
+
 /// `None` for an unknown digest type.
 pub fn ds_for(owner: &Name, key: &Dnskey, digest_type: u8) -> Option<Ds> {
     let input = [&owner.as_slice().to_ascii_lowercase()[..], &key.rdata()].concat();

@@ -9,7 +9,7 @@ mod keys;
 mod liboqs;
 
 pub use catalogue::{Algorithm, Catalogue, Kem, Standing};
-pub use digest::{DS_SHA256, Hash, ds_for, nsec3_hash};
+pub use digest::{DS_SHA256, Hash, ds_for, knows_ds_digest, nsec3_hash};
 pub use kem::{Encapsulation, KemKey};
 pub use keyfile::{Role, Secret, ZoneKey};
 pub use keys::{SigningKey, VerifyingKey};

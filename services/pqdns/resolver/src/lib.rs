@@ -1,1 +1,38 @@
-//! An iterative, caching, validating resolver.
+//! An iterative, caching, validating resolver. It has no upstream sockets: it asks through its sidecar.
+//!
+//! A query passes through `listen`, `front`, `engine` (cache and aliases), `walk` (zone to zone), `inquiry`
+//! (server to server) and `reader`, which leans on `verify` and `denial`.
+
+mod anchor;
+mod answer;
+mod cache;
+mod clock;
+mod control;
+mod denial;
+mod engine;
+mod fault;
+mod flight;
+mod front;
+mod inquiry;
+mod keys;
+mod limits;
+mod listen;
+mod reader;
+mod response;
+mod rrset;
+mod stats;
+mod store;
+mod upstream;
+mod verify;
+mod walk;
+mod work;
+mod zone;
+
+pub use anchor::TrustAnchor;
+pub use clock::{Clock, SystemClock};
+pub use control::Control;
+pub use engine::{Config, Resolver};
+pub use front::Transport;
+pub use listen::Listener;
+pub use stats::Stats;
+pub use upstream::{PendingReply, Sidecar, Upstream};

@@ -5,6 +5,9 @@ mod client;
 mod echo;
 mod link;
 mod probe;
+mod resolver;
+mod resolver_sidecar;
+mod server_sidecar;
 mod wait;
 
 use pqdns_crypto::Catalogue;
@@ -13,6 +16,12 @@ use pqdns_crypto::Catalogue;
 pub enum Command {
     /// List the algorithms, KEMs and deliveries, as JSON
     Catalogue,
+    /// Resolve and validate, asking name servers through a sidecar
+    Resolver(resolver::Args),
+    /// Ask name servers by a delivery, for the resolver or for ordinary DNS clients
+    ResolverSidecar(resolver_sidecar::Args),
+    /// Stand in front of a name server, and send its answers by a delivery
+    ServerSidecar(server_sidecar::Args),
     /// Send a workload to a resolver, and record every answer
     Client(client::Args),
     /// Wait until a name server serves a zone
@@ -29,6 +38,9 @@ impl Command {
     pub fn run(self, catalogue: &Catalogue) -> anyhow::Result<()> {
         match self {
             Self::Catalogue => catalogue::run(catalogue),
+            Self::ResolverSidecar(args) => resolver_sidecar::run(args, catalogue),
+            Self::ServerSidecar(args) => server_sidecar::run(args, catalogue),
+            Self::Resolver(args) => resolver::run(args, catalogue),
             Self::Client(args) => client::run(args),
             Self::Wait(args) => wait::run(args),
             Self::Link(args) => link::run(args),

@@ -1,0 +1,73 @@
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::value_parser;
+use pqdns_crypto::Catalogue;
+use pqdns_resolver::{Config, Control, Listener, Resolver, Sidecar, SystemClock, TrustAnchor};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::{LocalSet, spawn_local};
+
+use crate::report::{bad_input, print_json};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where clients reach it, over UDP and TCP
+    #[arg(long, value_name = "ADDR:PORT")]
+    listen: SocketAddr,
+    /// The channel of a running `pqdns resolver-sidecar`
+    #[arg(long, value_name = "SOCKET")]
+    sidecar: PathBuf,
+    /// A root server's address, as the sidecar's address book lists it; repeatable
+    #[arg(long, value_name = "ADDR", required = true)]
+    root_server: Vec<IpAddr>,
+    /// The root's DS records, one zone-file line each
+    #[arg(long, value_name = "FILE")]
+    trust_anchor: PathBuf,
+    /// A Unix socket to make, for `flush answers` and `flush all`
+    #[arg(long, value_name = "SOCKET")]
+    control: Option<PathBuf>,
+    /// The most that the cache holds
+    #[arg(long, value_name = "N", default_value_t = 512, value_parser = value_parser!(u32).range(1..=65_536))]
+    cache_mib: u32,
+    /// How long one client query may take
+    #[arg(long, value_name = "N", default_value_t = 60_000, value_parser = value_parser!(u32).range(1..))]
+    deadline_ms: u32,
+}
+
+pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
+    let config = Config {
+        catalogue: catalogue.clone(),
+        root_servers: args.root_server.clone(),
+        trust_anchor: TrustAnchor::read(&args.trust_anchor, catalogue).map_err(bad_input)?,
+        cache_bytes: (args.cache_mib as usize) << 20,
+        deadline: Duration::from_millis(args.deadline_ms.into()),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    LocalSet::new().block_on(&runtime, serve(args, config))
+}
+
+async fn serve(args: Args, config: Config) -> anyhow::Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let sidecar = Sidecar::connect(&args.sidecar).await;
+    let sidecar =
+        sidecar.with_context(|| format!("no sidecar at {}; start it first", args.sidecar.display()))?;
+    let listener =
+        Listener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
+    let resolver = Rc::new(Resolver::new(config, Rc::new(sidecar), Rc::new(SystemClock)));
+    if let Some(path) = &args.control {
+        let control =
+            Control::bind(path).await.with_context(|| format!("cannot listen on {}", path.display()))?;
+        spawn_local(control.serve(resolver.clone()));
+    }
+    print_json(&json!({"event": "ready"}))?;
+    tokio::select! {
+        Err(cause) = listener.serve(resolver.clone()) => return Err(cause).context("the UDP socket failed"),
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    Ok(print_json(&resolver.stats())?)
+}

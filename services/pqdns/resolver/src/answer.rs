@@ -1,0 +1,79 @@
+//! Answers, as they are cached and joined.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use pqdns_wire::{Name, Rcode, Record};
+
+use crate::clock::after;
+use crate::rrset::Rrset;
+
+/// Ordered so that a whole is the least of its parts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Security {
+    /// Not validated: the client set CD and validation failed, or it asked for RRSIGs, which nothing signs.
+    Unchecked,
+    Insecure,
+    Secure,
+}
+
+/// What one zone said to one question. It never changes: TTLs are aged as replies are written.
+#[derive(Debug)]
+pub struct Segment {
+    pub rcode: Rcode,
+    pub answer: Vec<Rrset>,
+    pub authority: Vec<Rrset>,
+    pub security: Security,
+    /// The alias target that the zone's response did not settle.
+    pub continues_at: Option<Name>,
+    /// MACs stood in for signatures, so it cannot serve a client that wants those.
+    pub by_mac: bool,
+    pub received: Instant,
+    /// For a denial with no SOA this is `received`: it is not to be cached (RFC 2308, 5).
+    pub expires: Instant,
+}
+
+impl Segment {
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.answer.iter().chain(&self.authority).map(Rrset::bytes).sum::<usize>()
+    }
+}
+
+/// The segments of one alias chain, in order. There is at least one.
+#[derive(Debug)]
+pub struct Answer(pub Vec<Rc<Segment>>);
+
+impl Answer {
+    pub fn rcode(&self) -> Rcode {
+        self.0.last().map_or(Rcode::SERVFAIL, |segment| segment.rcode)
+    }
+
+    pub fn security(&self) -> Security {
+        self.0.iter().map(|segment| segment.security).min().unwrap_or(Security::Unchecked)
+    }
+
+    /// One section's records as of `now`, each RRset once.
+    pub fn records(
+        &self,
+        section: impl Fn(&Segment) -> Vec<&Rrset>,
+        signatures: bool,
+        now: Instant,
+    ) -> Vec<Record> {
+        let (mut records, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        for segment in &self.0 {
+            for set in section(segment) {
+                // Both sides of a zone cut have an NSEC of the same name.
+                if !seen
+                    .insert(set.records.first().map(|record| (&record.owner, record.rtype, &record.rdata)))
+                {
+                    continue;
+                }
+                let left = after(segment.received, set.ttl).saturating_duration_since(now);
+                let ttl = left.as_secs() as u32 + u32::from(left.subsec_nanos() > 0);
+                let wanted = set.records.iter().chain(set.signatures.iter().filter(|_| signatures));
+                records.extend(wanted.map(|record| Record { ttl, ..record.clone() }));
+            }
+        }
+        records
+    }
+}

@@ -1,0 +1,192 @@
+//! The resolver's state, and the life of one query.
+//!
+//! Everything runs on one thread. No `RefCell` stays borrowed across an `await`.
+
+use std::cell::RefCell;
+use std::net::IpAddr;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use pqdns_channel::{Call, Reply};
+use pqdns_crypto::Catalogue;
+use pqdns_wire::{Name, Question, Rtype, show_name};
+use tokio::sync::{Notify, Semaphore};
+
+use crate::anchor::TrustAnchor;
+use crate::answer::{Answer, Segment};
+use crate::cache::{Cache, Failed};
+use crate::clock::{Clock, after};
+use crate::fault::{Code, Fault, Result};
+use crate::flight::Flights;
+use crate::keys::ZoneKeys;
+use crate::limits;
+use crate::stats::Stats;
+use crate::upstream::Upstream;
+use crate::work::Work;
+use crate::zone::{Servers, Zone};
+
+pub struct Config {
+    pub catalogue: Catalogue,
+    pub root_servers: Vec<IpAddr>,
+    pub trust_anchor: TrustAnchor,
+    pub cache_bytes: usize,
+    /// For one client query.
+    pub deadline: Duration,
+}
+
+/// What a client will take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Wishes {
+    /// MACs will not do.
+    pub signatures: bool,
+    /// Data that fails validation is better than none.
+    pub unchecked: bool,
+}
+
+/// How one walk treats what it is told.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// Signatures or MACs.
+    Macs,
+    Signatures,
+    /// Nothing is validated, and nothing cached.
+    Unchecked,
+}
+
+pub struct Resolver {
+    pub(crate) catalogue: Catalogue,
+    pub(crate) upstream: Rc<dyn Upstream>,
+    pub(crate) clock: Rc<dyn Clock>,
+    pub(crate) root: Rc<Zone>,
+    pub(crate) cache: RefCell<Cache>,
+    pub(crate) key_flights: Flights<Name, Rc<ZoneKeys>>,
+    pub(crate) stats: RefCell<Stats>,
+    walks: Flights<(Question, Mode), Rc<Segment>>,
+    deadline: Duration,
+    slots: Semaphore,
+    flushed: Notify,
+}
+
+impl Resolver {
+    pub fn new(config: Config, upstream: Rc<dyn Upstream>, clock: Rc<dyn Clock>) -> Self {
+        let servers = Servers { addresses: config.root_servers, glueless: Vec::new() };
+        let root = Zone::new(Name::root(), servers, config.trust_anchor.0, after(clock.now(), u32::MAX));
+        Self {
+            catalogue: config.catalogue,
+            upstream,
+            clock,
+            root: Rc::new(root),
+            cache: Cache::new(config.cache_bytes).into(),
+            key_flights: Flights::new(),
+            stats: RefCell::default(),
+            walks: Flights::new(),
+            deadline: config.deadline,
+            slots: Semaphore::new(limits::CONCURRENT_QUERIES),
+            flushed: Notify::new(),
+        }
+    }
+
+    pub(crate) async fn resolve(&self, work: &Work, question: &Question, wishes: Wishes) -> Result<Answer> {
+        let failed = Failed::Query(question.clone(), wishes);
+        if let Some(fault) = self.cache.borrow_mut().failures.get(&failed, self.clock.now()) {
+            return Err(fault);
+        }
+        let abandon = |reason: String| {
+            work.missed_cache.set(true);
+            Err(Fault::new(Code::Other, reason))
+        };
+        let Ok(_slot) = self.slots.try_acquire() else {
+            return abandon(format!("{} queries are already in progress", limits::CONCURRENT_QUERIES));
+        };
+        let result = tokio::select! {
+            // First, so that work begun before a flush never writes to the cache after it.
+            biased;
+            () = self.flushed.notified() => return abandon("the cache was flushed meanwhile".into()),
+            result = self.follow(work, question.clone(), wishes) => result,
+            () = tokio::time::sleep(self.deadline) => Err(Fault::over_budget(self.deadline.as_millis(), "ms")),
+        };
+        result.inspect_err(|fault| self.remember_failure(failed, fault))
+    }
+
+    /// Follows aliases from zone to zone. Boxed, because finding a name server's address comes back here.
+    pub(crate) fn follow<'a>(
+        &'a self,
+        work: &'a Work,
+        mut question: Question,
+        wishes: Wishes,
+    ) -> Pin<Box<dyn Future<Output = Result<Answer>> + 'a>> {
+        Box::pin(async move {
+            let (mut segments, mut aliases) = (Vec::new(), Vec::new());
+            loop {
+                let mode = if wishes.signatures { Mode::Signatures } else { Mode::Macs };
+                let segment = match self.look_up(work, &question, mode).await {
+                    Err(fault) if wishes.unchecked && fault.in_validation => {
+                        self.look_up(work, &question, Mode::Unchecked).await?
+                    }
+                    result => result?,
+                };
+                let cnames = segment.answer.iter().filter(|set| set.rtype == Rtype::CNAME);
+                aliases.extend(cnames.map(|set| set.owner.clone()));
+                if aliases.len() > limits::ALIASES {
+                    return Err(Fault::over_budget(limits::ALIASES, "aliases"));
+                }
+                let next = segment.continues_at.clone();
+                segments.push(segment);
+                match next {
+                    None => return Ok(Answer(segments)),
+                    Some(name) if aliases.contains(&name) => {
+                        return Err(Fault::new(
+                            Code::Other,
+                            format!("the aliases loop at {}", show_name(&name)),
+                        ));
+                    }
+                    Some(name) => question.name = name,
+                }
+            }
+        })
+    }
+
+    async fn look_up(&self, work: &Work, question: &Question, mode: Mode) -> Result<Rc<Segment>> {
+        let cached = self.cache.borrow_mut().answers.get(question, self.clock.now());
+        if let Some(segment) = cached.filter(|segment| mode == Mode::Macs || !segment.by_mac) {
+            return Ok(segment);
+        }
+        work.missed_cache.set(true);
+        // Boxed, so that a cache hit does not pay for the walk's large state.
+        let walk = Box::pin(self.walk(work, question, mode));
+        self.walks.share((question.clone(), mode), &work.traveller, walk).await
+    }
+
+    pub(crate) fn remember_failure(&self, failed: Failed, fault: &Fault) {
+        let expires = self.clock.now() + limits::FAILURE_TTL;
+        self.cache.borrow_mut().failures.insert(failed, fault.clone(), fault.reason.len(), expires);
+    }
+
+    /// Forgets answers and failures, and abandons the queries in progress.
+    pub fn flush_answers(&self) {
+        self.flushed.notify_waiters();
+        let mut cache = self.cache.borrow_mut();
+        cache.answers.clear();
+        cache.failures.clear();
+    }
+
+    /// Also forgets delegations and keys, and resets the sidecar.
+    pub async fn flush_all(&self) -> std::result::Result<(), String> {
+        self.flush_answers();
+        self.cache.borrow_mut().zones.clear();
+        self.cache.borrow_mut().keys.clear();
+        self.root.preferred.set(None);
+        match self.upstream.call(Call::Reset).await {
+            Reply::ResetDone => Ok(()),
+            Reply::Failure(failure) => Err(failure.to_string()),
+            Reply::Answer(_) => Err("the sidecar replied to another call".into()),
+        }
+    }
+
+    pub fn stats(&self) -> Stats {
+        let usage = self.cache.borrow().usage();
+        let (cache_entries, cache_bytes, cache_evictions) = (usage.entries, usage.bytes, usage.evictions);
+        Stats { cache_entries, cache_bytes, cache_evictions, ..*self.stats.borrow() }
+    }
+}

@@ -1,0 +1,216 @@
+//! Puts one question to a zone's servers, one after another, until a response is of use.
+
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::time::Instant;
+
+use pqdns_channel::{Ask, Call, Failure, Reply, ZoneFacts};
+use pqdns_wire::{Edns, Message, Name, Question, Rtype, ToName, show_name};
+
+use crate::engine::{Resolver, Wishes};
+use crate::fault::{Code, Fault, Result};
+use crate::keys::ZoneKeys;
+use crate::limits;
+use crate::reader::Reader;
+use crate::response::{Response, unusable};
+use crate::verify::Verifier;
+use crate::work::Work;
+use crate::zone::{Zone, address};
+
+/// The sidecar puts its own in.
+const EDNS_SIZE: u16 = 1232;
+
+pub struct Inquiry<'a> {
+    resolver: &'a Resolver,
+    work: &'a Work,
+    zone: &'a Zone,
+    keys: Option<&'a ZoneKeys>,
+    question: Question,
+    offers_kem: bool,
+    /// Each with the time until which it is the server's.
+    addresses: VecDeque<(IpAddr, Instant)>,
+    lookups: VecDeque<(&'a Name, Rtype)>,
+    tried: Vec<(IpAddr, Instant)>,
+    outside: usize,
+    worst: Option<Fault>,
+}
+
+impl<'a> Inquiry<'a> {
+    /// With no `keys`, responses are read without validation.
+    pub fn new(
+        resolver: &'a Resolver,
+        work: &'a Work,
+        zone: &'a Zone,
+        keys: Option<&'a ZoneKeys>,
+        question: &Question,
+    ) -> Self {
+        let preferred = zone.preferred.get().filter(|(_, until)| *until > resolver.clock.now());
+        let glue = zone.servers.addresses.iter().map(|&address| (address, zone.expires));
+        let lookups = |rtype| zone.servers.glueless.iter().map(move |name| (name, rtype));
+        Self {
+            resolver,
+            work,
+            zone,
+            keys,
+            // In lower case, so that one client's spelling does not reach another through the cache.
+            question: Question::new(question.name.to_canonical_name(), question.rtype),
+            offers_kem: false,
+            addresses: preferred.into_iter().chain(glue).collect(),
+            lookups: lookups(Rtype::A).chain(lookups(Rtype::AAAA)).collect(),
+            tried: Vec::new(),
+            outside: 0,
+            worst: None,
+        }
+    }
+
+    /// Offers the sidecar the zone's KEM keys, unless the answer may hold keys or is to hold signatures.
+    pub fn allowing_macs(self, allowed: bool) -> Self {
+        let signatures_only = matches!(self.question.rtype, Rtype::DNSKEY | Rtype::RRSIG | Rtype::ANY);
+        Self { offers_kem: allowed && !signatures_only, ..self }
+    }
+
+    /// The first response that `read` takes.
+    pub async fn settle<T>(mut self, read: impl Fn(&Response, Reader) -> Result<T>) -> Result<T> {
+        loop {
+            let response = self.next().await?;
+            match read(&response, self.reader(&response)) {
+                Ok(value) => {
+                    self.accept();
+                    return Ok(value);
+                }
+                Err(fault) => self.reject(fault),
+            }
+        }
+    }
+
+    /// Another server's response or, when there is none left, the most telling fault.
+    pub async fn next(&mut self) -> Result<Response> {
+        while self.tried.len() - self.outside < limits::SERVER_ATTEMPTS
+            && let Some((server, until)) = self.next_address().await
+        {
+            if let Err(fault) = self.work.spend_ask() {
+                self.note(fault);
+                break;
+            }
+            self.tried.push((server, until));
+            let ask = self.ask(server)?;
+            let fault = match self.resolver.upstream.call(Call::Ask(ask)).await {
+                Reply::Answer(answer) => {
+                    match Response::parse(
+                        answer,
+                        &self.question,
+                        &self.zone.name,
+                        server,
+                        self.resolver.clock.now(),
+                    ) {
+                        Ok(response) => return Ok(response),
+                        Err(fault) => fault,
+                    }
+                }
+                Reply::Failure(Failure::OutsideAddressBook) => {
+                    self.outside += 1;
+                    self.work.refund_ask();
+                    continue;
+                }
+                Reply::Failure(Failure::NoAnswer(why)) => Fault::new(Code::NetworkError, why),
+                Reply::ResetDone => Fault::new(Code::Other, "the sidecar replied to another call"),
+            };
+            self.reject(fault);
+        }
+        let zone = show_name(&self.zone.name);
+        Err(self.worst.take().unwrap_or_else(|| match self.outside {
+            0 => unusable(format!("no name server of {zone} has an address")),
+            count => {
+                unusable(format!("every name server address of {zone} ({count}) is outside the testbed"))
+            }
+        }))
+    }
+
+    pub fn reader<'r>(&'r self, response: &'r Response) -> Reader<'r> {
+        let catalogue = &self.resolver.catalogue;
+        let verifier = self.keys.map(|keys| {
+            let mac = response.mac_key.as_ref().filter(|_| self.offers_kem).and_then(|mac| {
+                keys.kem_keys(catalogue)
+                    .find(|key| (key.dnskey.algorithm, key.tag) == (mac.algorithm, mac.key_tag))?;
+                Some((mac, catalogue.kem_by_number(mac.algorithm)?.hash))
+            });
+            let now = self.resolver.clock.unix_seconds();
+            Verifier { zone: &self.zone.name, keys: &keys.keys, mac, work: self.work, now }
+        });
+        Reader::new(response, self.zone, catalogue, verifier)
+    }
+
+    /// The last response was of use, so its server is asked first from now on.
+    pub fn accept(&self) {
+        self.zone.preferred.set(self.tried.last().copied());
+    }
+
+    pub fn reject(&mut self, fault: Fault) {
+        match self.tried.last() {
+            Some((server, _)) if !fault.in_validation => {
+                let Question { name, rtype, .. } = &self.question;
+                self.note(fault.about(format_args!("asking {server} for {} {rtype}", show_name(name))));
+            }
+            _ => self.note(fault),
+        }
+    }
+
+    /// Bogus data is a finding. Short of that, a private fault must survive, lest the failure be shared.
+    fn note(&mut self, fault: Fault) {
+        let rank = |fault: &Fault| (fault.is_bogus(), fault.private, fault.in_validation);
+        if self.worst.as_ref().is_none_or(|worst| rank(&fault) > rank(worst)) {
+            self.worst = Some(fault);
+        }
+    }
+
+    fn ask(&self, server: IpAddr) -> Result<Ask> {
+        let mut query = Message::query(0, self.question.clone());
+        query.set_edns(Some(&Edns::new(EDNS_SIZE, true)));
+        let query = query.encode(false).map_err(|cause| Fault::new(Code::Other, cause.to_string()))?;
+        let mut algorithms: Vec<u8> = match self.keys {
+            Some(keys) => keys.signature_algorithms().collect(),
+            None => self.zone.ds.iter().map(|ds| ds.algorithm).collect(),
+        };
+        algorithms.sort_unstable();
+        algorithms.dedup();
+        let kem_keys =
+            self.keys.filter(|_| self.offers_kem).map(|keys| keys.kem_rdata(&self.resolver.catalogue));
+        let name = self.zone.name.as_slice().to_ascii_lowercase().into();
+        let zone = ZoneFacts { name, algorithms, kem_keys: kem_keys.unwrap_or_default() };
+        Ok(Ask { cause: self.work.cause.clone(), server, query: query.into(), zone })
+    }
+
+    /// Servers without glue are looked up only once every known address has failed.
+    async fn next_address(&mut self) -> Option<(IpAddr, Instant)> {
+        loop {
+            while let Some(next) = self.addresses.pop_front() {
+                if self.tried.iter().all(|(tried, _)| *tried != next.0) {
+                    return Some(next);
+                }
+            }
+            let (name, rtype) = self.lookups.pop_front()?;
+            if let Err(fault) = self.look_up(name, rtype).await {
+                self.lookups.retain(|(other, _)| *other != name);
+                let reason = format!("name server {}: {}", show_name(name), fault.reason);
+                self.note(Fault { private: fault.private, ..unusable(reason) });
+            }
+        }
+    }
+
+    async fn look_up(&mut self, name: &Name, rtype: Rtype) -> Result<()> {
+        let depth = self.work.depth.get();
+        if depth >= limits::DEPTH {
+            return Err(Fault::over_budget(limits::DEPTH, "nested look-ups of name servers"));
+        }
+        // An address is as good as glue, which is never signed: what its server says is validated.
+        let wishes = Wishes { signatures: false, unchecked: true };
+        self.work.depth.set(depth + 1);
+        let answer = self.resolver.follow(self.work, Question::new(name.clone(), rtype), wishes).await;
+        self.work.depth.set(depth);
+        if let Some(last) = answer?.0.last() {
+            let found = last.answer.iter().flat_map(|set| &set.records).filter_map(address);
+            self.addresses.extend(found.take(limits::GLUE_ADDRESSES).map(|address| (address, last.expires)));
+        }
+        Ok(())
+    }
+}

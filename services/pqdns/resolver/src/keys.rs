@@ -1,0 +1,105 @@
+//! A zone's keys, trusted once its DS set vouches for one that signs them all (RFC 4035, 5.2).
+
+use std::time::Instant;
+
+use pqdns_crypto::{Catalogue, VerifyingKey, ds_for};
+use pqdns_wire::{Bytes, Dnskey, Rtype, show_name};
+
+use crate::clock::after;
+use crate::fault::{Code, Fault, Result};
+use crate::limits;
+use crate::response::Response;
+use crate::verify::Verifier;
+use crate::work::Work;
+use crate::zone::Zone;
+
+pub struct Key {
+    pub tag: u16,
+    pub dnskey: Dnskey,
+    /// `None` for a KEM key, an unknown algorithm or a malformed key.
+    pub verifier: Option<VerifyingKey>,
+}
+
+impl Key {
+    /// Why it may not be used, if so (RFC 4034, 2.1; RFC 5011, 2.1).
+    pub fn objection(&self) -> Option<Fault> {
+        let (code, why) = match &self.dnskey {
+            key if key.flags & Dnskey::ZONE == 0 => (Code::NoZoneKeyBit, "is not a zone key"),
+            key if key.flags & Dnskey::REVOKE != 0 => (Code::DnskeyMissing, "is revoked"),
+            key if key.protocol != Dnskey::PROTOCOL => (Code::DnskeyMissing, "is not for DNSSEC"),
+            _ => return None,
+        };
+        Some(Fault::new(code, format!("key {} {why}", self.tag)))
+    }
+
+    fn is_vouched_for(&self, zone: &Zone, work: &Work) -> Result<bool> {
+        for ds in zone.ds.iter().filter(|ds| (ds.key_tag, ds.algorithm) == (self.tag, self.dnskey.algorithm))
+        {
+            work.spend_hash()?;
+            if ds_for(&zone.name, &self.dnskey, ds.digest_type).as_ref() == Some(ds) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+pub struct ZoneKeys {
+    pub keys: Vec<Key>,
+    pub expires: Instant,
+}
+
+impl ZoneKeys {
+    pub fn validate(
+        response: &Response,
+        zone: &Zone,
+        catalogue: &Catalogue,
+        work: &Work,
+        now: u32,
+    ) -> Result<Self> {
+        response.require_authority()?;
+        let name = show_name(&zone.name);
+        let Some(set) = response.answer_at(&zone.name, Rtype::DNSKEY) else {
+            return Err(Fault::new(Code::DnskeyMissing, format!("{name} has a DS but no DNSKEY")));
+        };
+        if set.records.len() > limits::KEYS_PER_ZONE {
+            return Err(Fault::new(
+                Code::Other,
+                format!("{name} has more than {} keys", limits::KEYS_PER_ZONE),
+            ));
+        }
+        let (mut keys, mut others) = (Vec::new(), Vec::new());
+        for dnskey in set.records.iter().filter_map(|record| Dnskey::parse(&record.rdata).ok()) {
+            let verifier = catalogue.verifying_key(dnskey.algorithm, &dnskey.public_key).ok();
+            let key = Key { tag: dnskey.tag(), dnskey, verifier };
+            if key.is_vouched_for(zone, work)? { keys.push(key) } else { others.push(key) }
+        }
+        if keys.is_empty() {
+            return Err(Fault::new(Code::DnskeyMissing, format!("no DNSKEY of {name} matches its DS")));
+        }
+        let ttl = Verifier { zone: &zone.name, keys: &keys, mac: None, work, now }.verify_exact(set)?;
+        keys.append(&mut others);
+        Ok(Self { keys, expires: zone.expires.min(after(response.received, ttl)) })
+    }
+
+    fn usable(&self) -> impl Iterator<Item = &Key> {
+        self.keys.iter().filter(|key| key.objection().is_none())
+    }
+
+    pub fn signature_algorithms(&self) -> impl Iterator<Item = u8> {
+        self.usable().filter(|key| key.verifier.is_some()).map(|key| key.dnskey.algorithm)
+    }
+
+    pub fn kem_keys<'a>(&'a self, catalogue: &'a Catalogue) -> impl Iterator<Item = &'a Key> {
+        self.usable().filter(|key| catalogue.kem_by_number(key.dnskey.algorithm).is_some())
+    }
+
+    pub fn kem_rdata(&self, catalogue: &Catalogue) -> Vec<Bytes> {
+        self.kem_keys(catalogue).map(|key| key.dnskey.rdata()).collect()
+    }
+
+    /// Each key is held twice: as published, and decoded.
+    pub fn bytes(&self) -> usize {
+        self.keys.iter().map(|key| size_of::<Key>() + 2 * key.dnskey.public_key.len()).sum()
+    }
+}

@@ -1,0 +1,48 @@
+//! The counters of the final `stats` line. docs/resolver.md defines each.
+
+use serde::Serialize;
+
+use crate::answer::Security;
+use crate::fault::Fault;
+use crate::work::Work;
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[serde(tag = "event", rename = "stats")]
+pub struct Stats {
+    pub queries: u64,
+    pub cache_hits: u64,
+    pub secure: u64,
+    pub insecure: u64,
+    pub unchecked: u64,
+    pub bogus: u64,
+    pub failed: u64,
+    pub rejected: u64,
+    pub truncated: u64,
+    pub upstream_asks: u64,
+    pub shared_waits: u64,
+    pub signature_checks: u64,
+    pub mac_checks: u64,
+    pub hashes: u64,
+    pub cache_entries: usize,
+    pub cache_bytes: usize,
+    pub cache_evictions: u64,
+}
+
+impl Stats {
+    pub(crate) fn count(&mut self, work: &Work, outcome: Result<Security, &Fault>) {
+        self.queries += 1;
+        self.cache_hits += u64::from(!work.missed_cache.get());
+        self.upstream_asks += u64::from(work.asks.get());
+        self.shared_waits += u64::from(work.traveller.flights_joined.get());
+        self.signature_checks += u64::from(work.signature_checks.get());
+        self.mac_checks += u64::from(work.mac_checks.get());
+        self.hashes += u64::from(work.hashes.get());
+        *match outcome {
+            Ok(Security::Secure) => &mut self.secure,
+            Ok(Security::Insecure) => &mut self.insecure,
+            Ok(Security::Unchecked) => &mut self.unchecked,
+            Err(fault) if fault.is_bogus() => &mut self.bogus,
+            Err(_) => &mut self.failed,
+        } += 1;
+    }
+}

@@ -1,0 +1,169 @@
+//! Walks down from the closest known zone to the one that answers. At each: its keys, then the question.
+
+use std::rc::Rc;
+
+use pqdns_wire::{Name, Question, Rtype};
+
+use crate::answer::{Security, Segment};
+use crate::cache::Failed;
+use crate::clock::after;
+use crate::engine::{Mode, Resolver};
+use crate::fault::{Code, Fault, Result};
+use crate::inquiry::Inquiry;
+use crate::keys::ZoneKeys;
+use crate::work::Work;
+use crate::zone::{Servers, Zone};
+
+enum Step {
+    Answer(Segment),
+    Down(Zone),
+}
+
+impl Resolver {
+    pub(crate) async fn walk(&self, work: &Work, question: &Question, mode: Mode) -> Result<Rc<Segment>> {
+        // A DS set lives in the zone above its name.
+        let parent = question.name.parent().filter(|_| question.rtype == Rtype::DS);
+        let target = parent.unwrap_or_else(|| question.name.clone());
+        let mut zone = self.closest_zone(&target);
+        // Each step goes down at least one label.
+        loop {
+            match self.step(work, &zone, question, &target, mode).await? {
+                Step::Answer(segment) if mode == Mode::Unchecked => {
+                    return Ok(Rc::new(Segment { security: Security::Unchecked, ..segment }));
+                }
+                Step::Answer(segment) => {
+                    let segment = Rc::new(segment);
+                    let answers = &mut self.cache.borrow_mut().answers;
+                    answers.insert(question.clone(), segment.clone(), segment.bytes(), segment.expires);
+                    return Ok(segment);
+                }
+                Step::Down(child) => zone = Rc::new(child),
+            }
+            if mode != Mode::Unchecked {
+                self.cache.borrow_mut().zones.insert(
+                    zone.name.clone(),
+                    zone.clone(),
+                    zone.bytes(),
+                    zone.expires,
+                );
+            }
+        }
+    }
+
+    fn closest_zone(&self, name: &Name) -> Rc<Zone> {
+        let (zones, now) = (&mut self.cache.borrow_mut().zones, self.clock.now());
+        name.iter_suffixes().find_map(|suffix| zones.get(&suffix, now)).unwrap_or_else(|| self.root.clone())
+    }
+
+    async fn step(
+        &self,
+        work: &Work,
+        zone: &Zone,
+        question: &Question,
+        target: &Name,
+        mode: Mode,
+    ) -> Result<Step> {
+        let keys = match mode == Mode::Unchecked || zone.ds.is_empty() {
+            true => None,
+            false => Some(self.keys(work, zone).await.map_err(Fault::during_validation)?),
+        };
+        let mut inquiry =
+            Inquiry::new(self, work, zone, keys.as_deref(), question).allowing_macs(mode == Mode::Macs);
+        let mut sought_cut = false;
+        loop {
+            let response = inquiry.next().await?;
+            let (reader, referral) = (inquiry.reader(&response), response.referral(&zone.name, target));
+            let read = match referral {
+                Some(ns) => reader.delegation(ns).map(Step::Down),
+                None => reader.segment(question).map(Step::Answer),
+            };
+            let fault = match read {
+                Ok(step) => {
+                    inquiry.accept();
+                    return Ok(step);
+                }
+                Err(fault) => fault,
+            };
+            // What this zone did not sign may come from a zone below it, on the same server.
+            let unsigned =
+                fault.code == Code::RrsigsMissing || (fault.code == Code::NsecMissing && referral.is_some());
+            if let Some(keys) = keys.as_deref().filter(|_| unsigned && !sought_cut) {
+                sought_cut = true;
+                inquiry.accept();
+                let lowest = referral.map_or(target, |ns| &ns.owner);
+                if let Some(child) =
+                    self.find_cut(work, zone, keys, lowest, mode).await.map_err(Fault::during_validation)?
+                {
+                    return Ok(Step::Down(child));
+                }
+            }
+            inquiry.reject(fault);
+        }
+    }
+
+    /// The first zone cut below `zone` on the way to `lowest`, found by asking for each name's DS.
+    async fn find_cut(
+        &self,
+        work: &Work,
+        zone: &Zone,
+        keys: &ZoneKeys,
+        lowest: &Name,
+        mode: Mode,
+    ) -> Result<Option<Zone>> {
+        let names: Vec<Name> = lowest.iter_suffixes().take_while(|name| *name != zone.name).collect();
+        for name in names.into_iter().rev() {
+            let inquiry =
+                |rtype| Inquiry::new(self, work, zone, Some(keys), &Question::new(name.clone(), rtype));
+            let asked = self.clock.now();
+            let ds = inquiry(Rtype::DS).allowing_macs(mode == Mode::Macs);
+            let Some(trust) = ds.settle(|_, reader| reader.cut(&name)).await? else { continue };
+            // The server may hold a zone further down but not this one, and then it refers us.
+            let ns = inquiry(Rtype::NS).settle(|response, _| match response.referral(&zone.name, &name) {
+                Some(ns) => Ok(Servers::from_referral(ns, &response.additional)),
+                None => {
+                    response.require_authority()?;
+                    let ns = response.answer_at(&name, Rtype::NS);
+                    let listed = ns.map(|ns| Servers::from_referral(ns, &response.additional));
+                    let (mut servers, ttl) = listed.unwrap_or((Servers::default(), trust.ttl));
+                    servers.addresses.insert(0, response.server);
+                    Ok((servers, ttl))
+                }
+            });
+            let (servers, ttl) = ns.await?;
+            let expires = zone.expires.min(after(asked, ttl.min(trust.ttl)));
+            return Ok(Some(Zone::new(name, servers, trust.ds, expires)));
+        }
+        Ok(None)
+    }
+
+    async fn keys(&self, work: &Work, zone: &Zone) -> Result<Rc<ZoneKeys>> {
+        let failed = Failed::Keys(zone.name.clone());
+        let cached = || {
+            let (mut cache, now) = (self.cache.borrow_mut(), self.clock.now());
+            cache.keys.get(&zone.name, now).map(Ok).or_else(|| cache.failures.get(&failed, now).map(Err))
+        };
+        if let Some(result) = cached() {
+            return result;
+        }
+        let fetch = async {
+            let inquiry =
+                Inquiry::new(self, work, zone, None, &Question::new(zone.name.clone(), Rtype::DNSKEY));
+            let validated = inquiry.settle(|response, _| {
+                ZoneKeys::validate(response, zone, &self.catalogue, work, self.clock.unix_seconds())
+            });
+            let result = validated.await.map(Rc::new);
+            match &result {
+                Ok(keys) => self.cache.borrow_mut().keys.insert(
+                    zone.name.clone(),
+                    keys.clone(),
+                    keys.bytes(),
+                    keys.expires,
+                ),
+                Err(fault) if !fault.private => self.remember_failure(failed.clone(), fault),
+                Err(_) => {}
+            }
+            result
+        };
+        self.key_flights.share(zone.name.clone(), &work.traveller, fetch).await
+    }
+}
