@@ -16,7 +16,7 @@ type lookup struct {
 	qtype   uint16
 	dnssec  bool
 	minimal bool
-	// Whether the reply ends in a denial or a referral, whose authority section leaves no place for the apex NS.
+	// Whether the reply takes no extras: it ends in a denial, a referral or a synthesised CNAME.
 	closed bool
 }
 
@@ -139,6 +139,7 @@ func (l *lookup) redirect(qname, owner name, dname *rrset) name {
 	}
 	l.add(answer, qname, &rrset{rtype: dns.TypeCNAME, ttl: dname.ttl, data: []string{string(alias)}}, required)
 	if l.qtype == dns.TypeCNAME {
+		l.closed = true
 		return ""
 	}
 	return alias
