@@ -1,0 +1,42 @@
+//! How many requests `qbf-1rtt` sends before it has seen anything.
+
+use pqdns_wire::Rtype;
+
+use super::format::Length;
+use crate::asking::Context;
+use crate::packet::uncompressed_len;
+
+/// Zones and types remembered per server. Beyond it, learning starts afresh.
+const MAX_REMEMBERED: usize = 16_384;
+/// A record's fixed fields, and a typical owner and signer.
+const RECORD_BYTES: usize = 60;
+
+/// What the last answer of this type from the zone took. Before there is one, what the least answer would take:
+/// one signature, and for DNSKEY two keys as well.
+pub(super) fn requests(cx: &Context) -> usize {
+    if let Some(&count) = cx.peer.fragment_counts.get(&(cx.zone.name.clone(), cx.question.rtype)) {
+        return count;
+    }
+    let types: &[Rtype] = match cx.question.rtype {
+        Rtype::DNSKEY => &[Rtype::DNSKEY, Rtype::DNSKEY, Rtype::RRSIG],
+        _ => &[Rtype::RRSIG],
+    };
+    let catalogue = &cx.settings.catalogue;
+    let signing = cx.zone.algorithms.iter().filter(|&&number| catalogue.kem_by_number(number).is_none());
+    let lengths =
+        signing.flat_map(|&number| types.iter().map(move |&rtype| Length::of(rtype, number, catalogue)));
+    let fixed: Vec<usize> =
+        lengths.filter(|length| matches!(length, Length::Exactly(_))).map(Length::bytes).collect();
+    match cx.limit.checked_sub(uncompressed_len(cx.query) + RECORD_BYTES * fixed.len()) {
+        Some(room @ 1..) => fixed.iter().sum::<usize>().div_ceil(room),
+        _ => 1,
+    }
+}
+
+pub(super) fn learn(cx: &mut Context, requests: usize) {
+    let counts = &mut cx.peer.fragment_counts;
+    if counts.len() >= MAX_REMEMBERED {
+        counts.clear();
+    }
+    counts.insert((cx.zone.name.clone(), cx.question.rtype), requests);
+}

@@ -1,0 +1,126 @@
+//! Every delivery, one row each.
+
+use serde::Serialize;
+
+use crate::asking::Requester;
+use crate::serving::Responder;
+use crate::{MAX_DATAGRAM_BYTES, ServerSettings, SettingError, arrf, qbf, sl_dnssec, tcp, udp};
+
+#[derive(Debug, Serialize)]
+pub struct Delivery {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub min_udp_size: u16,
+    pub needs_kem: bool,
+    pub ignores_max_udp_size: bool,
+    #[serde(skip)]
+    pub(crate) requester: fn() -> Box<dyn Requester>,
+    #[serde(skip)]
+    pub(crate) responder: fn(&ServerSettings) -> Box<dyn Responder>,
+}
+
+const TCP_FALLBACK: Delivery = Delivery {
+    id: "tcp-fallback",
+    name: "TCP fallback",
+    summary: "Standard DNS: ask over UDP, and again over a new TCP connection if the answer is truncated.",
+    min_udp_size: 512,
+    needs_kem: false,
+    ignores_max_udp_size: false,
+    requester: || Box::new(tcp::Tcp::AfterTruncation),
+    responder: |_| Box::new(tcp::Truncating),
+};
+
+pub static DELIVERIES: &[Delivery] = &[
+    TCP_FALLBACK,
+    Delivery {
+        id: "tcp-first",
+        name: "TCP first",
+        summary: "Skip UDP: a new TCP connection for every query.",
+        requester: || Box::new(tcp::Tcp::First),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "tcp-reuse",
+        name: "TCP, reused",
+        summary: "One TCP connection per server, kept open and pipelined.",
+        requester: || Box::new(tcp::Tcp::Reuse),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "udp",
+        name: "Large UDP",
+        summary: "One datagram of up to 65,507 bytes, which the kernel splits into IP fragments.",
+        ignores_max_udp_size: true,
+        requester: || Box::new(udp::LargeUdp),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "arrf-sequential",
+        name: "ARRF, sequential",
+        summary: "Large records travel as RRFRAG pseudo-records, asked for one datagram at a time.",
+        min_udp_size: arrf::MIN_UDP_SIZE,
+        requester: || Box::new(arrf::Assembler::sequential()),
+        responder: |_| Box::new(arrf::Fragmenter),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "arrf-parallel",
+        name: "ARRF, parallel",
+        summary: "Large records travel as RRFRAG pseudo-records, all asked for after the first response.",
+        min_udp_size: arrf::MIN_UDP_SIZE,
+        requester: || Box::new(arrf::Assembler::parallel()),
+        responder: |_| Box::new(arrf::Fragmenter),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "qbf-sequential",
+        name: "QBF, sequential",
+        summary: "Signatures and keys travel in slices, asked for by name one at a time.",
+        requester: || Box::new(qbf::Assembler::new(qbf::Pace::Sequential)),
+        responder: |_| Box::new(qbf::Fragmenter),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "qbf-2rtt",
+        name: "QBF, 2 round trips",
+        summary: "Signatures and keys travel in slices, all asked for once the first shows how many there are.",
+        requester: || Box::new(qbf::Assembler::new(qbf::Pace::AfterFirst)),
+        responder: |_| Box::new(qbf::Fragmenter),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "qbf-1rtt",
+        name: "QBF, 1 round trip",
+        summary: "Signatures and keys travel in slices, all asked for at once from a guess of their number.",
+        requester: || Box::new(qbf::Assembler::new(qbf::Pace::Guessing)),
+        responder: |_| Box::new(qbf::Fragmenter),
+        ..TCP_FALLBACK
+    },
+    Delivery {
+        id: "sl-dnssec",
+        name: "SL-DNSSEC",
+        summary: "The query carries a KEM ciphertext, and the answer carries MACs in place of signatures.",
+        needs_kem: true,
+        requester: || Box::new(sl_dnssec::Encapsulator::default()),
+        responder: |settings| Box::new(sl_dnssec::Authenticator::new(settings)),
+        ..TCP_FALLBACK
+    },
+];
+
+impl Delivery {
+    pub const DEFAULT: &'static Self = &TCP_FALLBACK;
+
+    pub fn find(id: &str) -> Result<&'static Self, SettingError> {
+        DELIVERIES.iter().find(|row| row.id == id).ok_or_else(|| {
+            let known: Vec<_> = DELIVERIES.iter().map(|row| row.id).collect();
+            SettingError(format!("'{id}' is no delivery; use one of: {}", known.join(", ")))
+        })
+    }
+
+    /// The largest datagram that it sends or invites. A delivery with a KEM rides on the second delivery.
+    pub fn largest_datagram(&self, max_udp_size: u16, second: &Self) -> u16 {
+        let carrier = if self.needs_kem { second } else { self };
+        if carrier.ignores_max_udp_size { MAX_DATAGRAM_BYTES } else { max_udp_size }
+    }
+}

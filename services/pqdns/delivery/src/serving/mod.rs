@@ -1,0 +1,11 @@
+//! The answering side: what all responders share.
+
+mod request;
+mod responder;
+mod server;
+mod store;
+
+pub(crate) use request::Request;
+pub use responder::Outgoing;
+pub(crate) use responder::{Reading, Responder, Response, Snapshot};
+pub use server::{Effect, Server, ServerCounters, StreamQuery, Ticket};

@@ -1,0 +1,406 @@
+//! All exchanges of one server sidecar: from a client's query to the name server and back.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::time::Instant;
+
+use bytes::Bytes;
+use pqdns_wire::{Edns, Message, Opcode, Question, Rcode, Rtype};
+use serde::Serialize;
+
+use super::store::{Budget, Store};
+use super::{Outgoing, Reading, Request, Responder, Response, Snapshot};
+use crate::packet::{Packet, weight};
+use crate::{MAX_QUERY_BYTES, PLAIN_DATAGRAM_BYTES, ServerSettings, SettingError, cookie};
+
+const STATE_FULL: &str = "the server sidecar's state is full";
+const ID_IN_USE: &str = "this port and ID belong to another exchange";
+const NO_COOKIE: &str = "fragments need a DNS cookie";
+const NO_BACKEND: &str = "the name server behind the sidecar gave no answer";
+
+/// Names one exchange.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Ticket {
+    client: SocketAddr,
+    id: u16,
+    question: Option<Question>,
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    Send(SocketAddr, Outgoing),
+    /// Ask the name server over TCP. [`Server::on_answer`] must follow, whatever comes of it.
+    Fetch(Ticket, Bytes),
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct ServerCounters {
+    pub datagrams: u64,
+    pub tcp_queries: u64,
+    /// Malformed, oversized or no query: given no reply.
+    pub dropped: u64,
+    /// Given an error, or sent to TCP, by the sidecar itself.
+    pub refused: u64,
+    pub snapshots: u64,
+    pub backend_failures: u64,
+    pub peak_state_bytes: usize,
+}
+
+/// A query that came over TCP.
+pub struct StreamQuery {
+    request: Request,
+    /// What to ask the name server.
+    pub fetch: Bytes,
+}
+
+struct Fetching {
+    first: Request,
+    /// False while only follow-ups have come.
+    first_arrived: bool,
+    follow_ups: Vec<Request>,
+    bytes: usize,
+}
+
+struct Kept {
+    query: Message,
+    snapshot: Box<dyn Snapshot>,
+}
+
+pub struct Server {
+    responder: Box<dyn Responder>,
+    smallest: u16,
+    largest: u16,
+    secret: Option<cookie::Secret>,
+    budget: Budget,
+    fetching: HashMap<Ticket, Fetching>,
+    kept: Store<Ticket, Kept>,
+    parts: Store<Ticket, Vec<Option<Vec<u8>>>>,
+    counters: ServerCounters,
+}
+
+/// A request that passed the checks that all deliveries share.
+struct Admitted {
+    request: Request,
+    /// Its bytes, if the name server may have them as they are.
+    verbatim: Option<Bytes>,
+    has_valid_cookie: bool,
+}
+
+impl Server {
+    pub fn new(settings: &ServerSettings) -> Result<Self, SettingError> {
+        settings.check()?;
+        Ok(Self {
+            responder: (settings.delivery.responder)(settings),
+            smallest: settings.delivery.min_udp_size,
+            largest: settings.delivery.largest_datagram(settings.max_udp_size, settings.second_delivery),
+            secret: settings.cookies.then(cookie::Secret::random),
+            budget: Budget::new(settings.state_bytes),
+            fetching: HashMap::new(),
+            kept: Store::new(),
+            parts: Store::new(),
+            counters: ServerCounters::default(),
+        })
+    }
+
+    pub fn counters(&self) -> ServerCounters {
+        ServerCounters { peak_state_bytes: self.budget.peak, ..self.counters.clone() }
+    }
+
+    /// Frees what has outlived its time.
+    pub fn expire(&mut self, now: Instant) {
+        self.kept.expire(&mut self.budget, now);
+        self.parts.expire(&mut self.budget, now);
+    }
+
+    pub fn on_datagram(&mut self, client: SocketAddr, bytes: &[u8], now: Instant) -> Option<Effect> {
+        self.counters.datagrams += 1;
+        self.expire(now);
+        let Admitted { mut request, verbatim, has_valid_cookie } = match self.admit(client, bytes) {
+            Ok(admitted) => admitted,
+            Err(reply) => return reply.map(|reply| Effect::Send(client, reply.into())),
+        };
+        match self.responder.read(&request.message) {
+            Reading::First => self.first(client, request, verbatim),
+            Reading::FollowUp(_) if self.secret.is_some() && !has_valid_cookie => {
+                self.refuse(client, cookie_refusal(&request))
+            }
+            Reading::FollowUp(first) => self.follow_up(client, request, first, now),
+            Reading::Part { index, count, data } => {
+                let (id, question) = (request.message.header.id(), request.message.question.clone());
+                let ticket = Ticket { client, id, question };
+                let held = self.parts.remove(&ticket, &mut self.budget).filter(|parts| parts.len() == count);
+                let mut parts = held.unwrap_or_else(|| vec![None; count]);
+                parts[index] = Some(data.to_vec());
+                if parts.iter().all(Option::is_some) {
+                    request.message =
+                        self.responder.join(request.message, parts.into_iter().flatten().flatten().collect());
+                    return self.first(client, request, None);
+                }
+                let bytes = size_of_val(&parts[..]) + parts.iter().flatten().map(Vec::len).sum::<usize>();
+                let stored = self.parts.insert(ticket, parts, bytes, &mut self.budget, now);
+                if stored { None } else { self.send_to_tcp(client, &request, STATE_FULL) }
+            }
+        }
+    }
+
+    /// The name server's answer, with the ID of the fetch, or `None` if there is none. Returns what to send.
+    pub fn on_answer(
+        &mut self,
+        ticket: Ticket,
+        answer: Option<Bytes>,
+        now: Instant,
+    ) -> Vec<(SocketAddr, Outgoing)> {
+        let Some(Fetching { first, first_arrived, follow_ups, bytes }) = self.fetching.remove(&ticket) else {
+            return Vec::new();
+        };
+        self.budget.give_back(bytes);
+        let client = ticket.client;
+        let error = |request: &Request, rcode, reason| request.fit(request.reply(rcode), reason);
+        let Some(answer) = self.whole_answer(&first, answer) else {
+            let waiting = first_arrived.then_some(&first).into_iter().chain(&follow_ups);
+            return waiting
+                .map(|request| (client, error(request, Rcode::SERVFAIL, Some(NO_BACKEND)).into()))
+                .collect();
+        };
+        let header = answer.message.header;
+        let truncated = |reason| {
+            let mut reply = Message { header, ..first.reply(Rcode::NOERROR) };
+            reply.header.set_tc(true);
+            vec![first.fit(reply, reason).into()]
+        };
+        // Not `no_such_fragment`, which would claim that the answer ends there.
+        let refusals = || follow_ups.iter().map(|request| error(request, Rcode::REFUSED, None)).collect();
+        let (to_first, to_follow_ups): (Vec<Outgoing>, Vec<Bytes>) = match self.deliver(&first, answer) {
+            Response::Truncate(reason) => (truncated(reason), refusals()),
+            Response::Datagrams(datagrams) => (
+                datagrams,
+                follow_ups.iter().map(|request| self.responder.no_such_fragment(request)).collect(),
+            ),
+            Response::Snapshot(snapshot) => {
+                let bytes = snapshot.weight() + weight(&first.message);
+                let (opening, kept) = (snapshot.first(), Kept { query: first.message.clone(), snapshot });
+                if self.kept.insert(ticket.clone(), kept, bytes, &mut self.budget, now) {
+                    self.counters.snapshots += 1;
+                    (
+                        vec![opening.into()],
+                        follow_ups.iter().map(|request| self.serve(&ticket, request)).collect(),
+                    )
+                } else {
+                    self.counters.refused += 1;
+                    (truncated(Some(STATE_FULL)), refusals())
+                }
+            }
+        };
+        let replies =
+            to_first.into_iter().filter(|_| first_arrived).chain(to_follow_ups.into_iter().map(Into::into));
+        replies.map(|reply| (client, reply)).collect()
+    }
+
+    /// `Err` holds the reply to send instead, if any.
+    pub fn on_stream_query(
+        &mut self,
+        client: SocketAddr,
+        bytes: &[u8],
+    ) -> Result<StreamQuery, Option<Bytes>> {
+        self.counters.tcp_queries += 1;
+        let Admitted { request, verbatim, .. } = self.admit(client, bytes)?;
+        let fetch = self.backend_query(&request, verbatim).ok_or(None)?;
+        Ok(StreamQuery { request, fetch })
+    }
+
+    pub fn on_stream_answer(
+        &mut self,
+        StreamQuery { request, .. }: StreamQuery,
+        answer: Option<Bytes>,
+    ) -> Bytes {
+        match self.whole_answer(&request, answer) {
+            Some(answer) => with_cookie(&request, &answer).unwrap_or(answer).bytes,
+            None => request.fit(request.reply(Rcode::SERVFAIL), Some(NO_BACKEND)),
+        }
+    }
+
+    fn admit(&mut self, client: SocketAddr, bytes: &[u8]) -> Result<Admitted, Option<Bytes>> {
+        let parsed = (bytes.len() <= MAX_QUERY_BYTES).then(|| Message::parse(bytes).ok()).flatten();
+        let Some(mut message) = parsed.filter(|message| !message.header.qr()) else {
+            self.counters.dropped += 1;
+            return Err(None);
+        };
+        let edns = message.edns();
+        let (size, mut reply_edns, option) = match &edns {
+            Ok(Some(edns)) => {
+                let ours = Edns::new(self.largest, edns.dnssec_ok);
+                (edns.udp_size.max(self.smallest), Some(ours), edns.option(Edns::COOKIE))
+            }
+            _ => (PLAIN_DATAGRAM_BYTES, None, None),
+        };
+        let error = match &message.question {
+            // The name server would see these come from loopback, which its access rules may trust.
+            _ if message.header.opcode() != Opcode::QUERY => Some(Rcode::NOTIMP),
+            Some(question) if matches!(question.rtype, Rtype::AXFR | Rtype::IXFR) => Some(Rcode::NOTIMP),
+            Some(_) if edns.is_ok() && option.is_none_or(|option| cookie::is_well_formed(option)) => None,
+            _ => Some(Rcode::FORMERR),
+        };
+        let mut has_valid_cookie = false;
+        if let (None, Some(secret), Some(option), Some(ours)) = (error, &self.secret, option, &mut reply_edns)
+            && let Some((option, valid)) = secret.answer(option, client.ip())
+        {
+            ours.options.push((Edns::COOKIE, option));
+            has_valid_cookie = valid;
+        }
+        let verbatim = (!cookie::set(&mut message, None)).then(|| Bytes::copy_from_slice(bytes));
+        let request = Request { message, limit: size.min(self.largest).into(), reply_edns };
+        if let Some(rcode) = error {
+            self.counters.refused += 1;
+            return Err(Some(request.fit(request.reply(rcode), None)));
+        }
+        Ok(Admitted { request, verbatim, has_valid_cookie })
+    }
+
+    fn ticket(&self, client: SocketAddr, first: &Message) -> Ticket {
+        let question = first.question.clone().filter(|_| self.responder.follow_ups_name_the_question());
+        Ticket { client, id: first.header.id(), question }
+    }
+
+    fn first(&mut self, client: SocketAddr, request: Request, verbatim: Option<Bytes>) -> Option<Effect> {
+        let ticket = self.ticket(client, &request.message);
+        match (self.kept.get(&ticket), self.fetching.get_mut(&ticket)) {
+            (None, None) => self.fetch(ticket, request, None, verbatim),
+            (Some(kept), _) if kept.query == request.message => {
+                Some(Effect::Send(client, kept.snapshot.first().into()))
+            }
+            (_, Some(fetching)) if fetching.first.message == request.message => {
+                fetching.first_arrived = true;
+                None
+            }
+            _ => self.send_to_tcp(client, &request, ID_IN_USE),
+        }
+    }
+
+    fn follow_up(
+        &mut self,
+        client: SocketAddr,
+        request: Request,
+        first: Option<Message>,
+        now: Instant,
+    ) -> Option<Effect> {
+        let ticket = self.ticket(client, first.as_ref().unwrap_or(&request.message));
+        if let Some(fetching) = self.fetching.get_mut(&ticket) {
+            let bytes = weight(&request.message);
+            if !self.budget.take(bytes) {
+                return self.refuse(client, request.fit(request.reply(Rcode::REFUSED), None));
+            }
+            fetching.bytes += bytes;
+            fetching.follow_ups.push(request);
+            return None;
+        }
+        match first {
+            Some(message) if self.kept.get(&ticket).is_none() => {
+                self.fetch(ticket, Request { message, ..request.clone() }, Some(request), None)
+            }
+            _ => {
+                self.kept.refresh(&ticket, now);
+                Some(Effect::Send(client, self.serve(&ticket, &request).into()))
+            }
+        }
+    }
+
+    fn serve(&mut self, ticket: &Ticket, follow_up: &Request) -> Bytes {
+        self.kept.get(ticket).and_then(|kept| kept.snapshot.follow_up(follow_up)).unwrap_or_else(|| {
+            self.counters.refused += 1;
+            self.responder.no_such_fragment(follow_up)
+        })
+    }
+
+    /// `early` is the follow-up that overtook `first`, if one did.
+    fn fetch(
+        &mut self,
+        ticket: Ticket,
+        first: Request,
+        early: Option<Request>,
+        verbatim: Option<Bytes>,
+    ) -> Option<Effect> {
+        let query = self.backend_query(&first, verbatim)?;
+        let bytes = weight(&first.message) + early.as_ref().map_or(0, |early| weight(&early.message));
+        if !self.budget.take(bytes) {
+            return self.send_to_tcp(ticket.client, early.as_ref().unwrap_or(&first), STATE_FULL);
+        }
+        let fetching =
+            Fetching { first, first_arrived: early.is_none(), follow_ups: Vec::from_iter(early), bytes };
+        self.fetching.insert(ticket.clone(), fetching);
+        Some(Effect::Fetch(ticket, query))
+    }
+
+    fn backend_query(&mut self, request: &Request, verbatim: Option<Bytes>) -> Option<Bytes> {
+        let encoded = match (self.responder.amend_query(&request.message), verbatim) {
+            (None, Some(verbatim)) => return Some(verbatim),
+            (amended, _) => amended.as_ref().unwrap_or(&request.message).encode(false),
+        };
+        let query = encoded.ok().filter(|query| query.len() <= MAX_QUERY_BYTES);
+        self.counters.dropped += u64::from(query.is_none());
+        query.map(Into::into)
+    }
+
+    fn whole_answer(&mut self, request: &Request, answer: Option<Bytes>) -> Option<Packet> {
+        let asked = &request.message.question;
+        let answer = answer.and_then(|bytes| Packet::parse(bytes).ok());
+        // An error may come without the question.
+        let answer =
+            answer.filter(|answer| answer.message.question.is_none() || answer.message.question == *asked);
+        let answer =
+            answer.and_then(|answer| match self.responder.amend_answer(&request.message, &answer.message) {
+                Some(amended) => Packet::encode(amended, answer.is_compressed()).ok(),
+                None => Some(answer),
+            });
+        self.counters.backend_failures += u64::from(answer.is_none());
+        answer
+    }
+
+    fn deliver(&self, first: &Request, mut answer: Packet) -> Response {
+        if answer.message.header.tc() {
+            return Response::Truncate(Some("the answer exceeds 65,535 bytes"));
+        }
+        if first.cookie().is_some() {
+            let Some(with_cookie) = with_cookie(first, &answer) else {
+                return Response::Truncate(Some("the answer has no room for a cookie"));
+            };
+            answer = with_cookie;
+        }
+        match self.responder.deliver(first, &answer) {
+            Response::Snapshot(_) if self.secret.is_some() && first.cookie().is_none() => {
+                Response::Truncate(Some(NO_COOKIE))
+            }
+            response => response,
+        }
+    }
+
+    fn send_to_tcp(&mut self, client: SocketAddr, request: &Request, reason: &str) -> Option<Effect> {
+        self.refuse(client, request.fit(request.truncated(Rcode::NOERROR), Some(reason)))
+    }
+
+    fn refuse(&mut self, client: SocketAddr, reply: Bytes) -> Option<Effect> {
+        self.counters.refused += 1;
+        Some(Effect::Send(client, reply.into()))
+    }
+}
+
+/// `None` if there is no cookie to add, or no room for it.
+fn with_cookie(request: &Request, answer: &Packet) -> Option<Packet> {
+    let option = request.cookie()?;
+    let mut message = answer.message.clone();
+    if !cookie::set(&mut message, Some(option)) {
+        // An error from the name server may lack OPT, but a reply without the cookie would be dropped.
+        message.set_edns(request.reply_edns.as_ref());
+    }
+    Packet::encode(message, answer.is_compressed()).ok()
+}
+
+/// BADCOOKIE with the right cookie; REFUSED for a client that sent none.
+fn cookie_refusal(request: &Request) -> Bytes {
+    let (upper, lower) = cookie::BADCOOKIE;
+    let Some(edns) = request.reply_edns.clone().filter(|_| request.cookie().is_some()) else {
+        return request.fit(request.reply(Rcode::REFUSED), None);
+    };
+    let mut reply = request.reply(Rcode::masked_from_int(lower));
+    reply.set_edns(Some(&Edns { extended_rcode: upper, ..edns }));
+    request.fit(reply, None)
+}

@@ -1,0 +1,19 @@
+//! One large datagram. Its row lifts the size limit; the kernel does the rest.
+
+use crate::asking::{Context, Outcome, Requester, Step};
+use crate::packet::Packet;
+
+pub(crate) struct LargeUdp;
+
+impl Requester for LargeUdp {
+    fn on_reply(&mut self, reply: &Packet, cx: &mut Context) -> Step {
+        match cx.unless_truncated(reply) {
+            Some(Step::Done(outcome)) => {
+                let used = reply.bytes.len() > cx.settings.max_udp_size.into();
+                Step::Done(Outcome { used, ..outcome })
+            }
+            Some(step) => step,
+            None => Step::GiveWay("the server does not send so large a datagram".into()),
+        }
+    }
+}

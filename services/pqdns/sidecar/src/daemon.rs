@@ -1,0 +1,65 @@
+//! The one thread that a sidecar runs on, and the limits of its process.
+
+use std::io;
+use std::net::SocketAddr;
+
+use socket2::{Domain, Socket, Type};
+use tokio::net::UdpSocket;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::LocalSet;
+
+/// The kernel charges about 1.3 kB for each small datagram, so a 64 kB answer in 256-byte fragments needs 400 kB.
+/// It doubles the figure, and caps it at twice `net.core.rmem_max`: 416 kB on a stock system.
+const UDP_BUFFER_BYTES: usize = 4 << 20;
+
+/// Runs `start`, which spawns local tasks, calls `ready`, and serves until SIGTERM or SIGINT. Every task has been
+/// dropped by the time that it returns.
+pub(crate) fn serve<T>(
+    start: impl FnOnce() -> io::Result<T>,
+    ready: impl FnOnce() -> io::Result<()>,
+) -> io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let _context = runtime.enter();
+    let tasks = LocalSet::new();
+    tasks.block_on(&runtime, async {
+        let (mut terminate, mut interrupt) =
+            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let started = start()?;
+        ready()?;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        Ok(started)
+    })
+}
+
+/// Raises the limit on open files as far as it goes, and returns it.
+pub(crate) fn raise_file_limit() -> io::Result<usize> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls get a pointer to a valid `rlimit`.
+    let failed = unsafe {
+        libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) != 0
+            || libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit }) != 0
+    };
+    if failed { Err(io::Error::last_os_error()) } else { Ok(limit.rlim_max.try_into().unwrap_or(usize::MAX)) }
+}
+
+/// Linux's default path-MTU mode stays, in which the kernel fragments a datagram larger than the path's MTU.
+pub(crate) fn udp_socket(address: SocketAddr) -> io::Result<Socket> {
+    let socket = Socket::new(Domain::for_address(address), Type::DGRAM.nonblocking(), None)?;
+    socket.set_recv_buffer_size(UDP_BUFFER_BYTES)?;
+    socket.bind(&address.into())?;
+    Ok(socket)
+}
+
+pub(crate) fn listen_udp(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket =
+        udp_socket(address).map_err(|cause| about(format!("cannot listen on UDP {address}"), cause))?;
+    socket.set_send_buffer_size(UDP_BUFFER_BYTES)?;
+    UdpSocket::from_std(socket.into())
+}
+
+pub(crate) fn about(what: String, cause: io::Error) -> io::Error {
+    io::Error::new(cause.kind(), format!("{what}: {cause}"))
+}

@@ -1,0 +1,96 @@
+//! Standing alone: ordinary DNS in front, one delivery to one server behind.
+
+use std::io;
+use std::net::SocketAddr;
+use std::rc::Rc;
+
+use bytes::Bytes;
+use pqdns_channel::ZoneFacts;
+use pqdns_delivery::{MAX_DATAGRAM_BYTES, MAX_QUERY_BYTES, PLAIN_DATAGRAM_BYTES};
+use pqdns_wire::{Edns, Message, Opcode, Rcode, Rtype};
+use tokio::task::spawn_local;
+
+use super::Route;
+use super::upstream::Upstream;
+use crate::daemon;
+use crate::tcp_front::{self, FrontCounters};
+
+/// RFC 8914, 4.23.
+const NO_REACHABLE_AUTHORITY: u16 = 22;
+
+pub(super) fn listen(
+    address: SocketAddr,
+    route: Route,
+    upstream: Rc<Upstream>,
+) -> io::Result<Rc<FrontCounters>> {
+    let socket = Rc::new(daemon::listen_udp(address)?);
+    let shared = upstream.clone();
+    spawn_local(async move {
+        let mut buffer = vec![0; MAX_QUERY_BYTES + 1];
+        loop {
+            let Ok((length, client)) = socket.recv_from(&mut buffer).await else { continue };
+            let (socket, upstream, query) = (socket.clone(), shared.clone(), buffer[..length].to_vec());
+            spawn_local(async move {
+                if let Some(reply) = forward(&upstream, route, client, &query, true).await {
+                    // The client asks again, as after any loss.
+                    let _ = socket.send_to(&reply, client).await;
+                }
+            });
+            // Lets that task start, so that a flood cannot queue tasks faster than they run.
+            tokio::task::yield_now().await;
+        }
+    });
+    tcp_front::listen(address, async move |client, query| {
+        forward(&upstream, route, client, &query, false).await
+    })
+}
+
+async fn forward(
+    upstream: &Upstream,
+    route: Route,
+    client: SocketAddr,
+    bytes: &[u8],
+    over_udp: bool,
+) -> Option<Bytes> {
+    let query =
+        Message::parse(bytes).ok().filter(|query| !query.header.qr() && bytes.len() <= MAX_QUERY_BYTES);
+    let Some(query) = query else {
+        upstream.count_dropped();
+        return None;
+    };
+    let (Ok(edns), Some(question)) = (query.edns(), &query.question) else {
+        upstream.count_dropped();
+        return encode(query.reply(Rcode::FORMERR), None);
+    };
+    let mut reply_edns = edns.as_ref().map(|edns| Edns::new(MAX_DATAGRAM_BYTES, edns.dnssec_ok));
+    if query.header.opcode() != Opcode::QUERY || matches!(question.rtype, Rtype::AXFR | Rtype::IXFR) {
+        upstream.count_dropped();
+        return encode(query.reply(Rcode::NOTIMP), reply_edns);
+    }
+    let limit = edns.map_or(0, |edns| edns.udp_size).clamp(PLAIN_DATAGRAM_BYTES, MAX_DATAGRAM_BYTES);
+    // Nothing here validates, so no KEM key is offered, and a client never sees a MAC.
+    let cause = format!("{}/{}", client.port(), query.header.id());
+    match upstream.ask(cause, Some(route), bytes, ZoneFacts::default()).await {
+        Ok(answer) if over_udp && answer.message.len() > limit.into() => {
+            let mut reply = query.reply(Rcode::NOERROR);
+            reply.header.set_tc(true);
+            encode(reply, reply_edns)
+        }
+        Ok(answer) => Some([&bytes[..2], &answer.message[2..]].concat().into()),
+        Err(failure) => {
+            if let Some(edns) = &mut reply_edns {
+                // Short enough for 512 bytes beside the longest question.
+                let mut text = failure.to_string();
+                text.retain(|character| character.is_ascii());
+                text.truncate(200);
+                edns.add_extended_error(NO_REACHABLE_AUTHORITY, &text);
+            }
+            encode(query.reply(Rcode::SERVFAIL), reply_edns)
+        }
+    }
+}
+
+fn encode(mut reply: Message, edns: Option<Edns>) -> Option<Bytes> {
+    reply.set_edns(edns.as_ref());
+    reply.encode(false).ok().map(Into::into)
+}

@@ -1,0 +1,144 @@
+//! The name server's sidecar: UDP and TCP in front, one kept TCP connection to the name server behind.
+//!
+//! The UDP task and the TCP tasks share the `Server`, and borrow it only between awaits.
+
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::net::SocketAddr;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use pqdns_delivery::{Effect, MAX_QUERY_BYTES, Outgoing, Server, ServerCounters};
+use serde::Serialize;
+use tokio::net::UdpSocket;
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::spawn_local;
+
+use crate::pipeline::{Mode, Note, Pipeline};
+use crate::{daemon, tcp_front};
+
+#[derive(Debug, Serialize)]
+pub struct ServerStats {
+    #[serde(flatten)]
+    counters: ServerCounters,
+    tcp_connections: u64,
+    backend_reconnects: u64,
+    send_errors: u64,
+}
+
+struct Sidecar {
+    server: RefCell<Server>,
+    socket: UdpSocket,
+    backend: Pipeline,
+    backend_reconnects: Rc<Cell<u64>>,
+    send_errors: Cell<u64>,
+}
+
+/// Serves until SIGTERM or SIGINT.
+pub fn run_server_sidecar(
+    server: Server,
+    listen: SocketAddr,
+    backend: SocketAddr,
+    ready: impl FnOnce() -> io::Result<()>,
+) -> io::Result<ServerStats> {
+    daemon::raise_file_limit()?;
+    let start = || {
+        let sidecar = Rc::new(Sidecar {
+            server: RefCell::new(server),
+            socket: daemon::listen_udp(listen)?,
+            backend: Pipeline::new(backend, Mode::Backend),
+            backend_reconnects: Rc::default(),
+            send_errors: Cell::default(),
+        });
+        let shared = sidecar.clone();
+        let front =
+            tcp_front::listen(listen, async move |client, query| shared.answer_stream(client, &query).await)?;
+        spawn_local(sidecar.clone().serve_datagrams());
+        Ok((sidecar, front))
+    };
+    let (sidecar, front) = daemon::serve(start, ready)?;
+    let mut counters = sidecar.server.borrow().counters();
+    counters.dropped += front.dropped.get();
+    Ok(ServerStats {
+        counters,
+        tcp_connections: front.connections.get(),
+        backend_reconnects: sidecar.backend_reconnects.get(),
+        send_errors: sidecar.send_errors.get(),
+    })
+}
+
+impl Sidecar {
+    fn fetch(&self, query: Bytes, done: impl FnOnce(Option<Bytes>) + 'static) {
+        let (reconnects, mut done) = (self.backend_reconnects.clone(), Some(done));
+        self.backend.ask(query, move |note| match note {
+            Note::Socket { reopened, .. } => reconnects.update(|count| count + u64::from(reopened)),
+            Note::Sent => {}
+            Note::Done(answer) => {
+                if let Some(done) = done.take() {
+                    done(answer.ok());
+                }
+            }
+        });
+    }
+
+    async fn answer_stream(&self, client: SocketAddr, bytes: &[u8]) -> Option<Bytes> {
+        let admitted = self.server.borrow_mut().on_stream_query(client, bytes);
+        let query = match admitted {
+            Ok(query) => query,
+            Err(refusal) => return refusal,
+        };
+        let (sender, answer) = oneshot::channel();
+        self.fetch(query.fetch.clone(), move |answer| drop(sender.send(answer)));
+        let answer = answer.await.ok()?;
+        Some(self.server.borrow_mut().on_stream_answer(query, answer))
+    }
+
+    async fn serve_datagrams(self: Rc<Self>) {
+        // The state cap bounds the fetches, and so this queue.
+        let (fetched, mut answers) = mpsc::unbounded_channel();
+        // One byte more than is allowed shows that a datagram was too large.
+        let mut buffer = vec![0; MAX_QUERY_BYTES + 1];
+        let mut sweeps = tokio::time::interval(Duration::from_secs(1));
+        loop {
+            tokio::select! {
+                biased;
+                Some((ticket, answer)) = answers.recv() => {
+                    let replies = self.server.borrow_mut().on_answer(ticket, answer, Instant::now());
+                    for (client, reply) in replies {
+                        self.send(client, reply).await;
+                    }
+                }
+                received = self.socket.recv_from(&mut buffer) => {
+                    let Ok((length, client)) = received else { continue };
+                    let effect = self.server.borrow_mut().on_datagram(client, &buffer[..length], Instant::now());
+                    match effect {
+                        Some(Effect::Send(client, reply)) => self.send(client, reply).await,
+                        Some(Effect::Fetch(ticket, query)) => {
+                            let fetched = fetched.clone();
+                            self.fetch(query, move |answer| drop(fetched.send((ticket, answer))));
+                        }
+                        None => {}
+                    }
+                }
+                _ = sweeps.tick() => self.server.borrow_mut().expire(Instant::now()),
+            }
+        }
+    }
+
+    async fn send(self: &Rc<Self>, client: SocketAddr, Outgoing { bytes, delay }: Outgoing) {
+        let sidecar = self.clone();
+        let send = async move {
+            if sidecar.socket.send_to(&bytes, client).await.is_err() {
+                sidecar.send_errors.update(|count| count + 1);
+            }
+        };
+        if delay.is_zero() {
+            return send.await;
+        }
+        spawn_local(async move {
+            tokio::time::sleep(delay).await;
+            send.await;
+        });
+    }
+}

@@ -1,0 +1,121 @@
+//! Serving DNS over TCP: many queries on a connection, answered in any order (RFC 7766).
+
+use std::cell::Cell;
+use std::io;
+use std::net::SocketAddr;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use pqdns_delivery::MAX_QUERY_BYTES;
+use socket2::SockRef;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::sync::{Mutex, Semaphore};
+use tokio::task::spawn_local;
+use tokio::time::{sleep, timeout};
+
+use crate::daemon::about;
+
+const MAX_CONNECTIONS: usize = 4096;
+/// Queries being answered, on one connection and on all. Further ones wait unread, so answers hold at most 128 MiB.
+const MAX_PIPELINED: usize = 128;
+const MAX_UNANSWERED: usize = 2048;
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+/// Room for the largest answer, so that one write takes it and every segment but the last is full.
+const SEND_BUFFER_BYTES: usize = 128 << 10;
+
+#[derive(Default)]
+pub(crate) struct FrontCounters {
+    pub connections: Cell<u64>,
+    /// Connections over the limit, and queries over the size limit.
+    pub dropped: Cell<u64>,
+}
+
+struct Front<F> {
+    answer: F,
+    unanswered: Arc<Semaphore>,
+    counters: Rc<FrontCounters>,
+}
+
+/// Listens, and spawns the task that serves. When `answer` gives `None`, the connection is closed.
+pub(crate) fn listen(
+    address: SocketAddr,
+    answer: impl AsyncFn(SocketAddr, Bytes) -> Option<Bytes> + 'static,
+) -> io::Result<Rc<FrontCounters>> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    // Accepted connections inherit both.
+    socket.set_nodelay(true)?;
+    socket.set_send_buffer_size(SEND_BUFFER_BYTES as u32)?;
+    let listener = socket.bind(address).and_then(|()| socket.listen(MAX_CONNECTIONS as u32));
+    let listener = listener.map_err(|cause| about(format!("cannot listen on TCP {address}"), cause))?;
+    let counters = Rc::new(FrontCounters::default());
+    let front = Rc::new(Front {
+        answer,
+        unanswered: Arc::new(Semaphore::new(MAX_UNANSWERED)),
+        counters: counters.clone(),
+    });
+    spawn_local(async move {
+        let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+        loop {
+            let Ok((stream, client)) = listener.accept().await else {
+                // Out of files, most likely: let some close.
+                sleep(Duration::from_millis(10)).await;
+                continue;
+            };
+            let Ok(permit) = connections.clone().try_acquire_owned() else {
+                front.counters.dropped.update(|count| count + 1);
+                continue;
+            };
+            front.counters.connections.update(|count| count + 1);
+            let front = front.clone();
+            spawn_local(async move {
+                converse(front, stream, client).await;
+                drop(permit);
+            });
+        }
+    });
+    Ok(counters)
+}
+
+async fn converse<F>(front: Rc<Front<F>>, stream: TcpStream, client: SocketAddr)
+where
+    F: AsyncFn(SocketAddr, Bytes) -> Option<Bytes> + 'static,
+{
+    let (reader, writer) = stream.into_split();
+    // The connection closes when the last answer's task lets go of the writer.
+    let (mut reader, writer) = (BufReader::with_capacity(2048, reader), Rc::new(Mutex::new(writer)));
+    let pipelined = Arc::new(Semaphore::new(MAX_PIPELINED));
+    loop {
+        let read = async {
+            let length = usize::from(reader.read_u16().await.ok()?);
+            if length > MAX_QUERY_BYTES {
+                front.counters.dropped.update(|count| count + 1);
+                return None;
+            }
+            let mut query = vec![0; length];
+            reader.read_exact(&mut query).await.ok().map(|_| query)
+        };
+        let Ok(Some(query)) = timeout(IDLE_TIMEOUT, read).await else { return };
+        let permits =
+            (pipelined.clone().acquire_owned().await, front.unanswered.clone().acquire_owned().await);
+        let (front, writer) = (front.clone(), writer.clone());
+        spawn_local(async move {
+            let answer = (front.answer)(client, query.into()).await;
+            let framed = answer.map(|answer| [&(answer.len() as u16).to_be_bytes()[..], &answer].concat());
+            let mut writer = writer.lock().await;
+            let written = match framed {
+                Some(framed) => matches!(timeout(WRITE_TIMEOUT, writer.write_all(&framed)).await, Ok(Ok(()))),
+                None => false,
+            };
+            if !written {
+                // Ends the reader too. It fails only if the connection is already gone.
+                let _ = SockRef::from(writer.as_ref()).shutdown(std::net::Shutdown::Both);
+            }
+            drop(permits);
+        });
+    }
+}
