@@ -3,12 +3,17 @@
 mod catalogue;
 mod client;
 mod echo;
+mod inspect;
+mod keygen;
 mod link;
 mod probe;
 mod resolver;
 mod resolver_sidecar;
 mod server_sidecar;
+mod sign;
+mod verify;
 mod wait;
+mod zone_file;
 
 use pqdns_crypto::Catalogue;
 
@@ -16,6 +21,14 @@ use pqdns_crypto::Catalogue;
 pub enum Command {
     /// List the algorithms, KEMs and deliveries, as JSON
     Catalogue,
+    /// Check a zone file, and describe it as JSON
+    Inspect(inspect::Args),
+    /// Make the keys of a zone that a folder lacks
+    Keygen(keygen::Args),
+    /// Sign a zone file
+    Sign(sign::Args),
+    /// Check every signature of a signed zone, and its denial chain
+    Verify(verify::Args),
     /// Resolve and validate, asking name servers through a sidecar
     Resolver(resolver::Args),
     /// Ask name servers by a delivery, for the resolver or for ordinary DNS clients
@@ -38,6 +51,10 @@ impl Command {
     pub fn run(self, catalogue: &Catalogue) -> anyhow::Result<()> {
         match self {
             Self::Catalogue => catalogue::run(catalogue),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Keygen(args) => keygen::run(args, catalogue),
+            Self::Sign(args) => sign::run(args, catalogue),
+            Self::Verify(args) => verify::run(args, catalogue),
             Self::ResolverSidecar(args) => resolver_sidecar::run(args, catalogue),
             Self::ServerSidecar(args) => server_sidecar::run(args, catalogue),
             Self::Resolver(args) => resolver::run(args, catalogue),

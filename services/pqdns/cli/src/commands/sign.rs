@@ -1,0 +1,80 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use pqdns_crypto::Catalogue;
+use pqdns_zone::{Denial, OldDnssec, SignOptions, Validity, parse_time, show_time};
+
+use super::keygen::{KeyKinds, describe};
+use super::zone_file::{ZoneFile, blame, warn};
+use crate::report::print_json;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    zone: ZoneFile,
+    #[command(flatten)]
+    kinds: KeyKinds,
+    /// Where the signed zone goes
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+    /// Use the zone's keys in this folder, and save there those that it lacks [default: new keys, not kept]
+    #[arg(long, value_name = "DIR")]
+    keys: Option<PathBuf>,
+    /// nsec, nsec3 or nsec3-opt-out
+    #[arg(long, default_value = "nsec")]
+    denial: Denial,
+    /// A zone file whose RRsets replace the zone's of the same name and type
+    #[arg(long, value_name = "FILE")]
+    graft: Option<PathBuf>,
+    /// When signatures start, as 2026-01-06T00:00:00Z or Unix seconds [default: an hour ago]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    inception: Option<u32>,
+    /// When signatures end [default: in 30 days]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    expiration: Option<u32>,
+    /// Print the keys and counts as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
+    let request = args.kinds.request(&args.zone.origin, catalogue)?;
+    let validity = Validity::new(args.inception, args.expiration).map_err(blame)?;
+    let zone = args.zone.read(OldDnssec::Drop, args.graft)?;
+    warn(zone.warnings());
+    let keys = match &args.keys {
+        Some(folder) => request.load_or_generate(folder, catalogue),
+        None => request.generate(),
+    };
+    let keys = keys.map_err(blame)?;
+    warn(keys.warnings());
+    let options = SignOptions { denial: args.denial, validity, threads: args.zone.threads() };
+    let signed = zone.sign(&keys.signers(), &options, &args.output).map_err(blame)?;
+    warn(&signed.warnings);
+
+    if args.json {
+        let mut report = describe(&keys);
+        report["records"] = signed.records.into();
+        report["rrsigs"] = signed.rrsigs.into();
+        report["expiration"] = validity.expiration().into();
+        report["warnings"] =
+            [zone.warnings(), keys.warnings(), &signed.warnings].iter().flat_map(|all| all.lines()).collect();
+        print_json(&report)?;
+    } else {
+        // For people, so on standard error, which also leaves `--output /dev/stdout` a clean zone.
+        let mut out = std::io::stderr().lock();
+        let (file, algorithm, denial) = (args.output.display(), args.kinds.algorithm, args.denial.id());
+        let (records, rrsigs, until) = (signed.records, signed.rrsigs, show_time(validity.expiration()));
+        writeln!(
+            out,
+            "Wrote {file}: {records} records, {rrsigs} of them signatures ({algorithm}, {denial}), valid until {until}."
+        )?;
+        writeln!(out, "The DS record for the parent zone, or as a trust anchor:\n{}", keys.ds_line())?;
+    }
+    if args.keys.is_none() {
+        eprintln!(
+            "The private keys were not kept. To sign again under the same DS, give --keys DIR every time."
+        );
+    }
+    Ok(())
+}

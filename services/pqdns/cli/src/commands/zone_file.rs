@@ -1,0 +1,58 @@
+//! The arguments and messages of every command that reads a zone file.
+
+use std::path::PathBuf;
+
+use pqdns_wire::{Name, parse_name};
+use pqdns_zone::{Findings, OldDnssec, ReadOptions, Threads, Zone, ZoneError};
+
+use crate::report::bad_input;
+
+#[derive(clap::Args)]
+pub struct ZoneFile {
+    /// A zone file, plain or gzip
+    #[arg(value_name = "ZONEFILE")]
+    path: PathBuf,
+    /// The zone's name
+    #[arg(long, value_name = "NAME", value_parser = parse_name)]
+    pub origin: Name,
+    /// $INCLUDE reads nothing outside this folder [default: the zone file's]
+    #[arg(long, value_name = "DIR")]
+    include_root: Option<PathBuf>,
+    /// Refuse a zone that needs more memory [default: what is free]
+    #[arg(long, value_name = "N")]
+    max_memory_mib: Option<u32>,
+    /// [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<Threads>,
+}
+
+impl ZoneFile {
+    pub fn read(&self, old_dnssec: OldDnssec, graft: Option<PathBuf>) -> anyhow::Result<Zone> {
+        let options = ReadOptions {
+            old_dnssec,
+            graft,
+            include_root: self.include_root.clone(),
+            max_memory_bytes: self.max_memory_mib.map(|mebibytes| u64::from(mebibytes) << 20),
+            threads: self.threads(),
+        };
+        Zone::read(&self.path, &self.origin, &options).map_err(blame)
+    }
+
+    pub fn threads(&self) -> Threads {
+        self.threads.unwrap_or_default()
+    }
+}
+
+/// Gives the error its exit status.
+pub fn blame(error: ZoneError) -> anyhow::Error {
+    match error {
+        ZoneError::Input(cause) => bad_input(cause),
+        ZoneError::Failed(_) => error.into(),
+    }
+}
+
+pub fn warn(warnings: &Findings) {
+    for line in warnings.lines() {
+        eprintln!("pqdns: warning: {line}");
+    }
+}

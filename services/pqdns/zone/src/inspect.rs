@@ -1,0 +1,99 @@
+//! What a testbed needs to know of a zone before it is signed.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+use std::path::PathBuf;
+
+use pqdns_wire::{Name, Rtype, show_name};
+use serde::Serialize;
+
+use crate::error::{Result, ZoneError};
+use crate::node::{Node, Standing};
+use crate::{Zone, name};
+
+const MAX_HOSTS: usize = 1_000;
+
+#[derive(Debug, Serialize)]
+pub struct Inspection {
+    /// Without duplicates, and without what an earlier signing left.
+    pub records: u64,
+    /// With NSEC: the zone's own, the DNSKEY set, and each NSEC record.
+    pub rrsets_to_sign: u64,
+    pub files: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+    pub hosts: Vec<String>,
+    pub cut: Option<Cut>,
+}
+
+/// What stands in the way of delegating a child.
+#[derive(Debug, Serialize)]
+pub struct Cut {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub rtype: String,
+    /// Those that this zone has for a delegation's name servers.
+    pub addresses: Vec<IpAddr>,
+}
+
+impl Zone {
+    pub fn inspect(&self, child: Option<&Name>) -> Result<Inspection> {
+        Ok(Inspection {
+            records: self.totals.records,
+            rrsets_to_sign: self.totals.signed_rrsets + 1 + self.totals.chain_names,
+            files: self.files(),
+            warnings: self.warnings().lines(),
+            hosts: self.hosts(),
+            cut: child.map_or(Ok(None), |child| self.cut(child))?,
+        })
+    }
+
+    /// In the order of the file.
+    fn hosts(&self) -> Vec<String> {
+        let is_host = |&index: &usize| {
+            self.standing(index) == Standing::Authoritative
+                && !name::is_wildcard(self.owner(index))
+                && self.node(index).rrset(Rtype::A).is_some()
+        };
+        let mut first = BTreeSet::new();
+        for index in (0..self.node_count()).filter(is_host) {
+            first.insert((self.reading_order(index), index));
+            if first.len() > MAX_HOSTS {
+                first.pop_last();
+            }
+        }
+        first.into_iter().map(|(_, index)| name::show(self.owner(index))).collect()
+    }
+
+    fn cut(&self, child: &Name) -> Result<Option<Cut>> {
+        let lowered = child.as_slice().to_ascii_lowercase();
+        if !name::is_within(&lowered, self.apex()) {
+            let (child, origin) = (show_name(child), name::show(self.apex()));
+            return Err(ZoneError::Input(format!(
+                "{child} is outside the zone {origin}; name a child below it"
+            )));
+        }
+        let cut = name::suffixes(&lowered).filter_map(|ancestor| self.find(ancestor)).find_map(|node| {
+            let rtype = match node.standing {
+                Standing::SecureCut | Standing::InsecureCut => Rtype::NS,
+                Standing::Authoritative if node.rrset(Rtype::DNAME).is_some() => Rtype::DNAME,
+                Standing::Authoritative if node.owner == lowered && node.rrset(Rtype::CNAME).is_some() => {
+                    Rtype::CNAME
+                }
+                _ => return None,
+            };
+            let addresses = if rtype == Rtype::NS { self.glue(&node) } else { Vec::new() };
+            Some(Cut { name: name::show(node.owner), rtype: rtype.to_string(), addresses })
+        });
+        Ok(cut)
+    }
+
+    fn glue(&self, delegation: &Node) -> Vec<IpAddr> {
+        let servers = delegation.records_of(Rtype::NS).iter().filter_map(|server| self.find(server.rdata));
+        let addresses = servers.flat_map(|server| server.records).filter_map(|record| match record.rtype {
+            Rtype::A => <[u8; 4]>::try_from(record.rdata).ok().map(IpAddr::from),
+            Rtype::AAAA => <[u8; 16]>::try_from(record.rdata).ok().map(IpAddr::from),
+            _ => None,
+        });
+        addresses.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}

@@ -1,0 +1,149 @@
+//! Reads zone files. Where RFC 1035 is silent, it reads them as BIND does.
+
+mod generate;
+mod include;
+mod lexer;
+mod record;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use pqdns_wire::Name;
+
+use self::generate::{Spent, Template};
+use self::include::Includes;
+pub(crate) use self::lexer::Entry;
+use self::lexer::Lexer;
+pub use self::record::OldDnssec;
+use self::record::{Records, Scope, parse_ttl};
+use crate::error::{Parsed, Result, ZoneError};
+use crate::parallel::Threads;
+use crate::places::{Place, Places};
+use crate::rdata::Words;
+use crate::store::Store;
+use crate::text::quote;
+use crate::{Zone, capacity};
+
+#[derive(Debug, Clone, Default)]
+pub struct ReadOptions {
+    pub old_dnssec: OldDnssec,
+    /// A file whose RRsets replace the zone's of the same name and type.
+    pub graft: Option<PathBuf>,
+    /// `$INCLUDE` reads nothing outside it. By default, the zone file's folder.
+    pub include_root: Option<PathBuf>,
+    /// By default, what the machine and the control group have free.
+    pub max_memory_bytes: Option<u64>,
+    pub threads: Threads,
+}
+
+impl Zone {
+    pub fn read(path: &Path, origin: &Name, options: &ReadOptions) -> Result<Self> {
+        let apex = origin.as_slice().to_ascii_lowercase();
+        let store = Store::new(&apex, options.max_memory_bytes.unwrap_or_else(capacity::free_memory_bytes));
+        std::fs::metadata(path).map_err(|cause| ZoneError::in_file(path, cause))?;
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let root = options.include_root.as_deref().or(folder).unwrap_or(Path::new("."));
+        let mut reader = Reader {
+            records: Records::new(store, options.old_dnssec),
+            places: Places::default(),
+            includes: Includes::new(root.canonicalize().map_err(|cause| ZoneError::in_file(root, cause))?),
+            generated: Spent::default(),
+        };
+        let scope = || Scope { origin: apex.clone(), owner: Vec::new() };
+        if let Some(graft) = &options.graft {
+            reader.read_file(graft, scope(), 0)?;
+            reader.records.end_graft();
+        }
+        reader.read_file(path, scope(), 0)?;
+        let (store, warnings) = reader.records.finish();
+        options
+            .threads
+            .install(|| Self::assemble(path, store, reader.places, warnings, options.old_dnssec))?
+    }
+}
+
+struct Reader {
+    records: Records,
+    places: Places,
+    includes: Includes,
+    generated: Spent,
+}
+
+impl Reader {
+    /// Returns how many bytes of text the file has.
+    fn read_file(&mut self, path: &Path, mut scope: Scope, depth: usize) -> Result<u64> {
+        let at = |line: u64, cause: String| ZoneError::Input(format!("{}:{line}: {cause}", path.display()));
+        let mut lexer = Lexer::new(source::open(path).map_err(|cause| ZoneError::in_file(path, cause))?);
+        let (file, mut entry) = (self.places.open(path), Entry::default());
+        while lexer.next(&mut entry).map_err(|cause| at(lexer.line, cause))? {
+            let place = self.places.mark(file, entry.line);
+            let included = place.and_then(|place| self.read_entry(&entry, &mut scope, place, path, depth));
+            if let Some((path, scope)) = included.map_err(|cause| at(entry.line, cause))? {
+                let bytes = self.read_file(&path, scope, depth + 1)?;
+                self.includes.finished(path, bytes);
+            }
+        }
+        Ok(lexer.bytes_read)
+    }
+
+    /// For `$INCLUDE`, returns the file to read next and the scope that it starts with.
+    fn read_entry(
+        &mut self,
+        entry: &Entry,
+        scope: &mut Scope,
+        place: Place,
+        path: &Path,
+        depth: usize,
+    ) -> Parsed<Option<(PathBuf, Scope)>> {
+        let Some(directive) = entry.word(0).filter(|word| word.starts_with(b"$") && !entry.is_quoted(0))
+        else {
+            return self.records.read(entry, scope, place, &self.places).map(|()| None);
+        };
+        let mut words = Words::new(entry, &scope.origin);
+        words.next();
+        let last_name = |words: &mut Words| {
+            let mut name = Vec::new();
+            words.name(&mut name).and_then(|()| words.finish()).map(|()| name)
+        };
+        let usage = |form: &'static str| move |cause: String| format!("{cause}; write it as {form}");
+        match &directive.to_ascii_uppercase()[..] {
+            b"$ORIGIN" => scope.origin = last_name(&mut words).map_err(usage("$ORIGIN example.com."))?,
+            b"$TTL" => {
+                let word = words.required().and_then(|word| words.finish().map(|()| word));
+                self.records.default_ttl = Some(parse_ttl(word.map_err(usage("$TTL 1h"))?)?);
+            }
+            b"$INCLUDE" => {
+                let usage = usage("$INCLUDE FILE [ORIGIN]");
+                let file = self.includes.resolve(words.required().map_err(usage)?, path, depth)?;
+                let origin = if words.is_empty() {
+                    scope.origin.clone()
+                } else {
+                    last_name(&mut words).map_err(usage)?
+                };
+                return Ok(Some((file, Scope { origin, owner: scope.owner.clone() })));
+            }
+            b"$GENERATE" => self.generate(entry, scope, place)?,
+            _ => {
+                return Err(format!(
+                    "{} is no directive; use $ORIGIN, $TTL, $INCLUDE or $GENERATE",
+                    quote(directive)
+                ));
+            }
+        }
+        Ok(None)
+    }
+
+    fn generate(&mut self, entry: &Entry, scope: &Scope, place: Place) -> Parsed<()> {
+        let template = Template::parse(entry, &mut self.generated)?;
+        // A blank owner on the next line still means the last one written out.
+        let mut scope = Scope { origin: scope.origin.clone(), owner: Vec::new() };
+        let (mut line, mut record) = (Vec::new(), Entry::default());
+        for counter in template.counters() {
+            template.expand(counter, &mut line)?;
+            if Lexer::new(&line[..]).next(&mut record)? {
+                self.records.read(&record, &mut scope, place, &self.places)?;
+            }
+        }
+        Ok(())
+    }
+}

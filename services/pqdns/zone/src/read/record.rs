@@ -1,0 +1,157 @@
+//! Reads `[OWNER] [TTL] [CLASS] TYPE DATA`, and stores the records that are wanted.
+
+use std::collections::HashMap;
+
+use pqdns_wire::Rtype;
+
+use super::Entry;
+use crate::error::{Findings, Parsed};
+use crate::name;
+use crate::places::{Place, Places};
+use crate::rdata::{self, Words};
+use crate::store::{Store, Stored};
+use crate::text::{numbered, period, quote};
+
+/// RFC 2181, 8.
+const MAX_TTL: u32 = i32::MAX as u32;
+
+/// What becomes of the records that an earlier signing left in the file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum OldDnssec {
+    #[default]
+    Drop,
+    Keep,
+}
+
+/// What an included file inherits, and cannot change for its includer.
+pub(super) struct Scope {
+    pub origin: Vec<u8>,
+    /// The last owner, in lower case; empty before the first.
+    pub owner: Vec<u8>,
+}
+
+pub(super) struct Records {
+    store: Store,
+    old_dnssec: OldDnssec,
+    /// The RRsets that a graft has replaced.
+    grafted: HashMap<Vec<u8>, Vec<Rtype>>,
+    pub default_ttl: Option<u32>,
+    last_ttl: Option<u32>,
+    rdata: Vec<u8>,
+    warnings: Findings,
+}
+
+impl Records {
+    pub fn new(store: Store, old_dnssec: OldDnssec) -> Self {
+        let (grafted, rdata, warnings) = Default::default();
+        Self { store, old_dnssec, grafted, default_ttl: None, last_ttl: None, rdata, warnings }
+    }
+
+    /// From here on, records of the RRsets read so far are left out.
+    pub fn end_graft(&mut self) {
+        for run in 0..self.store.run_count() {
+            let types = self.grafted.entry(self.store.owner(run).into()).or_default();
+            types.extend(self.store.records(run).map(|record| record.rtype));
+            types.dedup();
+        }
+        (self.default_ttl, self.last_ttl) = (None, None);
+    }
+
+    pub fn finish(self) -> (Store, Findings) {
+        (self.store, self.warnings)
+    }
+
+    pub fn read(&mut self, entry: &Entry, scope: &mut Scope, place: Place, places: &Places) -> Parsed<()> {
+        let mut words = Words::new(entry, &scope.origin);
+        if !entry.indented {
+            scope.owner.clear();
+            words.name(&mut scope.owner).map_err(|cause| format!("{cause}; correct it"))?;
+            scope.owner.make_ascii_lowercase();
+        } else if scope.owner.is_empty() {
+            return Err(
+                "the first record has no owner name; start the line with one, or with @, not a blank".into(),
+            );
+        }
+        let (ttl, rtype) = parse_header(&mut words, entry.indented)?;
+        match rtype.to_int() {
+            // `dig AXFR` prints the transfer's own signatures among the records.
+            _ if rtype == Rtype::TSIG => return Ok(()),
+            0 | 41 | 128..=255 => {
+                return Err(format!("{rtype} cannot be stored in a zone; remove the record"));
+            }
+            _ => rdata::parse(rtype, &mut words, &mut self.rdata)?,
+        }
+        let (owner, apex) = (&scope.owner[..], self.store.apex());
+        if !name::is_within(owner, apex) {
+            let (owner, apex) = (name::show(owner), name::show(apex));
+            return Err(format!(
+                "{owner} is outside the zone {apex}; remove the record, or correct the origin"
+            ));
+        }
+        let unwanted = self.old_dnssec == OldDnssec::Drop && is_made_by_signing(rtype, owner == apex)
+            || self.grafted.get(owner).is_some_and(|types| types.contains(&rtype));
+
+        self.last_ttl = ttl.or(self.last_ttl);
+        let ttl = match (ttl.or(self.default_ttl).or(self.last_ttl), self.rdata.last_chunk()) {
+            (Some(ttl), _) => ttl,
+            (None, Some(&minimum)) if rtype == Rtype::SOA => {
+                let ttl = *self.default_ttl.insert(u32::from_be_bytes(minimum).min(MAX_TTL));
+                self.warnings.add(|| {
+                    format!("{}: no TTL is given; the SOA's minimum, {ttl}, is used", places.show(place))
+                });
+                ttl
+            }
+            (None, _) => return Err("the record has no TTL; give it one, or put $TTL 1h above it".into()),
+        };
+        if unwanted {
+            Ok(())
+        } else {
+            self.store.push(owner, Stored { rtype, ttl, place, rdata: &self.rdata })
+        }
+    }
+}
+
+/// The signer makes these anew, or new keys make them false. The last four mean something only at the apex.
+fn is_made_by_signing(rtype: Rtype, at_apex: bool) -> bool {
+    matches!(rtype, Rtype::RRSIG | Rtype::NSEC | Rtype::NSEC3 | Rtype::NSEC3PARAM)
+        || at_apex && matches!(rtype, Rtype::DNSKEY | Rtype::CDS | Rtype::CDNSKEY | Rtype::ZONEMD)
+}
+
+pub(super) fn parse_ttl(word: &[u8]) -> Parsed<u32> {
+    let ttl = period(word).filter(|&ttl| ttl <= MAX_TTL);
+    ttl.ok_or_else(|| {
+        format!("{} is not a TTL; use 0 to {MAX_TTL} seconds, or units as in 1h30m", quote(word))
+    })
+}
+
+fn parse_header(words: &mut Words, indented: bool) -> Parsed<(Option<u32>, Rtype)> {
+    let (mut ttl, mut class) = (None, None);
+    let is_internet = |word: &[u8]| word.eq_ignore_ascii_case(b"IN") || numbered("CLASS", word) == Some(1);
+    let is_other_class = |word: &[u8]| {
+        [&b"CH"[..], b"HS", b"CS", b"ANY", b"NONE"].iter().any(|class| word.eq_ignore_ascii_case(class))
+            || numbered("CLASS", word).is_some()
+    };
+    loop {
+        let word = words.next().ok_or("the record has no type; write it as NAME TTL IN TYPE DATA")?;
+        if ttl.is_none() && word.first().is_some_and(u8::is_ascii_digit) {
+            ttl = Some(parse_ttl(word)?);
+        } else if class.is_none() && (is_internet(word) || is_other_class(word)) {
+            class = Some(word);
+        } else {
+            return match (rdata::parse_type(word), class) {
+                (Some(rtype), Some(class)) if rtype != Rtype::TSIG && !is_internet(class) => {
+                    Err(format!("the class is {}; use IN", quote(class)))
+                }
+                (Some(rtype), _) => Ok((ttl, rtype)),
+                (None, None) if indented && ttl.is_none() => Err(format!(
+                    "{} is not a record type; if it is the owner, remove the blank before it",
+                    quote(word)
+                )),
+                (None, _) => Err(format!(
+                    r"{} is not a record type; correct it, or write TYPEnnn \# LENGTH HEX",
+                    quote(word)
+                )),
+            };
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Turns a file as people save it (gzip, UTF-16, a byte-order mark) into plain bytes.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Take};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+const BUFFER_BYTES: usize = 64 << 10;
+/// Zone files shrink 3 to 30 times; a bomb, about 1,000 times.
+const MAX_GZIP_RATIO: u64 = 200;
+const GZIP_ALLOWANCE_BYTES: u64 = 16 << 20;
+
+const OTHER_FORMATS: [(&[u8], &str); 6] = [
+    (b"PK\x03\x04", "a zip archive; unpack it, or use gzip"),
+    (b"\xfd7zXZ", "compressed with xz; unpack it, or use gzip"),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"),
+    (b"BZh91AY&", "compressed with bzip2; unpack it, or use gzip"),
+    (b"\0\0\0\x02", "in BIND's raw format; convert it with named-compilezone -f raw -F text"),
+    (b"\xff\xfe\0\0", "in UTF-32; save it as UTF-8"),
+];
+
+type Stream = Box<dyn Read>;
+
+pub(super) fn open(path: &Path) -> io::Result<impl BufRead + use<>> {
+    let (mut head, mut rest) = split_head(Box::new(File::open(path)?))?;
+    if head.starts_with(b"\x1f\x8b") {
+        let packed: Stream = Box::new(Cursor::new(head).chain(rest));
+        (head, rest) =
+            split_head(Box::new(Gunzip { decoder: MultiGzDecoder::new(packed.take(u64::MAX)), given: 0 }))?;
+    }
+    if let Some((_, format)) = OTHER_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
+        return Err(io::Error::other(format!("it is {format}")));
+    }
+    // The lexer skips the mark itself, once it is UTF-8.
+    let unit: Option<fn([u8; 2]) -> u16> = match head[..] {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Some(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Some(u16::from_be_bytes),
+        _ => None,
+    };
+    let mut stream: Stream = Box::new(Cursor::new(head).chain(rest));
+    if let Some(unit) = unit {
+        stream = Box::new(Utf16 { stream, unit, decoded: Cursor::default() });
+    }
+    Ok(BufReader::with_capacity(BUFFER_BYTES, stream))
+}
+
+fn split_head(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
+    let mut head = Vec::new();
+    stream.by_ref().take(8).read_to_end(&mut head)?;
+    Ok((head, stream))
+}
+
+struct Gunzip {
+    /// `Take` counts the packed bytes, also those of a pipe.
+    decoder: MultiGzDecoder<Take<Stream>>,
+    given: u64,
+}
+
+impl Read for Gunzip {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let damaged =
+            |cause| io::Error::other(format!("the gzip data is damaged ({cause}); fetch the file again"));
+        let length = self.decoder.read(out).map_err(damaged)?;
+        self.given += length as u64;
+        let taken = u64::MAX - self.decoder.get_ref().limit();
+        if self.given > GZIP_ALLOWANCE_BYTES + MAX_GZIP_RATIO * taken {
+            let cause = format!(
+                "the gzip data grows more than {MAX_GZIP_RATIO} times; if it is a zone, unpack it first"
+            );
+            return Err(io::Error::other(cause));
+        }
+        Ok(length)
+    }
+}
+
+struct Utf16 {
+    stream: Stream,
+    unit: fn([u8; 2]) -> u16,
+    decoded: Cursor<String>,
+}
+
+impl Read for Utf16 {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.decoded.fill_buf()?.is_empty() {
+            let mut bytes = Vec::new();
+            self.stream.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut bytes)?;
+            // The two halves of a surrogate pair must be decoded together.
+            if bytes.last_chunk().is_some_and(|&last| (0xd800..0xdc00).contains(&(self.unit)(last))) {
+                self.stream.by_ref().take(2).read_to_end(&mut bytes)?;
+            }
+            let (pairs, odd) = bytes.as_chunks();
+            let text =
+                char::decode_utf16(pairs.iter().copied().map(self.unit)).collect::<Result<String, _>>();
+            let text = text.ok().filter(|_| odd.is_empty());
+            let text =
+                text.ok_or_else(|| io::Error::other("the UTF-16 text is damaged; save it as UTF-8"))?;
+            self.decoded = Cursor::new(text);
+        }
+        self.decoded.read(out)
+    }
+}

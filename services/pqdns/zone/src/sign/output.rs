@@ -1,0 +1,110 @@
+//! An output file that appears whole or not at all.
+
+use std::fs::{self, File, OpenOptions, Permissions};
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use nix::fcntl::{AT_FDCWD, AtFlags, OFlag};
+use tempfile::{Builder, TempPath};
+
+use crate::capacity;
+use crate::error::{Result, ZoneError};
+
+enum Draft {
+    /// It has no name until it is whole, so even a killed signer leaves nothing behind.
+    Nameless,
+    /// For file systems without `O_TMPFILE`.
+    Named(TempPath),
+    /// The target is a pipe or a device, which must not be replaced.
+    Direct,
+}
+
+pub(super) struct Output {
+    file: File,
+    draft: Draft,
+    target: PathBuf,
+}
+
+impl Output {
+    pub fn create(path: &Path, inputs: &[PathBuf], expected_bytes: u64) -> Result<Self> {
+        // A symbolic link stays, and what it points to is replaced.
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path));
+        let unwritable =
+            |cause| ZoneError::in_file(path, format!("cannot write the signed zone here: {cause}"));
+        let target = target.map_err(unwritable)?;
+        if inputs.contains(&target) {
+            return Err(ZoneError::in_file(
+                path,
+                "the signed zone would replace its own source; choose another output",
+            ));
+        }
+        if fs::metadata(&target).is_ok_and(|found| !found.is_file()) {
+            let file = OpenOptions::new().write(true).open(&target).map_err(unwritable)?;
+            return Ok(Self { file, draft: Draft::Direct, target });
+        }
+        let (file, draft) = open_draft(folder_of(&target)).map_err(unwritable)?;
+        if let Some(free) = capacity::free_disk_bytes(&file).filter(|&free| free < expected_bytes) {
+            let [needed, free] = [expected_bytes, free].map(|bytes| bytes as f64 / 1e6);
+            let cause = format!(
+                "the signed zone needs about {needed:.1} MB, and the disk has {free:.1} MB free; make room"
+            );
+            return Err(ZoneError::in_file(path, cause));
+        }
+        Ok(Self { file, draft, target })
+    }
+
+    pub fn write(&mut self, text: &[u8]) -> Result<()> {
+        self.file.write_all(text).map_err(|cause| failed(&self.target, cause))
+    }
+
+    pub fn put_in_place(self) -> Result<()> {
+        let Self { file, draft, target } = self;
+        let attempt = || {
+            let named = match draft {
+                Draft::Direct => return Ok(()),
+                Draft::Named(path) => file.sync_all().map(|()| path)?,
+                Draft::Nameless => {
+                    file.sync_all()?;
+                    let open = format!("/proc/self/fd/{}", file.as_raw_fd());
+                    let link = |name: &Path| {
+                        Ok(nix::unistd::linkat(
+                            AT_FDCWD,
+                            open.as_str(),
+                            AT_FDCWD,
+                            name,
+                            AtFlags::AT_SYMLINK_FOLLOW,
+                        )?)
+                    };
+                    Builder::new().make_in(folder_of(&target), link)?.into_temp_path()
+                }
+            };
+            if let Ok(old) = fs::metadata(&target) {
+                file.set_permissions(old.permissions())?;
+            }
+            named.persist(&target).map_err(|failure| failure.error)
+        };
+        attempt().map_err(|cause| failed(&target, cause))
+    }
+}
+
+fn open_draft(folder: &Path) -> io::Result<(File, Draft)> {
+    match OpenOptions::new().write(true).custom_flags(OFlag::O_TMPFILE.bits()).open(folder) {
+        Ok(file) if Path::new("/proc/self/fd").exists() => Ok((file, Draft::Nameless)),
+        _ => {
+            fs::metadata(folder)?;
+            let (file, path) =
+                Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?.into_parts();
+            Ok((file, Draft::Named(path)))
+        }
+    }
+}
+
+fn folder_of(target: &Path) -> &Path {
+    target.parent().unwrap_or(target)
+}
+
+fn failed(target: &Path, cause: io::Error) -> ZoneError {
+    ZoneError::Failed(format!("{}: writing the signed zone failed: {cause}", target.display()))
+}

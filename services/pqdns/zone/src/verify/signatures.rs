@@ -1,0 +1,163 @@
+//! Signatures: each must be good, and each RRset needs one per algorithm (RFC 4035, 2.2).
+
+use std::collections::{BTreeSet, HashMap};
+
+use pqdns_crypto::{Catalogue, VerifyingKey};
+use pqdns_wire::{Bytes, Dnskey, Rrsig, Rtype};
+
+use super::Audit;
+use crate::keys::MAX_KEYS;
+use crate::name;
+use crate::node::{Node, Rrset};
+use crate::store::Stored;
+use crate::time::show_time;
+
+/// With the limit on keys that share a tag, this keeps the work linear in the zone's size.
+const MAX_SIGNATURES_PER_RRSET: usize = 64;
+
+struct Key {
+    verifier: VerifyingKey,
+    /// It may sign only the DNSKEY set (RFC 5011, 2.1).
+    revoked: bool,
+}
+
+pub(super) struct Keyring {
+    /// By algorithm and tag.
+    keys: HashMap<(u8, u16), Vec<Key>>,
+    required_algorithms: BTreeSet<u8>,
+    /// Reported once, at their keys.
+    unknown_algorithms: BTreeSet<u8>,
+    now: u32,
+}
+
+impl Keyring {
+    /// `None` if the zone has no key to sign with.
+    pub fn new(apex: &Node, catalogue: &Catalogue, now: u32, audit: &mut Audit) -> Option<Self> {
+        let (keys, required_algorithms, unknown_algorithms) = Default::default();
+        let mut ring = Self { keys, required_algorithms, unknown_algorithms, now };
+        for record in apex.records_of(Rtype::DNSKEY) {
+            let key =
+                Dnskey::parse(&Bytes::copy_from_slice(record.rdata)).expect("data is checked as it is read");
+            let is_zone_key = key.flags & Dnskey::ZONE != 0 && key.protocol == Dnskey::PROTOCOL;
+            if is_zone_key
+                && catalogue.kem_by_number(key.algorithm).is_none()
+                && let Err(cause) = ring.add(&key, catalogue)
+            {
+                audit.problem(record.place, apex.owner, || format!("DNSKEY {}: {cause}", key.tag()));
+            }
+        }
+        if ring.required_algorithms.is_empty() {
+            audit.problem(apex.place(), apex.owner, || {
+                "has no signing key in a DNSKEY record: the zone is not signed".into()
+            });
+            return None;
+        }
+        Some(ring)
+    }
+
+    fn add(&mut self, key: &Dnskey, catalogue: &Catalogue) -> Result<(), String> {
+        let (algorithm, revoked) = (key.algorithm, key.flags & Dnskey::REVOKE != 0);
+        if !revoked {
+            self.required_algorithms.insert(algorithm);
+        }
+        if !catalogue.can_verify(algorithm) {
+            self.unknown_algorithms.insert(algorithm);
+            return Err(format!(
+                "algorithm {algorithm} is unknown, so its signatures are unchecked; see --algorithm-number"
+            ));
+        }
+        let verifier =
+            catalogue.verifying_key(algorithm, &key.public_key).map_err(|cause| cause.to_string())?;
+        let sharing = self.keys.entry((algorithm, key.tag())).or_default();
+        if sharing.len() == MAX_KEYS {
+            return Err(format!("more than {MAX_KEYS} keys have this tag"));
+        }
+        sharing.push(Key { verifier, revoked });
+        Ok(())
+    }
+
+    pub fn check(&self, node: &Node, audit: &mut Audit) {
+        let signatures = node.records_of(Rtype::RRSIG);
+        audit.verdict.rrsigs += signatures.len() as u64;
+        // Signatures are sorted by their data, which starts with the type covered and then the algorithm.
+        let covered = |rrsig: &Stored| u16::from_be_bytes([rrsig.rdata[0], rrsig.rdata[1]]);
+        for rrset in node.rrsets().filter(|rrset| node.standing.signs(rrset.rtype())) {
+            let (rtype, place) = (rrset.rtype(), rrset.records[0].place);
+            let own = &signatures[signatures.partition_point(|rrsig| covered(rrsig) < rtype.to_int())..];
+            let own = &own[..own.partition_point(|rrsig| covered(rrsig) == rtype.to_int())];
+            if own.len() > MAX_SIGNATURES_PER_RRSET {
+                audit.problem(place, node.owner, || {
+                    format!("{rtype} has more than {MAX_SIGNATURES_PER_RRSET} signatures")
+                });
+                continue;
+            }
+            for &algorithm in &self.required_algorithms {
+                if !own.iter().any(|rrsig| rrsig.rdata[2] == algorithm) {
+                    audit.problem(place, node.owner, || {
+                        format!("{rtype} has no signature of algorithm {algorithm}")
+                    });
+                }
+            }
+            own.iter().for_each(|rrsig| self.check_signature(rrset, rrsig, audit));
+        }
+        for rrsig in signatures {
+            let rtype = Rtype::from_int(covered(rrsig));
+            if node.records.binary_search_by_key(&rtype.to_int(), |record| record.rtype.to_int()).is_err() {
+                audit.problem(rrsig.place, node.owner, || {
+                    format!("has a signature for {rtype}, but no such records")
+                });
+            } else if !node.standing.signs(rtype) {
+                audit.problem(rrsig.place, node.owner, || {
+                    format!("{rtype} must not be signed: it is not this zone's own data")
+                });
+            }
+        }
+    }
+
+    fn check_signature(&self, rrset: Rrset, record: &Stored, audit: &mut Audit) {
+        let rrsig =
+            Rrsig::parse(&Bytes::copy_from_slice(record.rdata)).expect("data is checked as it is read");
+        if self.unknown_algorithms.contains(&rrsig.algorithm) {
+            return;
+        }
+        let fault = match self.fault(rrset, &rrsig, record.rdata, audit.zone.apex()) {
+            Some(fault) => fault,
+            None if rrsig.expired(self.now) => {
+                audit.verdict.expired += 1;
+                format!("expired on {}", show_time(rrsig.expiration))
+            }
+            None if rrsig.not_yet_valid(self.now) => {
+                audit.verdict.not_yet_valid += 1;
+                format!("is not valid until {}", show_time(rrsig.inception))
+            }
+            None => return audit.verdict.valid += 1,
+        };
+        let (rtype, tag) = (rrset.rtype(), rrsig.key_tag);
+        audit.problem(record.place, rrset.owner, || format!("{rtype}: the signature by key {tag} {fault}"));
+    }
+
+    /// What is wrong with a signature at any time.
+    fn fault(&self, rrset: Rrset, rrsig: &Rrsig, rdata: &[u8], apex: &[u8]) -> Option<String> {
+        if rrsig.signer.as_slice() != apex {
+            return Some(format!("names another zone, {}", name::show(rrsig.signer.as_slice())));
+        }
+        if rrsig.labels != name::rrsig_labels(rrset.owner) {
+            return Some(format!("counts {} labels, not {}", rrsig.labels, name::rrsig_labels(rrset.owner)));
+        }
+        let Some(keys) = self.keys.get(&(rrsig.algorithm, rrsig.key_tag)) else {
+            return Some(format!("has no signing key of algorithm {} in the DNSKEY set", rrsig.algorithm));
+        };
+        let mut input = rdata[..rdata.len() - rrsig.signature.len()].to_vec();
+        rrset.put_signed_form(rrsig.original_ttl, &mut input);
+        match keys.iter().find(|key| key.verifier.verify(&input, &rrsig.signature)) {
+            None => Some("does not verify".into()),
+            Some(key) if key.revoked && rrset.rtype() != Rtype::DNSKEY => {
+                Some("is from a revoked key".into())
+            }
+            Some(_) if rrsig.original_ttl != rrset.ttl() => {
+                Some(format!("is for TTL {}, and the records have {}", rrsig.original_ttl, rrset.ttl()))
+            }
+            Some(_) => None,
+        }
+    }
+}
