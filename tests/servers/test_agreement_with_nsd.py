@@ -111,8 +111,10 @@ def test_the_root_zone_gets_the_same_answers_and_sizes(tmp_path, outside_data, m
     assert (kinds["insecure referral"], kinds["secure referral"], kinds["NXDOMAIN"]) == (92, 100, 192)
 
 
-# CoreDNS's parser reads past the end of an IPSECKEY line, so that type is generic in both.
-@pytest.mark.parametrize("form", [["-u", "IPSECKEY"], ["-U", "SOA"]], ids=["presentation", "generic"])
+# Generic in both: CoreDNS reads past the end of an IPSECKEY line, and NSD lacks HIP, which the CSYNC names.
+@pytest.mark.parametrize(
+    "form", [["-uIPSECKEY", "-uHIP", "-uCSYNC"], ["-U", "SOA"]], ids=["presentation", "generic"]
+)
 def test_rare_record_types_are_served_unchanged(tmp_path, outside_data, form):
     source = outside_data / "small-zones/22-lots-rr-types.zone"
     text = subprocess.check_output(["ldns-read-zone", *form, source], text=True)
