@@ -49,6 +49,9 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, catalogue: &Catalogue) -> anyhow::Result<()> {
+        if matches!(self, Self::Resolver(_) | Self::ResolverSidecar(_) | Self::ServerSidecar(_)) {
+            pqdns_timing::request_prompt_wakeups();
+        }
         match self {
             Self::Catalogue => catalogue::run(catalogue),
             Self::Inspect(args) => inspect::run(args),

@@ -91,6 +91,11 @@ def unsupported(settings: Settings) -> str | None:
             limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}"
             return f"the DNSKEY answer of {zone.algorithm} needs {size:,} bytes; {limit}"
     answers = settings.answers
+    # Servers would silently leave records out, and the result would pass for a full answer's.
+    leaf = load_catalogue().algorithm(plan_zones(settings)[-1].algorithm)
+    if not answers.minimal and (size := 3 * leaf.signature_bytes) > MAX_MESSAGE_BYTES:
+        limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}; set answers.minimal to true"
+        return f"the three signatures of a full {leaf.id} answer need {size:,} bytes; {limit}"
     return SERVERS[settings.server].unsupported(
         minimal=answers.minimal, compression=answers.compression, sidecar=settings.server_sidecar
     )

@@ -130,7 +130,7 @@ class Workload(Section):
 
 
 class Measurement(Section):
-    tolerance_us: Annotated[Microseconds, lasting("0.01ms", "60s")] = Field("1ms", alias="tolerance")  # type: ignore[assignment]
+    tolerance_us: Annotated[Microseconds, lasting("0.001ms", "60s")] = Field("1ms", alias="tolerance")  # type: ignore[assignment]
     pcap: bool = False
 
 

@@ -47,7 +47,7 @@ def findings() -> list[Finding]:
         return found
     if refusal := _refusal("echo 1 >/proc/sys/net/ipv4/tcp_no_metrics_save"):
         return [*found, Finding("user namespaces", f"forbidden: {refusal}", _namespace_remedy())]
-    refusal = _refusal("ip link add a type veth peer name b")
+    refusal = _refusal("ip link add name near type veth peer name far")
     veth = Finding("veth devices", refusal or "available", "sudo modprobe veth" if refusal else None)
     return [*found, Finding("user namespaces", "allowed"), veth]
 
