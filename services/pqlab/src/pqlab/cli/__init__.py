@@ -6,10 +6,14 @@ import click
 
 from pqlab.cli.doctor import doctor
 from pqlab.cli.run import check, run
+from pqlab.cli.serve import openapi, serve, token
 from pqlab.errors import InputError, PqlabError
 
 
-@click.group(commands=[run, check, doctor], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[run, check, doctor, serve, token, openapi],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="pqlab")
 def pqlab() -> None:
     """Measure what post-quantum DNSSEC costs, and which way of delivering it works best."""

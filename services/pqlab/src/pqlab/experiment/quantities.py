@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -101,13 +102,21 @@ def parse_count(value: object) -> object:
     return value
 
 
+@dataclass(frozen=True)
+class Bounded(AfterValidator):
+    """A check that can tell a form its limits."""
+
+    low: str
+    high: str
+
+
 def between(low: int, high: int) -> AfterValidator:
     def check(number: int) -> int:
         if not low <= number <= high:
             raise ValueError(f"use {low:,} to {high:,}")
         return number
 
-    return AfterValidator(check)
+    return Bounded(check, str(low), str(high))
 
 
 def lasting(low: str, high: str) -> AfterValidator:
@@ -116,7 +125,7 @@ def lasting(low: str, high: str) -> AfterValidator:
             raise ValueError(f"use {low} to {high}")
         return microseconds
 
-    return AfterValidator(check)
+    return Bounded(check, low, high)
 
 
 _TEXT: Any = WithJsonSchema({"type": "string"})

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -25,13 +26,20 @@ def choices(given: str, allowed: Iterable[str]) -> str:
     return (f"did you mean {close[0]}? " if close else "") + f"use one of: {', '.join(names)}"
 
 
+@dataclass(frozen=True)
+class OneOf(AfterValidator):
+    """A check that can tell a form its choices."""
+
+    allowed: Callable[[], Iterable[str]]
+
+
 def one_of(allowed: Callable[[], Iterable[str]]) -> AfterValidator:
     def check(text: str) -> str:
         if text.lower() not in allowed():
             raise ValueError(choices(text, allowed()))
         return text.lower()
 
-    return AfterValidator(check)
+    return OneOf(check, allowed)
 
 
 def _zone_name(text: str) -> str:

@@ -1,0 +1,129 @@
+"""`pqlab serve`, and the commands that help to set it up."""
+
+import ipaddress
+import json
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from pqlab.backends import BACKENDS
+from pqlab.errors import InputError
+from pqlab.runner.machine import default_jobs
+from pqlab.service.access.policy import Policy, Role, User, parse_tokens
+from pqlab.service.options import MIB, Options
+from pqlab.store.location import default_data_folder
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+DEFAULT_PORT = 8053
+_ROLES = click.Choice([role.value for role in Role])
+
+
+def option(name: str, help_: str, **more: Any) -> Callable[[_Command], _Command]:
+    """An option that a PQLAB_ variable of the same name can give too."""
+    variable = "PQLAB_" + name.removeprefix("--").upper().replace("-", "_")
+    return click.option(name, help=help_, envvar=variable, show_envvar=True, show_default=True, **more)
+
+
+def store_options(command: _Command) -> _Command:
+    folder = click.Path(path_type=Path, file_okay=False)
+    command = option("--database-url", "PostgreSQL's URL. Without it, SQLite in the data folder.")(command)
+    return option("--data", "The folder of runs. Without it, ~/.local/share/pqlab.", type=folder)(command)
+
+
+def _listed(text: str | None) -> list[str]:
+    return (text or "").replace(",", " ").split()
+
+
+def _policy(given: dict[str, Any]) -> Policy:
+    tokens: dict[bytes, User] = parse_tokens(given["tokens"], "--tokens") if given["tokens"] else {}
+    if file := given["tokens_file"]:
+        tokens |= parse_tokens(file.read_text(errors="replace"), str(file))
+    try:
+        proxies = tuple(
+            ipaddress.ip_network(text, strict=False) for text in _listed(given["trusted_proxies"])
+        )
+    except ValueError as error:
+        raise InputError(f"--trusted-proxies: {error}") from error
+    return Policy(
+        host=given["host"],
+        allowed_hosts=frozenset(name.lower() for name in _listed(given["allowed_hosts"])),
+        tokens=tokens,
+        proxy_header=given["proxy_header"],
+        trusted_proxies=proxies,
+        proxy_role=Role(given["proxy_role"]),
+        admins=frozenset(_listed(given["admins"])),
+    )
+
+
+@click.command()
+@option("--host", "The address to listen on. Any but loopback needs authentication.", default="127.0.0.1")
+@option("--port", "0 takes any free port.", type=click.IntRange(0, 65_535), default=DEFAULT_PORT)
+@store_options
+@option("--backend", "Where testbeds are built.", type=click.Choice(list(BACKENDS)), default="local")
+@option("--jobs", "Trials side by side, at most. Without it, 3 per core.", type=click.IntRange(1, 64))
+@option("--max-runs", "Users whose runs go on at once, at most.", type=click.IntRange(1, 64), default=4)
+@option("--max-queued", "Waiting runs per user, at most.", type=click.IntRange(1), default=200)
+@option("--max-upload-mib", "The largest upload or bundle.", type=click.IntRange(1), default=1024)
+@option("--allowed-hosts", "The names that browsers use for the service, between commas.")
+@option("--tokens", "Entries of user:role:token, between commas. Prefer the variable or a file.")
+@option(
+    "--tokens-file", "A file of such entries.", type=click.Path(path_type=Path, exists=True, dir_okay=False)
+)
+@option("--proxy-header", "The header in which a trusted proxy names the user.")
+@option("--trusted-proxies", "That proxy's addresses or networks, between commas.")
+@option("--proxy-role", "The role of that proxy's users.", type=_ROLES, default="runner")
+@option("--admins", "Those of its users who are administrators, between commas.")
+@option("--public-metrics", "Serve /metrics without credentials.", is_flag=True)
+@option(
+    "--presets",
+    "A folder of experiments to offer.",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+)
+@option("--grafana-url", "The dashboard that each run links to, with its time range and var-run.")
+@option(
+    "--log-format", "auto is text on a terminal.", type=click.Choice(["auto", "json", "text"]), default="auto"
+)
+@option("--open", "A run whose page to name at the start.", metavar="RUN")
+def serve(**given: Any) -> None:
+    """Serve the dashboard and the API, and run what is launched through them."""
+    if given["grafana_url"] and not given["grafana_url"].startswith(("http://", "https://", "/")):
+        raise InputError("--grafana-url: start it with http://, https:// or /")
+    options = Options(
+        policy=_policy(given),
+        backend=given["backend"],
+        jobs=given["jobs"] or default_jobs(),
+        max_runs=given["max_runs"],
+        max_queued_per_user=given["max_queued"],
+        max_upload_bytes=given["max_upload_mib"] * MIB,
+        presets=given["presets"],
+        grafana_url=given["grafana_url"],
+        public_metrics=given["public_metrics"],
+    )
+    # Imported late, as everywhere in the commands: it takes seconds, which --help should not wait for.
+    from pqlab.service.logs import set_up_logs
+    from pqlab.service.server import run_service
+
+    set_up_logs(given["log_format"])
+    page = f"runs/{given['open']}" if given["open"] else ""
+    run_service(options, given["data"] or default_data_folder(), given["database_url"], given["port"], page)
+
+
+@click.command()
+def openapi() -> None:
+    """Print the API's OpenAPI schema."""
+    from pqlab.service.app import openapi_schema
+
+    click.echo(json.dumps(openapi_schema(), indent=2))
+
+
+@click.command()
+@click.argument("user")
+@click.option("--role", type=_ROLES, default="runner", show_default=True)
+def token(user: str, role: str) -> None:
+    """Print a line for the service's tokens file, with a new token."""
+    line = f"{user}:{role}:{secrets.token_urlsafe(32)}"
+    parse_tokens(line, "USER")
+    click.echo(line)

@@ -1,0 +1,1 @@
+"""The HTTP service: a folder per feature, whose routes only delegate."""

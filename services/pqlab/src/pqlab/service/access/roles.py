@@ -1,0 +1,43 @@
+"""The dependencies through which a route asks for a role."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from pqlab.service.access.policy import Role, User
+from pqlab.service.context import TheLab
+from pqlab.service.refusals import Refused
+
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _identify(request: Request, lab: TheLab, bearer: _Bearer) -> User | None:
+    peer = request.client.host if request.client else ""
+    user = lab.options.policy.identify(bearer.credentials if bearer else None, request.headers, peer)
+    request.state.user = user.name if user else None
+    return user
+
+
+Anyone = Annotated[User | None, Depends(_identify)]
+
+
+def require(user: User | None, role: Role) -> User:
+    if user is None:
+        raise Refused(401, "sign in: send a valid token as `Authorization: Bearer TOKEN`")
+    if not user.has(role):
+        raise Refused(403, f"{user.name} is a {user.role}; this needs a {role}")
+    return user
+
+
+def _needing(role: Role) -> Callable[[User | None], Awaitable[User]]:
+    async def check(user: Anyone) -> User:
+        return require(user, role)
+
+    return check
+
+
+VIEWER = Depends(_needing(Role.VIEWER))
+Viewer = Annotated[User, VIEWER]
+Runner = Annotated[User, Depends(_needing(Role.RUNNER))]

@@ -1,0 +1,49 @@
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from pqlab.results.figures import Change, Figures
+
+Ref = Annotated[str, Field(pattern=r"^[0-9a-f]{12}(\.[ct][1-9][0-9]{0,5})?$")]
+
+
+class Selection(BaseModel):
+    select: list[Ref] = Field(
+        min_length=1,
+        max_length=100,
+        description="`RUN` for all its cells, `RUN.c3` for one, `RUN.t7` for a trial.",
+    )
+    baseline: Ref | None = Field(
+        None,
+        description="A cell or a trial, for every row; or a run, whose cell with the same matrix values each "
+        "row is set against. By default the first row that has figures.",
+    )
+
+
+class SettingValue(BaseModel):
+    text: str
+    number: float | None = Field(description="In the `unit` of the catalogue's setting, for an axis.")
+
+
+class ComparedRow(BaseModel):
+    ref: str
+    run_id: str
+    run_name: str
+    label: str = Field(description="What tells it from the other rows.")
+    algorithm: str
+    delivery: str
+    round_trip_ms: float | None
+    settings: dict[str, SettingValue | None] = Field(description="Those that differ; null if it is not set.")
+    environment: dict[str, str | None] = Field(description="What differs of backend, machine and versions.")
+    figures: Figures | None
+    no_figures: str | None = Field(description="Why `figures` is null.")
+    is_baseline: bool
+    baseline_ref: str | None = Field(description="The row that `changes` are against.")
+    changes: dict[str, Change] = Field(description="By metric, where both rows have a number.")
+
+
+class Comparison(BaseModel):
+    differing_settings: list[str]
+    differing_environment: list[str]
+    warnings: list[str]
+    rows: list[ComparedRow]

@@ -1,0 +1,1 @@
+"""Runs, cells and trials against a baseline."""

@@ -1,0 +1,1 @@
+"""Submitted experiments: reading and checking them."""

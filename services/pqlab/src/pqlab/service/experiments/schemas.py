@@ -1,0 +1,61 @@
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from pqlab.service.fields import Body, Files
+from pqlab.service.refusals import Problem
+
+_Text = Annotated[str, Field(max_length=4000)]
+_Key = Annotated[str, Field(max_length=200)]
+_Settings = Annotated[dict[_Key, _Text], Field(max_length=200)]
+_Axis = Annotated[list[_Text | _Settings], Field(max_length=2000)]
+
+
+class ExperimentDocument(Body):
+    """An experiment as a form holds it: keys are dotted, and values are text, as the YAML writes them."""
+
+    version: _Text | None = None
+    name: _Text | None = None
+    description: _Text | None = None
+    kind: _Text | None = None
+    seed: _Text | None = None
+    repetitions: _Text | None = None
+    settings: _Settings = Field(default_factory=dict)
+    matrix: dict[_Key, _Axis] = Field(default_factory=dict, max_length=50)
+
+
+class CheckRequest(Body):
+    """Either `yaml` or `document`."""
+
+    yaml: str | None = None
+    document: ExperimentDocument | None = None
+    files: Files = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (self.yaml is None) == (self.document is None):
+            raise ValueError("give either yaml or document")
+        return self
+
+
+class UnsupportedCell(BaseModel):
+    labels: dict[str, str]
+    reason: str
+
+
+class Plan(BaseModel):
+    name: str
+    cells: int
+    trials: int
+    queries: int
+    estimated_seconds: float = Field(description="An estimate from the settings, never a measurement.")
+    estimate_note: str
+    unsupported: list[UnsupportedCell]
+    warnings: list[str]
+
+
+class CheckResult(BaseModel):
+    problems: list[Problem]
+    plan: Plan | None = Field(description="Null if there are problems.")
+    yaml: str
+    document: ExperimentDocument | None = Field(description="Null if a form cannot hold the text.")

@@ -1,0 +1,62 @@
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from pqlab.experiment.settings import choices
+from pqlab.results.metrics import METRICS
+from pqlab.service.compare.schemas import Selection
+from pqlab.service.fields import Printable
+
+
+class RunTable(StrEnum):
+    CELLS = "cells"
+    TRIALS = "trials"
+
+
+class TableFormat(StrEnum):
+    CSV = "csv"
+    JSON = "json"
+    MARKDOWN = "md"
+    LATEX = "tex"
+
+
+class SamplesFormat(StrEnum):
+    CSV = "csv"
+    PARQUET = "parquet"
+
+
+class Plot(StrEnum):
+    LATENCY = "latency"
+    BYTES = "bytes"
+    DISTRIBUTION = "distribution"
+    SWEEP = "sweep"
+
+
+class PlotFormat(StrEnum):
+    SVG = "svg"
+    PDF = "pdf"
+    PNG = "png"
+
+
+def _known_metric(id_: str) -> str:
+    if id_ not in METRICS:
+        raise ValueError(choices(id_, METRICS))
+    return id_
+
+
+MetricId = Annotated[str, AfterValidator(_known_metric), Field(examples=["latency_p95_ms"])]
+
+
+class ComparisonTableRequest(Selection):
+    format: TableFormat = TableFormat.CSV
+    metric: list[MetricId] = Field(default_factory=list, max_length=50, description="The columns.")
+
+
+class PlotRequest(Selection):
+    plot: Plot = Plot.LATENCY
+    format: PlotFormat = PlotFormat.SVG
+    metric: MetricId = Field("latency_p50_ms", description="A sweep's vertical axis.")
+    against: Annotated[str, Field(max_length=200), Printable] | None = Field(
+        None, description="A sweep's setting. By default the first numeric one that differs."
+    )

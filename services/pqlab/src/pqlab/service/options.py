@@ -1,0 +1,21 @@
+"""How one service is set up."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pqlab.service.access.policy import Policy
+
+MIB = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Options:
+    policy: Policy = field(default_factory=Policy)
+    backend: str = "local"
+    jobs: int = 1
+    max_runs: int = 4
+    max_queued_per_user: int = 200
+    max_upload_bytes: int = 1024 * MIB
+    presets: Path | None = None
+    grafana_url: str | None = None
+    public_metrics: bool = False

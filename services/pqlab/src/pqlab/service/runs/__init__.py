@@ -1,0 +1,1 @@
+"""Runs: launching, listing and managing them."""

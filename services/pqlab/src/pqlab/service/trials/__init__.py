@@ -1,0 +1,1 @@
+"""Trials, with their samples, traces, logs and captures."""

@@ -1,0 +1,1 @@
+"""Zone and query files, which stand in for paths."""

@@ -1,0 +1,22 @@
+"""The words that the store keeps for a run's state."""
+
+from enum import StrEnum
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    # Every trial ended, and none is `failed` or `invalid`.
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def ended(self) -> bool:
+        return self not in (RunStatus.QUEUED, RunStatus.RUNNING)
+
+
+class Origin(StrEnum):
+    SERVICE = "service"
+    COMMAND_LINE = "command-line"
+    IMPORT = "import"
