@@ -31,7 +31,7 @@ impl TrustAnchor {
     }
 
     /// An error is what follows `file:` in a message.
-    pub(crate) fn parse(text: &str, catalogue: &Catalogue) -> Result<Self, String> {
+    pub fn parse(text: &str, catalogue: &Catalogue) -> Result<Self, String> {
         let mut all = Vec::new();
         for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
             let words: Vec<&str> = line.split(';').next().unwrap_or_default().split_whitespace().collect();

@@ -70,7 +70,9 @@ impl Resolver {
         reply
             .header
             .set_ad(answer.security() == Security::Secure && (dnssec_ok || request.query.header.ad()));
-        reply.answer = answer.records(|segment: &Segment| segment.answer.iter().collect(), dnssec_ok, now);
+        // ANY asks for the RRSIGs too (RFC 3225, 3).
+        let signatures = dnssec_ok || question.rtype == Rtype::ANY;
+        reply.answer = answer.records(|segment: &Segment| segment.answer.iter().collect(), signatures, now);
         reply.authority = answer.records(
             |segment: &Segment| {
                 segment.authority.iter().filter(|set| dnssec_ok || set.rtype == Rtype::SOA).collect()

@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
 
     /// Follows aliases as far as the response settles them. A later link that fails is asked for by itself:
     /// it may belong to another zone of the same server.
-    pub fn segment(&self, question: &Question) -> Result<Segment> {
+    pub fn segment(&self, question: &Question, is_delegated: impl Fn(&Name) -> bool) -> Result<Segment> {
         self.response.require_authority()?;
         let mut whole = self.link(&question.name, question.rtype)?;
         let mut visited = vec![question.name.clone()];
@@ -99,6 +99,7 @@ impl<'a> Reader<'a> {
             && visited.len() <= limits::ALIASES
             && !visited.contains(target)
             && self.speaks_of(target, question.rtype)
+            && !is_delegated(target)
             && let Ok(link) = self.link(target, question.rtype)
         {
             visited.push(target.clone());
@@ -246,11 +247,12 @@ impl<'a> Reader<'a> {
                 None => {}
             }
             let proof = self.proof(verifier)?;
+            let by_nsec = self.denials()?.iter().all(|set| set.rtype == Rtype::NSEC);
             security = match rcode {
                 Rcode::NOERROR => proof.no_data(name, rtype)?,
-                // Some servers call an empty non-terminal NXDOMAIN. The proof is signed and the rcode is not.
+                // Old servers call an empty non-terminal NXDOMAIN. Like Unbound, believe the signed NSEC.
                 _ => match proof.no_name(name) {
-                    Err(_) if proof.no_data(name, rtype) == Ok(Security::Secure) => {
+                    Err(_) if by_nsec && proof.no_data(name, rtype).is_ok() => {
                         rcode = Rcode::NOERROR;
                         Security::Secure
                     }

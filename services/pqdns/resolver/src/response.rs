@@ -80,7 +80,8 @@ impl Response {
 
     /// The NS set, if this is a referral from `zone` down towards `name`.
     pub fn referral(&self, zone: &Name, name: &Name) -> Option<&Rrset> {
-        if self.rcode != Rcode::NOERROR || !self.answer.is_empty() || self.soa_over(name).is_some() {
+        let answered = self.answer.iter().any(|set| name.ends_with(&set.owner) || set.owner.ends_with(name));
+        if self.rcode != Rcode::NOERROR || answered || self.soa_over(name).is_some() {
             return None;
         }
         self.authorities()

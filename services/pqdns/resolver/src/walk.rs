@@ -69,13 +69,14 @@ impl Resolver {
         };
         let mut inquiry =
             Inquiry::new(self, work, zone, keys.as_deref(), question).allowing_macs(mode == Mode::Macs);
+        let is_delegated = |name: &Name| self.closest_zone(name).name.len() > zone.name.len();
         let mut sought_cut = false;
         loop {
             let response = inquiry.next().await?;
             let (reader, referral) = (inquiry.reader(&response), response.referral(&zone.name, target));
             let read = match referral {
                 Some(ns) => reader.delegation(ns).map(Step::Down),
-                None => reader.segment(question).map(Step::Answer),
+                None => reader.segment(question, is_delegated).map(Step::Answer),
             };
             let fault = match read {
                 Ok(step) => {

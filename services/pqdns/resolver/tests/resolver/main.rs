@@ -1,0 +1,9 @@
+//! The resolver against an in-memory sidecar and a clock that the tests move.
+
+mod authority;
+mod bounds;
+mod caching;
+mod clients;
+mod macs;
+mod traffic;
+mod world;
