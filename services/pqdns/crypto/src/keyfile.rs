@@ -95,7 +95,8 @@ impl ZoneKey {
         let mut free = free.map(|stem| folder.join(stem + ".private"));
         let path = free.find(|path| !path.exists()).expect("the names never run out");
 
-        let mut private = format!("Private-key-format: v1.3\nAlgorithm: {algorithm} ({})\n", self.mnemonic());
+        // From v1.3 on, BIND leaves a key unused unless the file also has dates.
+        let mut private = format!("Private-key-format: v1.2\nAlgorithm: {algorithm} ({})\n", self.mnemonic());
         let fields = match &self.secret {
             Secret::Signing(key) => key.fields()?,
             Secret::Kem(key) => vec![(PRIVATE_KEY, key.pair.secret.clone())],

@@ -61,15 +61,11 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
             [zone.warnings(), keys.warnings(), &signed.warnings].iter().flat_map(|all| all.lines()).collect();
         print_json(&report)?;
     } else {
-        // For people, so on standard error, which also leaves `--output /dev/stdout` a clean zone.
-        let mut out = std::io::stderr().lock();
         let (file, algorithm, denial) = (args.output.display(), args.kinds.algorithm, args.denial.id());
         let (records, rrsigs, until) = (signed.records, signed.rrsigs, show_time(validity.expiration()));
-        writeln!(
-            out,
-            "Wrote {file}: {records} records, {rrsigs} of them signatures ({algorithm}, {denial}), valid until {until}."
-        )?;
-        writeln!(out, "The DS record for the parent zone, or as a trust anchor:\n{}", keys.ds_line())?;
+        eprintln!("Wrote {file}: {records} records, {rrsigs} of them signatures ({algorithm}, {denial}).");
+        eprintln!("It is valid until {until}. The DS record for the parent zone, or as a trust anchor:");
+        writeln!(std::io::stdout(), "{}", keys.ds_line())?;
     }
     if args.keys.is_none() {
         eprintln!(

@@ -133,7 +133,11 @@ impl Field {
             ),
             Self::Hex | Self::Base64 => all_if(!data.is_empty()),
             Self::LongText | Self::OptionalBase64 => all_if(true),
-            Self::Bitmap => all_if(TypeBitmap::parse(Bytes::copy_from_slice(data)).is_ok()),
+            Self::Bitmap => {
+                // RFC 4034, 4.1.2, forbids trailing zeros, which a list of types could not reproduce.
+                let bitmap = TypeBitmap::parse(Bytes::copy_from_slice(data)).ok()?;
+                all_if(TypeBitmap::new(bitmap.iter()) == bitmap)
+            }
             Self::Own(syntax) => all_if((syntax.is_valid)(data)),
         }
     }

@@ -4,6 +4,8 @@ mod field;
 mod loc;
 mod rare;
 mod svcb;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use data_encoding::HEXLOWER;

@@ -126,6 +126,10 @@ fn is_valid(mut data: &[u8]) -> bool {
             NO_DEFAULT_ALPN => value.is_empty() && parameters.contains_key(&ALPN),
             PORT => value.len() == 2,
             IPV4_HINT => holds_items_of(4),
+            // An ECHConfigList starts with its own length.
+            ECH => {
+                matches!(value, [high, low, list @ ..] if usize::from(u16::from_be_bytes([*high, *low])) == list.len())
+            }
             IPV6_HINT => holds_items_of(16),
             OHTTP => value.is_empty(),
             _ => true,

@@ -23,6 +23,11 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    pub fn from_line(line: &[u8]) -> Parsed<Self> {
+        let mut entry = Self::default();
+        Lexer::new(line).next(&mut entry).map(|_| entry)
+    }
+
     pub fn word(&self, index: usize) -> Option<&[u8]> {
         self.words.get(index).map(|(range, _)| &self.text[range.clone()])
     }

@@ -137,12 +137,10 @@ impl Reader {
         let template = Template::parse(entry, &mut self.generated)?;
         // A blank owner on the next line still means the last one written out.
         let mut scope = Scope { origin: scope.origin.clone(), owner: Vec::new() };
-        let (mut line, mut record) = (Vec::new(), Entry::default());
+        let mut line = Vec::new();
         for counter in template.counters() {
             template.expand(counter, &mut line)?;
-            if Lexer::new(&line[..]).next(&mut record)? {
-                self.records.read(&record, &mut scope, place, &self.places)?;
-            }
+            self.records.read(&Entry::from_line(&line)?, &mut scope, place, &self.places)?;
         }
         Ok(())
     }

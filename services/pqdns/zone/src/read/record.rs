@@ -1,6 +1,6 @@
 //! Reads `[OWNER] [TTL] [CLASS] TYPE DATA`, and stores the records that are wanted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use pqdns_wire::Rtype;
 
@@ -34,7 +34,7 @@ pub(super) struct Records {
     store: Store,
     old_dnssec: OldDnssec,
     /// The RRsets that a graft has replaced.
-    grafted: HashMap<Vec<u8>, Vec<Rtype>>,
+    grafted: HashMap<Vec<u8>, HashSet<Rtype>>,
     pub default_ttl: Option<u32>,
     last_ttl: Option<u32>,
     rdata: Vec<u8>,
@@ -52,7 +52,6 @@ impl Records {
         for run in 0..self.store.run_count() {
             let types = self.grafted.entry(self.store.owner(run).into()).or_default();
             types.extend(self.store.records(run).map(|record| record.rtype));
-            types.dedup();
         }
         (self.default_ttl, self.last_ttl) = (None, None);
     }
