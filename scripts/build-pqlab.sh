@@ -12,6 +12,8 @@ if [ ! "$stamp" -nt "$package/pyproject.toml" ] || [ ! "$stamp" -nt "$package/co
   [ -x "$venv/bin/pip" ] || "$(find_python)" -m venv "$venv"
   "$venv/bin/pip" install --quiet --disable-pip-version-check --constraint "$package/constraints.txt" \
     --editable "$package${1:+[$1]}"
+  # For speed where Python may not write its own byte code.
+  "$venv/bin/python" -m compileall -q "$package/src"
   touch "$stamp"
 fi
 mkdir -p "$root/build/bin"

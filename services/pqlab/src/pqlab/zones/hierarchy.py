@@ -49,7 +49,8 @@ async def build_hierarchy(settings: Settings, inputs: Inputs, cache: ZoneCache) 
         source = user.source if user else _generate(plan, generated_hosts(settings) if not served else [])
         signed = await cache.signed(plan, source, graft, settings.denial, settings.algorithm_numbers)
         served.insert(0, ServedZone(plan, signed, glue or [ADDRESSES[plan.level]]))
-        graft = f"$TTL {_TTL}\n{signed.ds}\n" + ("" if glue else _server_records(plan))
+        ds = signed.ds.partition(" IN DS ")[2]
+        graft = f"$TTL {_TTL}\n{plan.origin} IN DS {ds}\n" + ("" if glue else _server_records(plan))
     return served
 
 
