@@ -1,5 +1,6 @@
 """Each scenario is put to our resolver and to stock Unbound, against the same servers."""
 
+import delegation_scenarios
 import denial_scenarios
 import dns.flags
 import dns.name
@@ -10,7 +11,7 @@ import signature_scenarios
 from resolver_bed import OURS, UNBOUND, Bed, ask, query, status
 from signed_tree import TTL, Spec, Zone
 
-SCENARIOS = signature_scenarios.SCENARIOS + denial_scenarios.SCENARIOS
+SCENARIOS = signature_scenarios.SCENARIOS + delegation_scenarios.SCENARIOS + denial_scenarios.SCENARIOS
 NEIGHBOUR = "www A 192.0.2.100\nhost3 A 127.0.3.1\nhost4 A 127.0.4.1"
 
 

@@ -71,7 +71,7 @@ def test_answer_is_secure_and_one_flipped_bit_is_bogus(bed, algorithm):
             bed.tampers = {zone.origin: (zone, tamper)}
             assert ours.command("flush all") == "ok"
             response = ask(OURS, query(zone.name("ns"), "A"))
-            assert status(response) == expected, response
+            assert status(response) == expected, response.to_text()
     assert [rdata.address for rdata in response.answer[0]] == [host_address(2)]
 
 
@@ -106,7 +106,9 @@ def test_macs_of_the_real_sidecars_validate_and_reach_no_client(bed, kem):
             ("a", "NXDOMAIN"),
         ]:
             response = ask(OURS, query(zone.name(label), "A"))
-            assert (status(response), dns.rcode.to_text(response.rcode())) == ("secure", rcode), response
+            assert (status(response), dns.rcode.to_text(response.rcode())) == ("secure", rcode), (
+                response.to_text()
+            )
         signed = ask(OURS, query(zone.name("ns"), "A", dnssec=True))
         stats = ours.resolver.stop()
     assert [(rrsig.algorithm, len(rrsig.signature)) for rrsig in signed.answer[1]] == [(18, 2420)]

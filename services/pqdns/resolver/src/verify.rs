@@ -111,3 +111,37 @@ fn count(checks: &mut usize) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use pqdns_wire::{Bytes, Record};
+
+    use super::*;
+
+    /// The resolver never asks for keys with a KEM key, so only this test reaches the last line of defence.
+    #[test]
+    fn a_right_mac_vouches_for_data_but_not_for_keys() {
+        let (zone, work) = (Name::root(), Work::default());
+        let key = MacKey { algorithm: 118, key_tag: 1, key: vec![1; 32] };
+        let verifier =
+            Verifier { zone: &zone, keys: &[], mac: Some((&key, Hash::Sha256)), work: &work, now: 1 };
+        let verdicts = [Rtype::TXT, Rtype::DNSKEY].map(|rtype| {
+            let mut set = Rrset::of(Record::new(Name::root(), rtype, 60, vec![0; 4]));
+            let mut rrsig = Rrsig {
+                type_covered: rtype,
+                algorithm: key.algorithm,
+                labels: 0,
+                original_ttl: 60,
+                expiration: 2,
+                inception: 0,
+                key_tag: key.key_tag,
+                signer: Name::root(),
+                signature: Bytes::new(),
+            };
+            rrsig.signature = Hash::Sha256.hmac(&key.key, &rrsig.signing_input(&set.records)).unwrap().into();
+            set.signatures.push(Record::new(Name::root(), Rtype::RRSIG, 60, rrsig.rdata()));
+            verifier.verify(&set).err().map(|fault| fault.code)
+        });
+        assert_eq!(verdicts, [None, Some(Code::Bogus)]);
+    }
+}
