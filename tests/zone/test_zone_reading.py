@@ -86,7 +86,9 @@ def test_file_as_people_save_it_is_the_same_zone(tmp_path, signed_text, form):
 
 def test_record_data_equals_dnspythons_reading(tmp_path):
     assert sign(EVERY_TYPE, tmp_path / "out")["warnings"] == []
-    assert data_of(load(tmp_path / "out")) == data_of(load(EVERY_TYPE))
+    # Signing lowers the names whose case other software does not keep.
+    lowered = EVERY_TYPE.read_text().replace("Capital", "capital")
+    assert data_of(load(tmp_path / "out")) == data_of(load(write(tmp_path, lowered)))
 
 
 def test_generate_equals_binds_reading(tmp_path):

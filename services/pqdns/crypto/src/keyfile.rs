@@ -95,13 +95,14 @@ impl ZoneKey {
         let mut free = free.map(|stem| folder.join(stem + ".private"));
         let path = free.find(|path| !path.exists()).expect("the names never run out");
 
-        // From v1.3 on, BIND leaves a key unused unless the file also has dates.
-        let mut private = format!("Private-key-format: v1.2\nAlgorithm: {algorithm} ({})\n", self.mnemonic());
+        let mut private = format!("Private-key-format: v1.3\nAlgorithm: {algorithm} ({})\n", self.mnemonic());
         let fields = match &self.secret {
             Secret::Signing(key) => key.fields()?,
             Secret::Kem(key) => vec![(PRIVATE_KEY, key.pair.secret.clone())],
         };
         private.extend(fields.iter().map(|(name, value)| format!("{name}: {}\n", BASE64.encode(value))));
+        // `dnssec-signzone -S` passes over a key without dates. These put it in force at any time.
+        private.push_str("Publish: 19700101000000\nActivate: 19700101000000\n");
         let (owner, key) = (show_name(&self.owner), BASE64.encode(public_key));
         // The private file comes last: keys are found by it, so half a pair is never loaded.
         write(

@@ -144,6 +144,19 @@ fn check(rtype: Rtype, syntax: &Syntax, rdata: &[u8]) -> Parsed<()> {
     }
 }
 
+/// Lowers names that signatures cover in their own case. NSD and BIND lower some of them regardless, which
+/// would break the signature; in lower case, all agree. `rdata` is well formed.
+pub(crate) fn lower_cased_names(rtype: Rtype, rdata: &mut [u8]) {
+    let start = match (rtype, &*rdata) {
+        (Rtype::NSAPPTR, _) => 0,
+        (Rtype::SVCB | Rtype::HTTPS | Rtype::LP, _) => 2,
+        (Rtype::IPSECKEY, [_, rare::NAMED_GATEWAY, ..]) => 3,
+        _ => return,
+    };
+    let length = name::length(&rdata[start..]).unwrap_or(0);
+    rdata[start..start + length].make_ascii_lowercase();
+}
+
 fn put_type(rtype: Rtype, out: &mut Vec<u8>) {
     match rtype.to_mnemonic() {
         Some(mnemonic) if syntax(rtype).is_some_and(|syntax| syntax.portable) => out.extend(mnemonic),

@@ -94,12 +94,14 @@ pub(super) const AMT_RELAY: OwnSyntax = OwnSyntax {
     is_valid: |data| matches!(data, [kind, rest @ ..] if after_gateway(kind & 0x7f, rest) == Some(&[])),
 };
 
+pub(super) const NAMED_GATEWAY: u8 = 3;
+/// By gateway type, from 1.
 const GATEWAYS: [Field; 3] = [Field::Ipv4, Field::Ipv6, Field::CasedName];
 
 fn parse_gateway(kind: u8, words: &mut Words, out: &mut Vec<u8>) -> Parsed<()> {
     match kind {
         0 if words.skip_unquoted(b".") => Ok(()),
-        1..=3 => GATEWAYS[usize::from(kind) - 1].parse(words, out),
+        1..=NAMED_GATEWAY => GATEWAYS[usize::from(kind) - 1].parse(words, out),
         _ => Err("the type is 0 with '.', 1 with IPv4, 2 with IPv6 or 3 with a name".into()),
     }
 }

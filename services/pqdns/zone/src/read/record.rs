@@ -15,7 +15,7 @@ use crate::text::{numbered, period, quote};
 /// RFC 2181, 8.
 const MAX_TTL: u32 = i32::MAX as u32;
 
-/// What becomes of the records that an earlier signing left in the file.
+/// What becomes of the records that an earlier signing left: dropped to sign anew, or kept to verify.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum OldDnssec {
     #[default]
@@ -79,6 +79,9 @@ impl Records {
                 return Err(format!("{rtype} cannot be stored in a zone; remove the record"));
             }
             _ => rdata::parse(rtype, &mut words, &mut self.rdata)?,
+        }
+        if self.old_dnssec == OldDnssec::Drop {
+            rdata::lower_cased_names(rtype, &mut self.rdata);
         }
         let (owner, apex) = (&scope.owner[..], self.store.apex());
         if !name::is_within(owner, apex) {
