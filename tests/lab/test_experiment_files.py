@@ -173,7 +173,8 @@ def test_bad_input_exits_with_2_before_anything_starts(tmp_path):
     [
         "a.test A\nB.test. TYPE28\n",
         "; mine\r\n\r\na.test\ta\r\n  B.test IN aaaa # six",
-        'name,type\n"a.test","A"\nB.test;AAAA\n,\n',
+        'name,type\n"a.test","A"\nB.test,AAAA\n,\n',
+        'sep=;\nCount;Query type;Domain\n"1;5";A;a.test\n7;AAAA;B.test\n',
     ],
 )
 def test_query_files_are_read_as_people_write_them(tmp_path, text):

@@ -1,5 +1,6 @@
 """Query files: a name and a type per line, as dnsperf reads them."""
 
+import csv
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +14,12 @@ from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.experiment.text import read_text
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
-_HEADINGS = re.compile(r"(q?name|domain|host(name)?|query)( (q|rr?|record ?)?_?type)")
+MAX_LINE_CHARACTERS = 4096
+_NAME_HEADING = re.compile(r"(q|query[ _]?|domain[ _]?|host[ _]?)?name|domain|host|query")
+_TYPE_HEADING = re.compile(r"(q|rr?|query|record)?[ _]?type")
 # A backslash takes the next character with it. Spreadsheets add the quotes, commas and semicolons.
 _WORD = re.compile(r"""(?:\\.|[^\s,;"\\])+""")
+_COMMENT = re.compile(r"^\s*;|(?:^|\s)#|\s;\s|^sep=.$")
 
 
 class Query(NamedTuple):
@@ -26,19 +30,58 @@ class Query(NamedTuple):
 
 def read_queries(path: Path) -> list[Query]:
     queries: list[Query] = []
+    columns = None
     for number, line in enumerate(read_text(path, MAX_FILE_BYTES).split("\n"), 1):
-        words = _WORD.findall(re.split(r"^\s*;|(?:^|\s)#|\s;\s", line, maxsplit=1)[0])
-        if not words or (not queries and _HEADINGS.fullmatch(" ".join(words).lower())):
-            continue
         try:
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise ValueError(f"the line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+            if not (words := _WORD.findall(_COMMENT.split(line, maxsplit=1)[0])):
+                continue
+            if not queries and not columns and (columns := _Columns.from_heading(line)):
+                continue
             if len(queries) == MAX_QUERIES:
                 raise ValueError(f"the file is over the limit of {MAX_QUERIES:,} queries")
-            queries.append(_parse(words))
-        except (ValueError, dns.exception.DNSException) as error:
+            queries.append(_parse(columns.pick(line) if columns else words))
+        except (ValueError, csv.Error, dns.exception.DNSException) as error:
             raise InputError(f"{path}:{number}: {error}") from error
     if not queries:
         raise InputError(f"{path}:1: there is no query; write lines such as: www.example.test A")
     return queries
+
+
+class _Columns(NamedTuple):
+    """Where a spreadsheet's heading puts the name and the type."""
+
+    delimiter: str
+    name: int
+    type: int
+
+    @classmethod
+    def from_heading(cls, line: str) -> "_Columns | None":
+        for delimiter in ",;\t ":
+            cells = [cell.lower() for cell in _cells(line, delimiter)]
+            names, types = (
+                [index for index, cell in enumerate(cells) if heading.fullmatch(cell)]
+                for heading in (_NAME_HEADING, _TYPE_HEADING)
+            )
+            if len(names) == len(types) == 1:
+                return cls(delimiter, names[0], types[0])
+        return None
+
+    def pick(self, line: str) -> list[str]:
+        cells = _cells(line, self.delimiter)
+        return [
+            word
+            for index in (self.name, self.type)
+            for cell in cells[index : index + 1]
+            for word in cell.split()
+        ]
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return line.split()
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
 def _parse(words: list[str]) -> Query:

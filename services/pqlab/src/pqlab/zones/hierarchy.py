@@ -58,12 +58,13 @@ def _kept_glue(users: list[UserZone | None]) -> list[list[str]]:
     """Per level, the glue that its parent's file already has for it.
 
     Keeping a real delegation keeps the referral's real size. It gives way to ours when it has no glue, or
-    when one of its addresses already stands for another level.
+    when its addresses all stand for other levels. One address is enough: with more, the resolver would try
+    the one server again as if it were another.
     """
     kept: list[list[str]] = [[]]
     taken = set(ADDRESSES.values())
     for parent in users[:-1]:
-        glue = parent.child_addresses if parent and taken.isdisjoint(parent.child_addresses) else []
+        glue = [address for address in (parent.child_addresses if parent else []) if address not in taken][:1]
         taken.update(glue)
         kept.append(glue)
     return kept
