@@ -1,5 +1,6 @@
 //! The answering side: what all responders share.
 
+mod gate;
 mod request;
 mod responder;
 mod server;

@@ -5,13 +5,14 @@ use std::net::SocketAddr;
 use std::time::Instant;
 
 use bytes::Bytes;
-use pqdns_wire::{Edns, Message, Opcode, Question, Rcode, Rtype};
+use pqdns_wire::{Message, Question, Rcode};
 use serde::Serialize;
 
+use super::gate::{Admitted, Gate, cookie_refusal, with_cookie};
 use super::store::{Budget, Store};
 use super::{Outgoing, Reading, Request, Responder, Response, Snapshot};
 use crate::packet::{Packet, weight};
-use crate::{MAX_QUERY_BYTES, PLAIN_DATAGRAM_BYTES, ServerSettings, SettingError, cookie};
+use crate::{MAX_QUERY_BYTES, ServerSettings, SettingError};
 
 const STATE_FULL: &str = "the server sidecar's state is full";
 const ID_IN_USE: &str = "this port and ID belong to another exchange";
@@ -68,9 +69,7 @@ struct Kept {
 
 pub struct Server {
     responder: Box<dyn Responder>,
-    smallest: u16,
-    largest: u16,
-    secret: Option<cookie::Secret>,
+    gate: Gate,
     budget: Budget,
     fetching: HashMap<Ticket, Fetching>,
     kept: Store<Ticket, Kept>,
@@ -78,22 +77,12 @@ pub struct Server {
     counters: ServerCounters,
 }
 
-/// A request that passed the checks that all deliveries share.
-struct Admitted {
-    request: Request,
-    /// Its bytes, if the name server may have them as they are.
-    verbatim: Option<Bytes>,
-    has_valid_cookie: bool,
-}
-
 impl Server {
     pub fn new(settings: &ServerSettings) -> Result<Self, SettingError> {
         settings.check()?;
         Ok(Self {
             responder: (settings.delivery.responder)(settings),
-            smallest: settings.delivery.min_udp_size,
-            largest: settings.delivery.largest_datagram(settings.max_udp_size, settings.second_delivery),
-            secret: settings.cookies.then(cookie::Secret::random),
+            gate: Gate::new(settings),
             budget: Budget::new(settings.state_bytes),
             fetching: HashMap::new(),
             kept: Store::new(),
@@ -121,7 +110,7 @@ impl Server {
         };
         match self.responder.read(&request.message) {
             Reading::First => self.first(client, request, verbatim),
-            Reading::FollowUp(_) if self.secret.is_some() && !has_valid_cookie => {
+            Reading::FollowUp(_) if self.gate.needs_cookies() && !has_valid_cookie => {
                 self.refuse(client, cookie_refusal(&request))
             }
             Reading::FollowUp(first) => self.follow_up(client, request, first, now),
@@ -220,40 +209,10 @@ impl Server {
     }
 
     fn admit(&mut self, client: SocketAddr, bytes: &[u8]) -> Result<Admitted, Option<Bytes>> {
-        let parsed = (bytes.len() <= MAX_QUERY_BYTES).then(|| Message::parse(bytes).ok()).flatten();
-        let Some(mut message) = parsed.filter(|message| !message.header.qr()) else {
-            self.counters.dropped += 1;
-            return Err(None);
-        };
-        let edns = message.edns();
-        let (size, mut reply_edns, option) = match &edns {
-            Ok(Some(edns)) => {
-                let ours = Edns::new(self.largest, edns.dnssec_ok);
-                (edns.udp_size.max(self.smallest), Some(ours), edns.option(Edns::COOKIE))
-            }
-            _ => (PLAIN_DATAGRAM_BYTES, None, None),
-        };
-        let error = match &message.question {
-            // The name server would see these come from loopback, which its access rules may trust.
-            _ if message.header.opcode() != Opcode::QUERY => Some(Rcode::NOTIMP),
-            Some(question) if matches!(question.rtype, Rtype::AXFR | Rtype::IXFR) => Some(Rcode::NOTIMP),
-            Some(_) if edns.is_ok() && option.is_none_or(|option| cookie::is_well_formed(option)) => None,
-            _ => Some(Rcode::FORMERR),
-        };
-        let mut has_valid_cookie = false;
-        if let (None, Some(secret), Some(option), Some(ours)) = (error, &self.secret, option, &mut reply_edns)
-            && let Some((option, valid)) = secret.answer(option, client.ip())
-        {
-            ours.options.push((Edns::COOKIE, option));
-            has_valid_cookie = valid;
-        }
-        let verbatim = (!cookie::set(&mut message, None)).then(|| Bytes::copy_from_slice(bytes));
-        let request = Request { message, limit: size.min(self.largest).into(), reply_edns };
-        if let Some(rcode) = error {
-            self.counters.refused += 1;
-            return Err(Some(request.fit(request.reply(rcode), None)));
-        }
-        Ok(Admitted { request, verbatim, has_valid_cookie })
+        self.gate.admit(client, bytes).inspect_err(|reply| match reply {
+            Some(_) => self.counters.refused += 1,
+            None => self.counters.dropped += 1,
+        })
     }
 
     fn ticket(&self, client: SocketAddr, first: &Message) -> Ticket {
@@ -366,7 +325,7 @@ impl Server {
             answer = with_cookie;
         }
         match self.responder.deliver(first, &answer) {
-            Response::Snapshot(_) if self.secret.is_some() && first.cookie().is_none() => {
+            Response::Snapshot(_) if self.gate.needs_cookies() && first.cookie().is_none() => {
                 Response::Truncate(Some(NO_COOKIE))
             }
             response => response,
@@ -381,26 +340,4 @@ impl Server {
         self.counters.refused += 1;
         Some(Effect::Send(client, reply.into()))
     }
-}
-
-/// `None` if there is no cookie to add, or no room for it.
-fn with_cookie(request: &Request, answer: &Packet) -> Option<Packet> {
-    let option = request.cookie()?;
-    let mut message = answer.message.clone();
-    if !cookie::set(&mut message, Some(option)) {
-        // An error from the name server may lack OPT, but a reply without the cookie would be dropped.
-        message.set_edns(request.reply_edns.as_ref());
-    }
-    Packet::encode(message, answer.is_compressed()).ok()
-}
-
-/// BADCOOKIE with the right cookie; REFUSED for a client that sent none.
-fn cookie_refusal(request: &Request) -> Bytes {
-    let (upper, lower) = cookie::BADCOOKIE;
-    let Some(edns) = request.reply_edns.clone().filter(|_| request.cookie().is_some()) else {
-        return request.fit(request.reply(Rcode::REFUSED), None);
-    };
-    let mut reply = request.reply(Rcode::masked_from_int(lower));
-    reply.set_edns(Some(&Edns { extended_rcode: upper, ..edns }));
-    request.fit(reply, None)
 }

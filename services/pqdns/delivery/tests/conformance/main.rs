@@ -1,0 +1,12 @@
+//! Drives every delivery through a simulated network, with no socket and no clock.
+
+mod answers;
+mod dump;
+mod every_delivery;
+mod expectations;
+mod network;
+mod papers;
+mod recovery;
+mod requesters;
+mod responders;
+mod sl_dnssec;
