@@ -21,6 +21,18 @@ pub struct Config {
     pub(super) packet_log: Option<PathBuf>,
     pub(super) pcap: Option<PathBuf>,
     pub(super) links: Vec<Link>,
+    /// Set when the shaper runs inside one of the hosts.
+    pub(super) pod: Option<Pod>,
+    /// The frames are copies: they are recorded as they come, and neither impaired nor sent on.
+    #[serde(default)]
+    pub(super) observe: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pod {
+    pub interface: String,
+    pub address: Ipv4Addr,
 }
 
 #[derive(Debug, Deserialize)]
@@ -65,9 +77,16 @@ impl Config {
         if !(1..=MAX_LINKS).contains(&config.links.len()) {
             return Err(format!("there are {} links; use 1 to {MAX_LINKS}", config.links.len()));
         }
+        if config.observe && config.pod.is_some() {
+            return Err("an observer sends nothing on; remove pod or observe".into());
+        }
         let (mut names, mut interfaces) = (HashSet::new(), HashSet::new());
         for link in &config.links {
             link.check().map_err(|problem| format!("link {:?}: {problem}", link.name))?;
+            let impairs = link.delay_us > 0 || link.rate_bps.is_some() || link.loss > 0.0;
+            if config.observe && impairs {
+                return Err(format!("link {:?}: an observer takes no delay, rate or loss", link.name));
+            }
             if !names.insert(&link.name) {
                 return Err(format!("two links are named {:?}", link.name));
             }

@@ -9,6 +9,7 @@ mod daemon;
 mod impairment;
 mod lane;
 mod packet;
+mod pod;
 mod port;
 mod recorder;
 mod relay;

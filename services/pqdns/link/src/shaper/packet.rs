@@ -1,6 +1,7 @@
 //! Reads from a frame's headers what the shaper and the packet log need.
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::net::IpAddr;
 
 use etherparse::{
@@ -160,6 +161,17 @@ impl Ports {
     }
 }
 
+/// Covers what no router changes, so that observers at both ends of a link give a packet the same number.
+pub fn digest(frame: &[u8]) -> u64 {
+    let bytes = &frame[ETHERNET_HEADER_BYTES..];
+    let mut hasher = DefaultHasher::new();
+    if let Ok(header) = Ipv4HeaderSlice::from_slice(bytes) {
+        let payload = bytes.get(header.slice().len()..header.total_len().into());
+        (header.identification(), header.fragments_offset().value(), payload).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
 /// The flow that an ICMP error is about. The quoted packet went the other way, so its ports are swapped.
 fn quoted_flow(icmp: &[u8]) -> Option<(IpNumber, Ports)> {
     // RFC 792: destination unreachable, source quench, redirect, time exceeded, parameter problem.
@@ -216,6 +228,20 @@ pub mod tests {
         assert_eq!(Dissector::default().dissect(&icmpv6_frame(135)), None);
         let ping = Dissector::default().dissect(&icmpv6_frame(128)).unwrap();
         assert_eq!(ping.destination, Some([2; 16].into()));
+    }
+
+    #[test]
+    fn a_digest_survives_a_router_but_tells_packets_apart() {
+        let sent = udp_frame([1; 4], 40_000, 53);
+        let changed = |places: &[usize]| {
+            let mut frame = sent.clone();
+            places.iter().for_each(|&place| frame[place] ^= 1);
+            digest(&frame)
+        };
+        let (hardware_address, identification, time_to_live, checksum) = (0, 19, 22, 24);
+        assert_eq!(changed(&[hardware_address, time_to_live, checksum]), digest(&sent));
+        assert_ne!(changed(&[identification]), digest(&sent));
+        assert_ne!(changed(&[sent.len() - 1]), digest(&sent));
     }
 
     #[test]

@@ -36,13 +36,25 @@ pub struct Port {
 // SAFETY: the mapping belongs to this value alone, and is not tied to a thread.
 unsafe impl Send for Port {}
 
-fn set_option<T>(socket: &Socket, name: libc::c_int, value: T) -> io::Result<()> {
+pub fn set_option<T>(socket: &Socket, name: libc::c_int, value: T) -> io::Result<()> {
     let length = size_of::<T>() as libc::socklen_t;
     // SAFETY: the kernel reads `length` bytes, which is the size of `value`.
     Errno::result(unsafe {
         libc::setsockopt(socket.as_raw_fd(), libc::SOL_PACKET, name, (&raw const value).cast(), length)
     })?;
     Ok(())
+}
+
+pub fn link_address(index: u32, protocol: libc::c_int) -> libc::sockaddr_ll {
+    libc::sockaddr_ll {
+        sll_family: libc::AF_PACKET as u16,
+        sll_protocol: (protocol as u16).to_be(),
+        sll_ifindex: index as i32,
+        sll_hatype: 0,
+        sll_pkttype: 0,
+        sll_halen: 0,
+        sll_addr: [0; 8],
+    }
 }
 
 fn map_ring(socket: &Socket) -> io::Result<NonNull<u8>> {
@@ -69,15 +81,7 @@ impl Port {
         set_option(&socket, libc::PACKET_IGNORE_OUTGOING, 1)?;
         let ring = map_ring(&socket)?;
         let port = Self { interface: interface.into(), socket, ring, next_slot: 0, cut_short: 0 };
-        let address = libc::sockaddr_ll {
-            sll_family: libc::AF_PACKET as u16,
-            sll_protocol: (libc::ETH_P_ALL as u16).to_be(),
-            sll_ifindex: index as i32,
-            sll_hatype: 0,
-            sll_pkttype: 0,
-            sll_halen: 0,
-            sll_addr: [0; 8],
-        };
+        let address = link_address(index, libc::ETH_P_ALL);
         let length = size_of_val(&address) as libc::socklen_t;
         // SAFETY: the kernel reads `length` bytes, which is the size of `address`.
         Errno::result(unsafe { libc::bind(port.socket.as_raw_fd(), (&raw const address).cast(), length) })?;

@@ -10,11 +10,11 @@ use pqdns_timing::SECOND;
 use super::config::Config;
 use super::impairment::Fate;
 use super::lane::{Lane, Passage};
-use super::packet::{Direction, Protocol};
+use super::packet::{Direction, Protocol, digest};
 use crate::error::{Context, Error};
 
 const LOG_HEADER: &str = "link,direction,entered_ns,left_ns,fate,bytes,payload_bytes,protocol,destination,\
-                          asker_port,server_port,tcp_flags,tcp_seq,tcp_ack,fragment_offset,dns_id\n";
+                          asker_port,server_port,tcp_flags,tcp_seq,tcp_ack,fragment_offset,dns_id";
 
 /// Nanosecond magic, version 2.4, two unused words, snapshot length, Ethernet (draft-ietf-opsawg-pcap).
 const PCAP_HEADER: [u32; 6] = [0xa1b2_3c4d, 0x0004_0002, 0, 0, 262_144, 1];
@@ -52,14 +52,17 @@ impl<T: Display> Display for Field<T> {
 pub struct Recorder {
     log: Option<Output>,
     pcap: Option<Output>,
+    digests: bool,
 }
 
 impl Recorder {
     pub fn create(config: &Config) -> Result<Self, Error> {
         let create = |path: &Option<PathBuf>, header| path.as_ref().map(|path| Output::create(path, header));
         let pcap_header = PCAP_HEADER.map(u32::to_le_bytes);
+        let log_header = format!("{LOG_HEADER}{}\n", if config.observe { ",digest" } else { "" });
         Ok(Self {
-            log: create(&config.packet_log, LOG_HEADER.as_bytes()).transpose()?,
+            digests: config.observe,
+            log: create(&config.packet_log, log_header.as_bytes()).transpose()?,
             pcap: create(&config.pcap, pcap_header.as_flattened()).transpose()?,
         })
     }
@@ -96,7 +99,11 @@ impl Recorder {
             }
             let (seq, ack) = packet.tcp.map(|tcp| (tcp.seq, tcp.ack)).unzip();
             write!(file, ",{},{},", Field(seq), Field(ack))?;
-            writeln!(file, "{},{}", Field(packet.fragment_offset), Field(packet.dns_id))
+            write!(file, "{},{}", Field(packet.fragment_offset), Field(packet.dns_id))?;
+            if self.digests {
+                write!(file, ",{:016x}", digest(&passage.frame))?;
+            }
+            writeln!(file)
         })
     }
 

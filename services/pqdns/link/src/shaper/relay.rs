@@ -13,6 +13,7 @@ use super::config::Config;
 use super::impairment::Fate;
 use super::lane::{Admission, Counters, Lane, Passage, Phase};
 use super::packet::Direction;
+use super::pod::Outlets;
 use super::port::{Port, SLOTS};
 use super::recorder::Recorder;
 use crate::error::{Context, Error};
@@ -37,8 +38,16 @@ struct LinkCounters {
     reply: Counters,
 }
 
+/// Where a frame goes when its time has come.
+enum Exit {
+    OtherPort,
+    Pod(Outlets),
+    Nowhere,
+}
+
 pub struct Relay {
     ports: Vec<Port>,
+    exit: Exit,
     lanes: Vec<Lane>,
     recorder: Recorder,
     phase: Phase,
@@ -80,6 +89,11 @@ impl Relay {
         let both_ways = |link| [Lane::new(link, Direction::Request), Lane::new(link, Direction::Reply)];
         Ok(Self {
             ports: open_ports(config)?,
+            exit: match &config.pod {
+                Some(pod) => Exit::Pod(Outlets::open(pod)?),
+                None if config.observe => Exit::Nowhere,
+                None => Exit::OtherPort,
+            },
             lanes: config.links.iter().flat_map(both_ways).collect(),
             recorder: Recorder::create(config)?,
             phase: Phase { number: 0, loss: true, record: false },
@@ -140,8 +154,10 @@ impl Relay {
         let admission = self.lanes[lane].admit(frame, entered, self.phase);
         let passage = match &admission {
             Admission::Housekeeping(frame) => {
-                // A host repeats neighbour discovery that goes unanswered.
-                let _ = self.ports[lane ^ 1].send(frame);
+                // A host repeats neighbour discovery that goes unanswered. A pod's does not come this way.
+                if matches!(self.exit, Exit::OtherPort) {
+                    let _ = self.ports[lane ^ 1].send(frame);
+                }
                 return Ok(());
             }
             Admission::Held(passage) => passage,
@@ -166,7 +182,12 @@ impl Relay {
             let Some((_, lane)) = waiting.min().filter(|&(due, _)| due <= left) else { break };
             let (due, passage) = self.lanes[lane].pop().expect("the lane has a frame due");
             self.last_activity = left;
-            if self.ports[lane ^ 1].send(&passage.frame).is_err() {
+            let (sent, left) = match &self.exit {
+                Exit::OtherPort => (self.ports[lane ^ 1].send(&passage.frame), left),
+                Exit::Pod(outlets) => (outlets.send(&passage.frame), left),
+                Exit::Nowhere => (Ok(()), due),
+            };
+            if sent.is_err() {
                 self.refused_sends += u64::from(passage.counts_in(self.phase));
                 self.account(lane, &passage, Fate::Lost, None)?;
                 continue;
