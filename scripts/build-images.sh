@@ -16,14 +16,14 @@ set -euo pipefail
 # shellcheck source=scripts/kubernetes/env.sh
 source "$(dirname "$0")/kubernetes/env.sh"
 
-engine='' prefix=localhost tag=dev images=() options=()
+engine='' prefix=localhost tag=dev binaries=compiled images=() options=()
 while (($#)); do
   case $1 in
   --engine) engine=${2:?--engine needs a value} && shift ;;
   --prefix) prefix=${2:?--prefix needs a value} && shift ;;
   --tag) tag=${2:?--tag needs a value} && shift ;;
   --platform) options+=("--platform=${2:?--platform needs a value}") && shift ;;
-  --prebuilt) options+=(--build-arg=BINARIES=prebuilt) ;;
+  --prebuilt) binaries=prebuilt ;;
   --test-cluster) engine=own_buildah ;;
   pqdns | servers | service) images+=("$1") ;;
   *) echo "unknown argument $1; the head of $0 lists them" >&2 && exit 2 ;;
@@ -38,6 +38,8 @@ if [ -z "$engine" ]; then
     if "$engine" info &>/dev/null; then break; fi
   done
 fi
+# Said even when it is the default, which buildah 1.28 overlooks as it picks the stages to build.
+options+=("--build-arg=BINARIES=$binaries")
 [ "$engine" = docker ] || options+=(--layers)
 if [ "$engine" = own_buildah ]; then
   bases=$("$root/scripts/kubernetes/base-images.sh")

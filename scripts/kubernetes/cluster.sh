@@ -79,6 +79,8 @@ enter_cgroups() {
     mkdir -p "$parent/$group"
     echo "$parent/$group" >>"$state/cgroups"
     if [ "$controllers" = cpuset ]; then cp "$parent"/cpuset.{cpus,mems} "$parent/$group"; fi
+    # By default the whole cluster would get the share of one process.
+    if [ -e "$parent/$group/cpu.shares" ]; then echo 8192 >"$parent/$group/cpu.shares"; fi
     echo "$BASHPID" >"$parent/$group/cgroup.procs"
   done <<<"$memberships"
 }

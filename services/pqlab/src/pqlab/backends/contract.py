@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from pqlab.experiment.load import Trial
 from pqlab.experiment.queries import Query
@@ -54,13 +54,28 @@ class Testbed(Protocol):
         """Leaves nothing running, whatever came before."""
 
 
+@dataclass(frozen=True)
+class Platform:
+    """What testbeds run on, where that is not this machine and its programs."""
+
+    machine: dict[str, Any]
+    versions: dict[str, str]
+    sysctls: dict[str, str]
+    cluster: dict[str, Any]
+
+
 class Backend(Protocol):
     name: str
+    # These two are known once `check` has passed.
     shaper: str
+    platform: Platform | None
 
     def check(self) -> None:
-        """Raises `PqlabError` if this machine cannot build testbeds."""
+        """Raises `PqlabError` if this machine cannot build testbeds. Blocks; not for an event loop's thread."""
 
     def unsupported(self, settings: Settings) -> str | None: ...
 
     def testbed(self, blueprint: Blueprint) -> Testbed: ...
+
+    async def remove_orphans(self, trials_folder: Path) -> None:
+        """Removes what a killed process left of the testbeds whose `Blueprint.folder` lies in this folder."""

@@ -42,11 +42,11 @@ def server_sidecar_options(settings: Settings, zone: ServedZone) -> list[str]:
     return options + ([f"--kem-key={zone.signed.kem_key}"] if zone.signed.kem_key else [])
 
 
-def client_options(settings: Settings, control: str) -> list[str]:
+def client_options(settings: Settings, control: str, clients: int = 1) -> list[str]:
     workload = settings.workload
     options = [f"--timeout-ms={-(-workload.timeout_us // 1000)}"]
     if workload.queries_per_second:
-        return [*options, f"--rate={workload.queries_per_second}"]
+        return [*options, f"--rate={workload.queries_per_second / clients}"]
     if workload.cache in _FLUSH:
         return [*options, f"--control={control}", f"--before-each={_FLUSH[workload.cache]}"]
     return options
@@ -62,5 +62,9 @@ def probe_options(link: Link) -> list[str]:
     return options + ([f"--rate-bps={link.rate_bps}"] if link.rate_bps else [])
 
 
+def query_lines(queries: list[Query]) -> str:
+    return "".join(f"{query.name} {query.type}\n" for query in queries)
+
+
 def write_queries(path: Path, queries: list[Query]) -> None:
-    path.write_text("".join(f"{query.name} {query.type}\n" for query in queries))
+    path.write_text(query_lines(queries))

@@ -58,6 +58,8 @@ def _workload_mistakes(settings: Settings) -> Iterator[Conflict]:
     workload = settings.workload
     if workload.file and workload.names:
         yield Conflict("workload.names", "workload.file already gives the names; remove one of them")
+    if workload.clients > 1 and not workload.queries_per_second:
+        yield Conflict("workload.clients", "several clients share a rate; set workload.queries_per_second")
     if workload.queries_per_second and workload.cache == "cold":
         yield Conflict(
             "workload.cache", "queries at a rate overlap, so none starts cold; use warm or natural"

@@ -121,9 +121,9 @@ class Transport(Section):
     second_delivery: DeliveryId = "tcp-fallback"
     cookies: bool = False
     tcp_fallback: bool = True
-    window: Annotated[Count, between(1, 512)] | None = None
-    retries: Annotated[Count, between(0, 20)] | None = None
-    retransmit_timer_us: Annotated[Microseconds, lasting("1ms", "10s")] | None = Field(
+    window: Annotated[Count, between(1, 1024)] | None = None
+    retries: Annotated[Count, between(0, 100)] | None = None
+    retransmit_timer_us: Annotated[Microseconds, lasting("1ms", "60s")] | None = Field(
         None, alias="retransmit_timer"
     )
 
@@ -135,6 +135,7 @@ class Workload(Section):
     cache: Annotated[str, one_of(lambda: ["warm", "cold", "natural"])] = "warm"
     timeout_us: Annotated[Microseconds, lasting("1ms", "60s")] = Field("5s", alias="timeout")  # type: ignore[assignment]
     queries_per_second: Annotated[Count, between(1, 50_000)] | None = None
+    clients: Annotated[Count, between(1, 32)] = 1
 
 
 class Measurement(Section):

@@ -63,7 +63,7 @@ def check_link(name: str, link: Link, path: PathProbe, loss: LossProbe, toleranc
     if link.rate_bps and not _rate_holds(link.rate_bps, path.rate_bps, tolerance_us):
         measured_rate = show_rate(round(path.rate_bps, -3)) if path.rate_bps else "none"
         raise differs("a rate", show_rate(link.rate_bps), measured_rate, noise=True)
-    if not _loss_holds(link.loss, loss):
+    if not loss_holds(link.loss, loss):
         many = loss.lost > loss.sent * link.loss
         raise differs("a loss", show_share(link.loss), f"{loss.lost} of {loss.sent} probes", noise=many)
 
@@ -76,7 +76,7 @@ def _rate_holds(asked_bps: int, measured_bps: float | None, tolerance_us: int) -
     return abs(math.log(measured_bps / asked_bps)) <= math.log1p(_RATE_SLACK) or error_us <= tolerance_us
 
 
-def _loss_holds(share: float, probe: LossProbe) -> bool:
+def loss_holds(share: float, probe: LossProbe) -> bool:
     if share in (0, 1):
         return probe.lost == share * probe.sent
     # Imported late: it takes longer than a whole calibration, and most links have no loss.

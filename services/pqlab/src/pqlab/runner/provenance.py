@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pqlab.backends.contract import Backend
+from pqlab.backends.contract import Backend, Platform
 from pqlab.backends.local.network import PINNED_SYSCTLS
 from pqlab.catalogue import load_catalogue
 from pqlab.experiment.levels import plan_zones
@@ -16,6 +16,7 @@ from pqlab.servers import SERVERS
 from pqlab.zones.inputs import Inputs
 
 FORMAT = 1
+_LOCAL_SYSCTLS = {f"net.{key.replace('/', '.')}": value for key, value in PINNED_SYSCTLS.items()}
 
 
 def now() -> str:
@@ -24,6 +25,7 @@ def now() -> str:
 
 def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs: int) -> dict[str, Any]:
     servers = sorted({cell.settings.server for cell in experiment.cells})
+    elsewhere = backend.platform
     return {
         "format": FORMAT,
         **{key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")},
@@ -36,14 +38,21 @@ def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs:
             "pqlab": version("pqlab"),
             "python": platform.python_version(),
             **load_catalogue().versions,
-            **{server: SERVERS[server].version() for server in servers},
+            **_testbed_versions(servers, elsewhere),
         },
-        "machine": describe_machine(),
-        "sysctls": {f"net.{key.replace('/', '.')}": value for key, value in PINNED_SYSCTLS.items()},
+        "machine": elsewhere.machine if elsewhere else describe_machine(),
+        "cluster": elsewhere.cluster if elsewhere else None,
+        "sysctls": elsewhere.sysctls if elsewhere else _LOCAL_SYSCTLS,
         "input_sha256": {str(path): digest for path, digest in inputs.sha256.items()},
         "warnings": inputs.warnings,
         "cells": [_describe_cell(cell) for cell in experiment.cells],
     }
+
+
+def _testbed_versions(servers: list[str], elsewhere: Platform | None) -> dict[str, str]:
+    if elsewhere is None:
+        return {server: SERVERS[server].version() for server in servers}
+    return {part: text for part, text in elsewhere.versions.items() if part in servers or part not in SERVERS}
 
 
 def describe_machine() -> dict[str, Any]:

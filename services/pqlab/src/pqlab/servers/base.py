@@ -99,6 +99,10 @@ class NameServer(ABC):
         command = self._configure(spec, program)
         return ["sh", "-c", 'cd "$1" && shift && exec "$@"', self.id, str(spec.work_dir.resolve()), *command]
 
+    def configure_for_image(self, spec: ServerSpec) -> list[str]:
+        """Writes only the configuration, for a host that has the program on its path and the zone as ZONE_FILE."""
+        return self._configure(spec, Path(self.program_name))
+
     @abstractmethod
     def _configure(self, spec: ServerSpec, program: Path) -> list[str]:
         """Writes the configuration, and returns the command to run in the work directory."""

@@ -53,6 +53,6 @@ zone "{spec.escaped_origin}" {{
 }};
 """)
         # AppArmor confines the installed path to the system's directories; a copy can read the work directory.
-        if not os.statvfs(spec.work_dir).f_flag & os.ST_NOEXEC:
+        if program.is_absolute() and not os.statvfs(spec.work_dir).f_flag & os.ST_NOEXEC:
             program = Path(shutil.copy(program, spec.work_dir.resolve() / "named"))
         return [str(program), "-g", "-4", "-n", "1", "-c", "named.conf"]

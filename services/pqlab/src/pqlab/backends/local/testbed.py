@@ -1,6 +1,7 @@
 """One trial's processes, started in their namespaces and driven through docs/processes.md."""
 
 import asyncio
+import hashlib
 import json
 import shutil
 import tempfile
@@ -12,7 +13,7 @@ from typing import Any
 
 from pqlab import pqdns
 from pqlab.backends import processes
-from pqlab.backends.contract import Blueprint
+from pqlab.backends.contract import Blueprint, Platform
 from pqlab.backends.local import preflight
 from pqlab.backends.local.network import RESOLVER, ends, setup_script
 from pqlab.backends.local.sandbox import Child, Sandbox
@@ -36,15 +37,29 @@ _CHANNEL, _CONTROL = "sidecar.sock", "control.sock"
 class LocalBackend:
     name = "local"
     shaper = "builtin"
+    platform: Platform | None = None
 
     def check(self) -> None:
         require_all(preflight.findings())
 
     def unsupported(self, settings: Settings) -> str | None:
+        if settings.workload.clients > 1:
+            return (
+                "the local backend has one client; set workload.clients to 1, or use the kubernetes backend"
+            )
         return preflight.congestion_control_refusal(settings.tcp.congestion_control)
 
     def testbed(self, blueprint: Blueprint) -> "LocalTestbed":
         return LocalTestbed(blueprint)
+
+    async def remove_orphans(self, trials_folder: Path) -> None:
+        """Processes and namespaces end with their runner, so only working folders are left."""
+        for scratch in Path(tempfile.gettempdir()).glob(f"{_scratch_prefix(trials_folder)}*"):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _scratch_prefix(trials_folder: Path) -> str:
+    return f"pqlab-{hashlib.sha256(bytes(trials_folder)).hexdigest()[:10]}-"
 
 
 class LocalTestbed:
@@ -53,13 +68,13 @@ class LocalTestbed:
         self._settings = blueprint.settings
         self._folder = blueprint.folder
         # The working folder of every process; sockets are named relative to it, as their paths must be short.
-        self._scratch = Path(tempfile.mkdtemp(prefix="pqlab-")).resolve()
+        self._scratch = Path(tempfile.mkdtemp(prefix=_scratch_prefix(self._folder.parent))).resolve()
         (self._folder / "logs").mkdir()
         self._sandbox = Sandbox(self._scratch, self._folder / "logs")
         self._hosts = {zone.plan.level: f"{ends(zone.plan.level)[1].address}:53" for zone in blueprint.zones}
         self._daemons: dict[str, Child] = {}
         self._client_stats: Any = None
-        self._started_ns = 0
+        self._started_ns = self._ended_ns = 0
         self._drops_before = 0
 
     def _pqdns(self, *args: str | Path) -> list[str]:
@@ -211,6 +226,7 @@ class LocalTestbed:
 
         limit_s = _STEP_LIMIT_S + len(queries) * (1 + self._settings.workload.timeout_us / 1e6)
         self._client_stats = await self._sandbox.watching(follow(), "the workload", limit_s)
+        self._ended_ns = time.time_ns()
 
     def _socket_drops(self) -> int:
         """Datagrams that reached a host but found a socket's buffer full: loss that nobody asked for."""
@@ -232,7 +248,7 @@ class LocalTestbed:
                 self._daemons[name].stop(), f"stopping {name}", _STEP_LIMIT_S
             )
         links = {host: level for level, host in self._hosts.items()}
-        return Observations(self._folder, self._started_ns, stats, drops, links)
+        return Observations(self._folder, self._started_ns, stats, drops, links, ended_ns=self._ended_ns)
 
     async def close(self) -> None:
         await self._sandbox.close()

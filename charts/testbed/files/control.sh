@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What pqlab's shell in each pod can do. The daemons run under daemon.sh.
+
+# await DAEMON EVENT: prints its events, up to that one.
+await() {
+  local line
+  while read -r line; do
+    echo "$line"
+    [[ $line != *"\"event\":\"$2\""* ]] || return 0
+  done <"$1.events"
+  echo "$1 ended before it said $2" >&2
+  return 1
+}
+
+# ask DAEMON LINE EVENT
+ask() { echo "$2" >"$1.commands" && await "$1" "$3"; }
+
+stop() { echo >"$1.stop" && await "$1" stopped; }
+
+# Datagrams that found a socket's buffer full.
+socket_drops() {
+  awk '$1 == "Udp:" { if (column) print $column; for (i = 2; i <= NF; i++) if ($i == "RcvbufErrors") column = i }' /proc/net/snmp
+}
+
+# facts SYSCTL...: prints KEY=VALUE lines about the node and the pod.
+facts() {
+  echo "cpu=$(sed -n '/^model name/{s/^[^:]*: //p;q}' /proc/cpuinfo)"
+  echo "architecture=$(uname -m)"
+  echo "avx2=$(grep -cw -m 1 avx2 /proc/cpuinfo)"
+  echo "cores=$(nproc)"
+  echo "kernel=$(uname -r)"
+  echo "mtu=$(</sys/class/net/eth0/mtu)"
+  local key
+  for key; do echo "$key=$(cat "/proc/sys/net/$key" 2>/dev/null)"; done
+}
+
+# Prints the pod's logs and records, as a gzipped tar in base64.
+records() (
+  set -o pipefail
+  shopt -s nullglob
+  tar --create --warning=no-file-changed -- *.log *.jsonl *.csv *.pcap | gzip --fast | base64 --wrap 65536
+)
+
+# flush answers|all
+flush() { echo "flush $1" | socat -t 60 - UNIX-CONNECT:control.sock | grep -x ok; }

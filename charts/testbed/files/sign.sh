@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# sign.sh NAMES DENIAL PQDNS...: generates and signs each zone, from the leaf up, with its child's DS in it.
+# hosts.tar gets a folder per role: a server's zone and KEM key, the resolver's trust anchor.
+set -euo pipefail
+names=$1 denial=$2
+shift 2
+
+delegation='' roles=(resolver)
+while read -r level origin address algorithm kem; do
+  mkdir "$level"
+  roles+=("$level")
+  server=ns1.${origin#.}
+  glue="$origin NS $server"$'\n'"$server A $address"
+  {
+    printf '%s\n' "\$TTL 86400" "$origin SOA $server hostmaster.${origin#.} 1 7200 3600 1209600 86400" "$glue"
+    echo "${delegation:-"\$GENERATE 0-$((names - 1)) test\$ A 203.0.113.1"}"
+  } >"$level.zone"
+  report=$("$@" sign "$level.zone" --origin "$origin" --algorithm "$algorithm" ${kem:+--kem "$kem"} \
+    --denial "$denial" --keys "keys/$level" --output "$level/signed.zone" --json)
+  ds=$(sed -E 's/.*"ds":"([^"]*)".*/\1/; s/\\t/ /g' <<<"$report")
+  if [ -n "$kem" ]; then
+    key=$(grep -o '{[^{]*"role":"kem"[^}]*}' <<<"$report" | sed -E 's/.*"private_file":"([^"]*)".*/\1/')
+    cp "$key" "$level/kem.private"
+    cp "${key%.private}.key" "$level/kem.key"
+  fi
+  delegation=$glue$'\n'$ds
+done </testbed/zones
+
+mkdir resolver
+echo "$ds" >resolver/anchor
+tar --create --mode a+r --file hosts.tar "${roles[@]}"

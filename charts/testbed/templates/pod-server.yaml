@@ -1,0 +1,31 @@
+{{- range $zone := include "testbed.zones" . | fromJsonArray }}
+{{- $host := dict "root" $ "role" .level }}
+---
+{{ include "testbed.pod" $host }}
+  initContainers:
+    {{- include "testbed.network" $host | nindent 4 }}
+    {{- if $.Values.serverSidecar }}
+    {{- $args := list (print "--delivery=" .delivery) (printf "--max-udp-size=%d" (int .maxUdpSize)) }}
+    {{- if .kem }}{{ $args = append $args "--kem-key=kem.private" }}{{ end }}
+    - {{ include "testbed.container" (dict "root" $ "name" "sidecar") | indent 6 | trim }}
+      restartPolicy: Always
+      command: [/testbed/daemon.sh, sidecar, {{ include "testbed.pqdns" $ }}, server-sidecar, "--listen=$(POD_IP):53", "--backend=127.0.0.1:5353"]
+      args: {{ default $args .sidecarArgs | toJson }}
+      env:
+        - name: POD_IP
+          valueFrom: {fieldRef: {fieldPath: status.podIP}}
+    {{- end }}
+  containers:
+    - {{ include "testbed.container" (dict "root" $ "name" "server" "image" "servers") | indent 6 | trim }}
+      command: [/testbed/daemon.sh, server]
+      args: {{ default (list "pqlab-coredns" "-quiet" "-conf" (printf "/testbed/%s.Corefile" .level)) .serverCommand | toJson }}
+      {{- if not $.Values.runner.enabled }}
+      # Unlike a readiness probe, it stops once it has passed.
+      startupProbe:
+        exec:
+          command: [sh, -c, 'pqdns wait --server="$(hostname -i):53" --zone="$0" --timeout-ms=5000', {{ quote .origin }}]
+        periodSeconds: 1
+        timeoutSeconds: 10
+        failureThreshold: 300
+      {{- end }}
+{{- end }}

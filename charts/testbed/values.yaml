@@ -1,0 +1,72 @@
+images:
+  pqdns: localhost/pqlab-pqdns:dev
+  servers: localhost/pqlab-servers:dev
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# `pqdns catalogue` lists the algorithms, deliveries and KEMs.
+algorithm: ml-dsa-44
+delivery: tcp-fallback
+# For sl-dnssec.
+kem: ml-kem-512
+algorithmNumbers: {}
+denial: nsec
+maxUdpSize: 1232
+serverSidecar: true
+# The leaf holds this many A records: test0, test1...
+names: 20
+# Each may have an algorithm and a delivery of its own. With `tld: null`, the leaf hangs from the root.
+zones:
+  root: {origin: .}
+  tld: {origin: test.}
+  leaf: {origin: example.test.}
+# Laid over the resolver sidecar's configuration. @leaf@ stands for the leaf pod's address, and so on.
+resolverSidecar: {}
+clients: 1
+
+# builtin: `pqdns link`, in the resolver's pod. chaos-mesh: a NetworkChaos per direction. none: no impairment.
+shaper: builtin
+chaos:
+  # Chaos Mesh selects pods once, and only running ones. Install with false, then upgrade with true.
+  enabled: false
+  # False leaves loss out, for calibration and priming.
+  loss: true
+# One way. A rateBps of 0 is unlimited. This loss, from 0 to 1, is for the links to name servers alone.
+link: {delayUs: 10000, jitterUs: 0, rateBps: 100000000, loss: 0, mtu: 1500, seed: 1}
+# The same keys, under client, root, tld or leaf.
+links: {}
+# An mss of 0 follows the MTU.
+tcp: {congestionControl: reno, initialWindow: 10, mss: 0}
+pcap: false
+# For Prometheus, on the ports named metrics and metrics-sidecar.
+metrics: {enabled: false}
+
+# The Pod Security level that the namespace enforces. `restricted` (use it for `baseline` too) does without
+# NET_ADMIN and NET_RAW, and so without the built-in shaper, packet counts, link.mtu and tcp.
+podSecurity: privileged
+networkPolicy:
+  enabled: true
+  # Further ingress rules. Without them, only the testbed's own pods reach it.
+  ingress: []
+
+# Per container. A CPU limit would add throttling to every latency.
+resources:
+  prepare: {requests: {cpu: 10m, memory: 16Mi}}
+  server: {requests: {cpu: 20m, memory: 48Mi}}
+  sidecar: {requests: {cpu: 10m, memory: 16Mi}}
+  resolver: {requests: {cpu: 20m, memory: 32Mi}}
+  link: {requests: {cpu: 10m, memory: 48Mi}}
+  control: {requests: {cpu: 5m, memory: 16Mi}}
+  client: {requests: {cpu: 10m, memory: 16Mi}}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+labels: {}
+podAnnotations: {}
+
+# Set by pqlab's kubernetes backend, which brings the zones and the pods' addresses itself.
+runner:
+  enabled: false
+  # Only a client and the resolver's echo: enough to try the shaper.
+  preflight: false
+  rootAddress: 192.0.2.1

@@ -1,0 +1,1 @@
+"""Testbeds as Helm releases of charts/testbed (docs/kubernetes.md)."""

@@ -1,0 +1,99 @@
+"""A blueprint as the chart's values, and the files that its pods are sent."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pqlab.backends import processes
+from pqlab.backends.contract import Blueprint
+from pqlab.backends.kubernetes.release import RESOLVER, Files
+from pqlab.experiment.settings import Link, Settings
+from pqlab.servers import SERVERS, ServerSpec
+from pqlab.servers.base import ZONE_FILE
+from pqlab.zones.hierarchy import ServedZone
+
+# The names and addresses that the chart's templates use.
+CONTROL = "control.sock"
+_KEM_KEY = Path("kem.private")
+_BEHIND_SIDECAR, _ALONE = ("127.0.0.1", 5353), ("0.0.0.0", 53)
+
+
+def client_roles(settings: Settings) -> list[str]:
+    return ["client", *(f"client-{index}" for index in range(1, settings.workload.clients))]
+
+
+def server_port(settings: Settings) -> int:
+    return (_BEHIND_SIDECAR if settings.server_sidecar else _ALONE)[1]
+
+
+def link_values(link: Link, seed: int) -> dict[str, float]:
+    return {
+        "delayUs": link.delay_us,
+        "jitterUs": link.jitter_us,
+        "rateBps": link.rate_bps,
+        "loss": link.loss,
+        "mtu": link.mtu,
+        "seed": seed,
+    }
+
+
+def plan_release(blueprint: Blueprint, shaper: str) -> tuple[dict[str, Any], dict[str, Files]]:
+    settings, root = blueprint.settings, blueprint.zones[0]
+    files: dict[str, Files] = {role: {} for role in client_roles(settings)}
+    files[RESOLVER] = {"anchor": root.signed.ds + "\n"}
+    zones: dict[str, object] = {"tld": None}
+    for zone in blueprint.zones:
+        zones[zone.plan.level], files[zone.plan.level] = _server(settings, zone)
+    hosts = {zone.plan.level: f"@{zone.plan.level}@:53" for zone in blueprint.zones}
+    sidecar = processes.resolver_sidecar_config(blueprint, hosts) | {"exchange_log": "exchanges.jsonl"}
+    values = {
+        "runner": {"enabled": True, "preflight": False, "rootAddress": root.addresses[0]},
+        "labels": {"pqlab/trial": str(blueprint.trial.number)},
+        "algorithmNumbers": settings.algorithm_numbers,
+        "serverSidecar": settings.server_sidecar,
+        "zones": zones,
+        "resolverSidecar": {key: value for key, value in sidecar.items() if value is not None},
+        "clients": settings.workload.clients,
+        "shaper": shaper,
+        "chaos": {"enabled": False},
+        "links": {
+            name: link_values(link, blueprint.link_seed(name)) for name, link in blueprint.links.items()
+        },
+        "tcp": {
+            "congestionControl": settings.tcp.congestion_control,
+            "initialWindow": settings.tcp.initial_window,
+            "mss": settings.tcp.mss or 0,
+        },
+        "pcap": settings.measurement.pcap,
+    }
+    return values, files
+
+
+def _server(settings: Settings, zone: ServedZone) -> tuple[dict[str, object], Files]:
+    files: dict[str, Path | str] = {ZONE_FILE: zone.signed.file}
+    address, port = _BEHIND_SIDECAR if settings.server_sidecar else _ALONE
+    with tempfile.TemporaryDirectory(prefix="pqlab-") as folder:
+        spec = ServerSpec(
+            origin=zone.plan.origin,
+            zone_file=zone.signed.file,
+            address=address,
+            port=port,
+            work_dir=Path(folder),
+            minimal=settings.answers.minimal,
+            compression=settings.answers.compression,
+            max_udp_size=zone.plan.max_udp_size,
+        )
+        command = SERVERS[settings.server].configure_for_image(spec)
+        files |= {path.name: path.read_text() for path in spec.work_dir.iterdir()}
+    if key := zone.signed.kem_key:
+        files |= {str(_KEM_KEY): key, str(_KEM_KEY.with_suffix(".key")): key.with_suffix(".key")}
+        zone = replace(zone, signed=replace(zone.signed, kem_key=_KEM_KEY))
+    values: dict[str, object] = {
+        "origin": zone.plan.origin,
+        "algorithm": zone.plan.algorithm,
+        "delivery": zone.plan.delivery,
+        "serverCommand": command,
+        "sidecarArgs": processes.server_sidecar_options(settings, zone),
+    }
+    return values, files
