@@ -1,6 +1,7 @@
 """What a testbed's processes wrote (docs/processes.md)."""
 
 import csv
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ class Answer(BaseModel):
     security: str
     extended_error: int | None
     extended_error_text: str | None
+    truncated: bool
 
 
 class Flow(BaseModel, frozen=True):
@@ -67,6 +69,9 @@ class Packet(NamedTuple):
     tcp_flags: str
     tcp_seq: int | None
     dns_id: int | None
+    fragment_offset: int | None = None
+    # A TCP segment that its connection carried before.
+    repeated: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,10 @@ class Observations:
     socket_drops: int
     # By ADDRESS:PORT, as the exchange log gives it.
     link_of_host: Mapping[str, str]
+    # False where nothing may watch the links; there is then no packet log.
+    saw_packets: bool = True
+    # Where the testbed ran on after the workload: what came later than this is no part of it.
+    ended_ns: float = math.inf
 
     def answers(self) -> list[Answer]:
         with (self.folder / "answers.jsonl").open() as lines:
@@ -89,8 +98,12 @@ class Observations:
             return sorted(map(Exchange.model_validate_json, lines), key=lambda exchange: exchange.started_ns)
 
     def packets(self) -> Iterator[Packet]:
+        if not self.saw_packets:
+            return
         with (self.folder / "packets.csv").open(newline="") as file:
             for row in csv.DictReader(file):
+                if int(row["entered_ns"]) > self.ended_ns:
+                    continue
                 yield Packet(
                     link=row["link"],
                     is_request=row["direction"] == "request",
@@ -104,6 +117,7 @@ class Observations:
                     tcp_flags=row["tcp_flags"],
                     tcp_seq=_number(row["tcp_seq"]),
                     dns_id=_number(row["dns_id"]),
+                    fragment_offset=_number(row["fragment_offset"]),
                 )
 
 
