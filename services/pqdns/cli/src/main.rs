@@ -1,6 +1,7 @@
 //! The `pqdns` command: everything that touches a packet or a key.
 
 mod commands;
+mod metrics;
 mod report;
 
 use std::process::ExitCode;

@@ -2,6 +2,7 @@
 
 mod control;
 mod error;
+mod metrics;
 mod outcome;
 mod query;
 mod run;

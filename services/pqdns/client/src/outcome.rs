@@ -22,9 +22,9 @@ pub enum Security {
 /// The default is a query that got no answer.
 #[derive(Debug, Default, Serialize)]
 pub struct Verdict {
-    latency_ms: Option<f64>,
+    pub latency_ms: Option<f64>,
     rcode: Option<String>,
-    security: Security,
+    pub security: Security,
     extended_error: Option<u16>,
     extended_error_text: Option<String>,
 }

@@ -5,11 +5,13 @@ use std::io::{self, BufWriter, Write};
 use std::net::SocketAddr;
 use std::path::Path;
 
+use pqdns_metrics::Exporter;
 use pqdns_timing::{LatenessSummary, MICROSECOND, MILLISECOND, Nanos, now, request_prompt_wakeups};
 use serde::Serialize;
 
 use crate::control::Control;
 use crate::error::{Context, Error};
+use crate::metrics::Meter;
 use crate::schedule::Schedule;
 use crate::stub::Stub;
 use crate::workload::Workload;
@@ -50,12 +52,14 @@ pub fn run(
     timeout_ms: u32,
     pace: Pace,
     output: &Path,
+    metrics: Option<&Exporter>,
     mut report: impl FnMut(&Event) -> io::Result<()>,
 ) -> Result<(), Error> {
     let mut report = |event: &Event| report(event).context("standard output");
     let total = workload.questions.len();
     let mut file = BufWriter::new(File::create(output).context(output.display())?);
     let mut stub = Stub::open(server, Nanos::from(timeout_ms) * MILLISECOND, &workload.questions)?;
+    let mut meter = metrics.map(|exporter| Meter::start(exporter, total));
     request_prompt_wakeups();
     let (mut schedule, mut control) = match pace {
         Pace::Closed { before_each } => (None, before_each),
@@ -78,10 +82,16 @@ pub fn run(
         for outcome in &outcomes {
             let written = serde_json::to_writer(&mut file, outcome).map_err(io::Error::from);
             written.and_then(|()| file.write_all(b"\n")).context(output.display())?;
+            if let Some(meter) = &mut meter {
+                meter.count(&outcome.verdict);
+            }
         }
         if !outcomes.is_empty() && (now() >= next_progress || stub.finished() == total) {
             file.flush().context(output.display())?;
             report(&Event::Progress { done: stub.finished() })?;
+            if let Some(meter) = &meter {
+                meter.publish();
+            }
             next_progress = now() + PROGRESS_EVERY;
         }
     }

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use pqdns_channel::{Call, Reply};
 use pqdns_crypto::Catalogue;
+use pqdns_metrics::Latency;
 use pqdns_wire::{Name, Question, Rtype, show_name};
 use tokio::sync::{Notify, Semaphore};
 
@@ -62,6 +63,7 @@ pub struct Resolver {
     pub(crate) cache: RefCell<Cache>,
     pub(crate) key_flights: Flights<Name, Rc<ZoneKeys>>,
     pub(crate) stats: RefCell<Stats>,
+    pub(crate) latency: Latency,
     walks: Flights<(Question, Mode), Rc<Segment>>,
     deadline: Duration,
     slots: Semaphore,
@@ -80,6 +82,7 @@ impl Resolver {
             cache: Cache::new(config.cache_bytes).into(),
             key_flights: Flights::new(),
             stats: RefCell::default(),
+            latency: Latency::default(),
             walks: Flights::new(),
             deadline: config.deadline,
             slots: Semaphore::new(limits::CONCURRENT_QUERIES),

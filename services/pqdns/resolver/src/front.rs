@@ -34,6 +34,7 @@ struct Request {
 impl Resolver {
     /// `None` for what deserves no reply: less than a header, or a response.
     pub async fn reply(&self, bytes: &[u8], client_port: u16, transport: Transport) -> Option<Vec<u8>> {
+        let started = self.latency.start();
         let (request, question) = match Request::admit(bytes, transport) {
             Ok(admitted) => admitted,
             Err(refusal) => {
@@ -50,6 +51,7 @@ impl Resolver {
                 |cause: WireError| Fault::new(Code::Other, format!("the answer is too large: {cause}"));
             Ok((answer.security(), reply.encode(true).map_err(too_large)?, reply))
         });
+        self.latency.stop(started);
         let mut stats = self.stats.borrow_mut();
         stats.count(&work, outcome.as_ref().map(|(security, ..)| *security));
         match outcome {

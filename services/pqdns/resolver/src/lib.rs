@@ -17,6 +17,7 @@ mod inquiry;
 mod keys;
 mod limits;
 mod listen;
+mod metrics;
 mod reader;
 mod response;
 mod rrset;

@@ -10,12 +10,14 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use pqdns_delivery::{Effect, MAX_QUERY_BYTES, Outgoing, Server, ServerCounters};
+use pqdns_metrics::{Exporter, Latency, Page};
 use serde::Serialize;
 use tokio::net::UdpSocket;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_local;
 
 use crate::pipeline::{Mode, Note, Pipeline};
+use crate::tcp_front::FrontCounters;
 use crate::{daemon, tcp_front};
 
 #[derive(Debug, Serialize)]
@@ -33,6 +35,7 @@ struct Sidecar {
     backend: Pipeline,
     backend_reconnects: Rc<Cell<u64>>,
     send_errors: Cell<u64>,
+    fetch_latency: Rc<Latency>,
 }
 
 /// Serves until SIGTERM or SIGINT.
@@ -40,6 +43,7 @@ pub fn run_server_sidecar(
     server: Server,
     listen: SocketAddr,
     backend: SocketAddr,
+    metrics: Option<Exporter>,
     ready: impl FnOnce() -> io::Result<()>,
 ) -> io::Result<ServerStats> {
     daemon::raise_file_limit()?;
@@ -50,11 +54,16 @@ pub fn run_server_sidecar(
             backend: Pipeline::new(backend, Mode::Backend),
             backend_reconnects: Rc::default(),
             send_errors: Cell::default(),
+            fetch_latency: Rc::default(),
         });
         let shared = sidecar.clone();
         let front =
             tcp_front::listen(listen, async move |client, query| shared.answer_stream(client, &query).await)?;
         spawn_local(sidecar.clone().serve_datagrams());
+        if let Some(exporter) = metrics {
+            let (sidecar, front) = (sidecar.clone(), front.clone());
+            exporter.keep_publishing(move || sidecar.metrics(&front));
+        }
         Ok((sidecar, front))
     };
     let (sidecar, front) = daemon::serve(start, ready)?;
@@ -69,13 +78,35 @@ pub fn run_server_sidecar(
 }
 
 impl Sidecar {
+    fn metrics(&self, front: &FrontCounters) -> Page {
+        let counters = self.server.borrow().counters();
+        let messages = [("udp", counters.datagrams), ("tcp", counters.tcp_queries)];
+        Page::new("pqdns_server_sidecar")
+            .counters("requests", "Datagrams, and queries over TCP.", "protocol", &messages)
+            .counter("tcp_connections", "Connections accepted.", front.connections.get())
+            .counter("dropped", "Messages given no reply.", counters.dropped + front.dropped.get())
+            .counter("refused", "Given an error, or sent to TCP, by the sidecar itself.", counters.refused)
+            .counter("snapshots", "Answers kept for further requests.", counters.snapshots)
+            .gauge("peak_state_bytes", "The most held for unfinished exchanges.", counters.peak_state_bytes)
+            .counter("backend_failures", "Fetches that brought no answer.", counters.backend_failures)
+            .counter(
+                "backend_reconnects",
+                "Connections to the server reopened.",
+                self.backend_reconnects.get(),
+            )
+            .counter("send_errors", "Datagrams that the kernel refused.", self.send_errors.get())
+            .latency("fetch", "Of whole answers from the name server.", &self.fetch_latency)
+    }
+
     fn fetch(&self, query: Bytes, done: impl FnOnce(Option<Bytes>) + 'static) {
         let (reconnects, mut done) = (self.backend_reconnects.clone(), Some(done));
+        let (latency, started) = (self.fetch_latency.clone(), self.fetch_latency.start());
         self.backend.ask(query, move |note| match note {
             Note::Socket { reopened, .. } => reconnects.update(|count| count + u64::from(reopened)),
             Note::Sent => {}
             Note::Done(answer) => {
                 if let Some(done) = done.take() {
+                    latency.stop(started.filter(|_| answer.is_ok()));
                     done(answer.ok());
                 }
             }

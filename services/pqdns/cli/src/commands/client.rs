@@ -1,9 +1,14 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use pqdns_client::{Control, Flush, Pace, Workload};
 
+use crate::metrics::MetricsOption;
 use crate::report::{bad_input, print_json};
+
+/// Between two scrapes of this process lies a scrape of every other process of the testbed.
+const LAST_SCRAPES: usize = 2;
 
 #[derive(Clone, clap::ValueEnum)]
 enum BeforeEach {
@@ -36,6 +41,11 @@ pub struct Args {
     /// What to do before each query, outside its timing
     #[arg(long, requires = "control")]
     before_each: Option<BeforeEach>,
+    #[command(flatten)]
+    metrics: MetricsOption,
+    /// At the end, wait this long at most for two more scrapes; up to a minute
+    #[arg(long, value_name = "N", requires = "metrics", value_parser = clap::value_parser!(u64).range(..=60_000))]
+    linger_ms: Option<u64>,
 }
 
 fn parse_rate(text: &str) -> Result<f64, &'static str> {
@@ -51,5 +61,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let before_each =
         args.control.zip(flush).map(|(path, flush)| Control::connect(&path, flush)).transpose()?;
     let pace = args.rate.map_or(Pace::Closed { before_each }, |per_second| Pace::Open { per_second });
-    Ok(pqdns_client::run(args.server, &workload, args.timeout_ms, pace, &args.output, print_json)?)
+    let exporter = args.metrics.start()?;
+    let metrics = exporter.as_ref();
+    pqdns_client::run(args.server, &workload, args.timeout_ms, pace, &args.output, metrics, print_json)?;
+    if let Some((exporter, linger_ms)) = metrics.zip(args.linger_ms)
+        && !exporter.await_scrapes(LAST_SCRAPES, Duration::from_millis(linger_ms))
+    {
+        eprintln!("warning: the final metrics were not scraped twice in {linger_ms} ms");
+    }
+    Ok(())
 }

@@ -11,6 +11,7 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{LocalSet, spawn_local};
 
+use crate::metrics::MetricsOption;
 use crate::report::{bad_input, print_json};
 
 #[derive(clap::Args)]
@@ -36,6 +37,8 @@ pub struct Args {
     /// How long one client query may take
     #[arg(long, value_name = "N", default_value_t = 60_000, value_parser = value_parser!(u32).range(1..))]
     deadline_ms: u32,
+    #[command(flatten)]
+    metrics: MetricsOption,
 }
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
@@ -62,6 +65,10 @@ async fn serve(args: Args, config: Config) -> anyhow::Result<()> {
         let control =
             Control::bind(path).await.with_context(|| format!("cannot listen on {}", path.display()))?;
         spawn_local(control.serve(resolver.clone()));
+    }
+    if let Some(exporter) = args.metrics.start()? {
+        let resolver = resolver.clone();
+        exporter.keep_publishing(move || resolver.metrics());
     }
     print_json(&json!({"event": "ready"}))?;
     tokio::select! {

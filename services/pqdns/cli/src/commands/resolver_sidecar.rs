@@ -7,6 +7,7 @@ use pqdns_delivery::{DEFAULT_MAX_UDP_SIZE, Delivery, Settings};
 use pqdns_sidecar::{ConfigFile, Front, ResolverConfig, Route, run_resolver_sidecar};
 use serde_json::json;
 
+use crate::metrics::MetricsOption;
 use crate::report::{bad_input, print_json};
 
 #[derive(clap::Args)]
@@ -16,6 +17,8 @@ pub struct Args {
     /// Serve a resolver over a local channel, as this JSON file describes
     #[arg(long, value_name = "FILE", required_unless_present = "listen", conflicts_with = "Alone")]
     config: Option<PathBuf>,
+    #[command(flatten)]
+    metrics: MetricsOption,
     #[command(flatten)]
     alone: Alone,
 }
@@ -87,7 +90,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         None => args.alone.config(catalogue),
     };
     let ready = || print_json(&json!({"event": "ready"}));
-    let mut stats = json!(run_resolver_sidecar(config.map_err(bad_input)?, ready)?);
+    let mut stats = json!(run_resolver_sidecar(config.map_err(bad_input)?, args.metrics.start()?, ready)?);
     stats["event"] = "stats".into();
     Ok(print_json(&stats)?)
 }

@@ -7,6 +7,7 @@ use pqdns_delivery::{DEFAULT_MAX_UDP_SIZE, DEFAULT_STATE_BYTES, Delivery, Server
 use pqdns_sidecar::run_server_sidecar;
 use serde_json::json;
 
+use crate::metrics::MetricsOption;
 use crate::report::{bad_input, print_json};
 
 #[derive(clap::Args)]
@@ -35,11 +36,14 @@ pub struct Args {
     /// The cap on memory held for unfinished exchanges
     #[arg(long, value_name = "N", default_value_t = DEFAULT_STATE_BYTES)]
     state_bytes: usize,
+    #[command(flatten)]
+    metrics: MetricsOption,
 }
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
-    let Args { listen, backend, delivery, max_udp_size, cookies, kem_key, second_delivery, state_bytes } =
-        args;
+    let Args {
+        listen, backend, delivery, max_udp_size, cookies, kem_key, second_delivery, state_bytes, ..
+    } = args;
     if listen == backend {
         return Err(bad_input(format!(
             "--listen and --backend are both {listen}; the sidecar would ask itself"
@@ -50,7 +54,9 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let settings = ServerSettings { delivery, max_udp_size, second_delivery, cookies, kem_key, state_bytes };
     let server = Server::new(&settings).map_err(bad_input)?;
     let mut stats =
-        json!(run_server_sidecar(server, listen, backend, || print_json(&json!({"event": "ready"})))?);
+        json!(run_server_sidecar(server, listen, backend, args.metrics.start()?, || print_json(
+            &json!({"event": "ready"})
+        ))?);
     stats["event"] = "stats".into();
     Ok(print_json(&stats)?)
 }

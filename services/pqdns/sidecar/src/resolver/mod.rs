@@ -4,11 +4,14 @@ mod channel;
 mod config;
 mod exchange_log;
 mod forwarder;
+mod metrics;
 mod ports;
 mod upstream;
 
 use std::io;
 use std::rc::Rc;
+
+use pqdns_metrics::Exporter;
 
 pub use config::{ConfigFile, Front, ResolverConfig, Route};
 pub use upstream::ResolverStats;
@@ -20,6 +23,7 @@ use crate::daemon;
 /// Serves until SIGTERM or SIGINT, and completes the exchange log.
 pub fn run_resolver_sidecar(
     config: ResolverConfig,
+    metrics: Option<Exporter>,
     ready: impl FnOnce() -> io::Result<()>,
 ) -> io::Result<ResolverStats> {
     let ResolverConfig { front, settings, exchange_log } = config;
@@ -27,6 +31,10 @@ pub fn run_resolver_sidecar(
     let log = Rc::new(ExchangeLog::create(exchange_log.as_deref())?);
     let start = || {
         let upstream = Upstream::start(settings, log.clone(), files);
+        if let Some(exporter) = metrics {
+            let upstream = upstream.clone();
+            exporter.keep_publishing(move || upstream.metrics());
+        }
         let (socket_file, tcp) = match front {
             Front::Channel { path, address_book } => {
                 (Some(channel::listen(path, address_book, upstream.clone())?), None)

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 use bytes::Bytes;
 use pqdns_channel::{Answer, Failure, ZoneFacts};
 use pqdns_delivery::{Action, Exchange, Peer, Settings};
+use pqdns_metrics::Page;
 use pqdns_wire::{Message, Name, show_name};
 use serde::Serialize;
 use tokio::net::UdpSocket;
@@ -18,6 +19,7 @@ use tokio::sync::mpsc;
 
 use super::Route;
 use super::exchange_log::{Direction, Entry, Event, ExchangeLog, Flow, Protocol};
+use super::metrics::Meter;
 use super::ports::Ports;
 use crate::pipeline::{Mode, Note, Pipeline};
 
@@ -49,6 +51,8 @@ pub(super) struct Upstream {
     ports: RefCell<Ports>,
     log: Rc<ExchangeLog>,
     stats: RefCell<ResolverStats>,
+    /// From the first call of `metrics`.
+    meter: RefCell<Option<Meter>>,
     running: Cell<usize>,
     max_running: usize,
 }
@@ -62,6 +66,7 @@ impl Upstream {
             ports: RefCell::new(Ports::new(files / 3)),
             log,
             stats: RefCell::default(),
+            meter: RefCell::default(),
             running: Cell::new(0),
             // An exchange holds up to two sockets.
             max_running: MAX_EXCHANGES.min(files / 4),
@@ -84,6 +89,12 @@ impl Upstream {
 
     pub fn count_dropped(&self) {
         self.stats.borrow_mut().dropped += 1;
+    }
+
+    pub fn metrics(&self) -> Page {
+        let mut stats = self.stats.borrow().clone();
+        stats.dropped += self.ports.borrow().late;
+        self.meter.borrow_mut().get_or_insert_default().page(&stats)
     }
 
     pub fn final_stats(&self) -> ResolverStats {
@@ -293,6 +304,9 @@ impl Drop for Trace<'_> {
         stats.retransmissions += entry.retransmissions;
         stats.reconnects += entry.reconnects;
         stats.dropped += self.dropped;
+        if let Some(meter) = upstream.meter.borrow_mut().as_mut() {
+            meter.count(&entry);
+        }
         upstream.log.add(entry);
     }
 }

@@ -1,0 +1,13 @@
+//! Serves a process's counters and latencies to Prometheus. docs/metrics.md lists them.
+//!
+//! The thread that handles packets keeps its own counters, and now and then publishes a copy as a [`Page`]. The
+//! [`Exporter`]'s thread does the formatting and all the I/O, so no scraper can hold a query up.
+
+mod exporter;
+mod latency;
+mod page;
+mod process;
+
+pub use exporter::Exporter;
+pub use latency::Latency;
+pub use page::Page;
