@@ -63,9 +63,14 @@ def check_link(name: str, link: Link, path: PathProbe, loss: LossProbe, toleranc
     if link.rate_bps and not _rate_holds(link.rate_bps, path.rate_bps, tolerance_us):
         measured_rate = show_rate(round(path.rate_bps, -3)) if path.rate_bps else "none"
         raise differs("a rate", show_rate(link.rate_bps), measured_rate, noise=True)
+    check_loss(name, link, loss)
+
+
+def check_loss(name: str, link: Link, loss: LossProbe) -> None:
     if not loss_holds(link.loss, loss):
-        many = loss.lost > loss.sent * link.loss
-        raise differs("a loss", show_share(link.loss), f"{loss.lost} of {loss.sent} probes", noise=many)
+        asked, measured = show_share(link.loss), f"{loss.lost} of {loss.sent} probes"
+        cause = f"calibration of the {name} link: asked for a loss of {asked}, measured {measured}"
+        raise Disturbed(cause) if loss.lost > loss.sent * link.loss else PqlabError(cause)
 
 
 def _rate_holds(asked_bps: int, measured_bps: float | None, tolerance_us: int) -> bool:

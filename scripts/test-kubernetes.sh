@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# The Kubernetes tests, with all their set-up: tools, images from the Dockerfiles, and a private cluster.
+# Where no cluster can start, it says why and succeeds. Needs `make build test-tools`.
+#
+#   scripts/test-kubernetes.sh [--prebuilt] [PYTEST-ARGUMENT...]
+#
+# --prebuilt puts the programs in build/bin into the images. A cluster that is already up is used, and left up.
+set -euo pipefail
+# shellcheck source=scripts/kubernetes/env.sh
+source "$(dirname "$0")/kubernetes/env.sh"
+cd "$root"
+cluster=scripts/kubernetes/cluster.sh
+
+# -count, because Go does not know that the tests read the chart.
+check_chaos_objects() {
+  CGO_ENABLED=0 go -C tests/kubernetes/chaosspec test -trimpath -count=1 ./...
+}
+
+if ! "$cluster" possible; then
+  echo "SKIPPED: the tests on a Kubernetes cluster" >&2
+  if command -v helm >/dev/null; then
+    check_chaos_objects
+  else
+    echo "SKIPPED: the check of the NetworkChaos objects, which needs helm" >&2
+  fi
+  exit
+fi
+
+building=(--test-cluster)
+if [ "${1:-}" = --prebuilt ]; then building+=("$1") && shift; fi
+scripts/kubernetes/install-tools.sh
+check_chaos_objects
+
+echo "Building the images; the log is build/images.log" >&2
+scripts/build-images.sh "${building[@]}" &>build/images.log || { tail -n 60 build/images.log >&2 && exit 1; }
+scripts/kubernetes/prometheus-image.sh &>>build/images.log || { tail -n 60 build/images.log >&2 && exit 1; }
+
+if ! "$cluster" status; then
+  trap '"$cluster" down' EXIT
+  "$cluster" up
+fi
+"$cluster" load
+(($#)) || set -- tests/kubernetes
+"$cluster" run build/venv/bin/pytest "$@"

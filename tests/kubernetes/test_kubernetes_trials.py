@@ -1,0 +1,143 @@
+"""Trials on a real cluster give what the local backend gives."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import pytest
+import yaml
+from kubernetes_runs import COUNTS, UNIMPAIRED, run
+
+pytestmark = pytest.mark.timeout(1800)
+# The Role in docs/kubernetes.md.
+RULES = [
+    {
+        "apiGroups": ["", "networking.k8s.io"],
+        "resources": ["pods", "configmaps", "secrets", "networkpolicies"],
+        "verbs": ["get", "list", "watch", "create", "update", "patch", "delete"],
+    },
+    {"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["get", "create"]},
+    {"apiGroups": [""], "resources": ["events"], "verbs": ["list"]},
+]
+
+
+def kubeconfig_with_one_role(namespace, folder):
+    namespace.create(
+        {
+            "apiVersion": "rbac.authorization.k8s.io/v1",
+            "kind": "Role",
+            "metadata": {"name": "lab"},
+            "rules": RULES,
+        }
+    )
+    namespace.kubectl(
+        "create", "rolebinding", "lab", "--role=lab", f"--serviceaccount={namespace.name}:default"
+    )
+    config = yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text())
+    config["users"][0]["user"] = {"token": namespace.kubectl("create", "token", "default").strip()}
+    (folder / "kubeconfig").write_text(yaml.safe_dump(config))
+    return str(folder / "kubeconfig")
+
+
+def provenance(results):
+    return json.loads((results.folder / "run.json").read_text())
+
+
+def test_ten_trials_at_once_count_what_the_local_backend_counts(namespace, tmp_path):
+    environment = namespace.environment(tmp_path) | {
+        "KUBECONFIG": kubeconfig_with_one_role(namespace, tmp_path)
+    }
+    # A timer that never fires, so that a busy machine adds no packet.
+    settings = {"transport": {"retransmit_timer": "10s"}, "workload": {"queries": 4, "timeout": "60s"}}
+    matrix = {
+        "server": ["coredns", "bind"],
+        "delivery": ["tcp-fallback", "udp", "arrf-parallel", "qbf-2rtt", "sl-dnssec"],
+    }
+    most_at_once = 0
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run, tmp_path / "cluster", environment, settings, matrix)
+        while most_at_once < 10 and not running.done():
+            resolvers = namespace.items("pods", "--selector=pqlab/trial,app.kubernetes.io/component=resolver")
+            most_at_once = max(most_at_once, sum(pod["status"]["phase"] == "Running" for pod in resolvers))
+            wait([running], timeout=1)
+    on_cluster, local = (
+        running.result(),
+        run(tmp_path / "local", environment, settings, matrix, backend="local"),
+    )
+
+    assert most_at_once == 10
+    assert namespace.leftovers() == []
+    for trial in on_cluster.trials:
+        twin = local.trial(trial=trial["trial"])
+        assert (trial["status"], trial["secure"]) == ("ok", "4")
+        # A busy machine changes how TCP acknowledges.
+        same = [
+            "upstream_round_trips",
+            "delivery_used_share",
+            *COUNTS * (trial["delivery"] != "tcp-fallback"),
+        ]
+        assert {key: trial[key] for key in same} == {key: twin[key] for key in same}, trial
+        assert on_cluster.evidence(trial)["links"]["leaf"]["path"]["rtt_min_us"] >= 20_000
+    described = provenance(on_cluster)
+    assert (described["backend"], described["shaper"]) == ("kubernetes", "builtin")
+    assert {"bind", "coredns", "kubernetes", "liboqs"} <= described["versions"].keys()
+
+
+def test_many_clients_share_a_workload_over_lossy_links(namespace, tmp_path):
+    settings = {
+        "server": "nsd",
+        "delivery": "arrf-parallel",
+        "link": {"loss": "10%", "mtu": 1400},
+        "workload": {"queries": 50, "queries_per_second": 25, "clients": 4, "timeout": "60s"},
+    }
+    results = run(tmp_path, namespace.environment(tmp_path), settings)
+
+    [trial] = results.trials
+    assert [row["name"] for row in results.queries(trial)] == [f"test{index}.example." for index in range(50)]
+    assert trial["secure"] == "50"
+    assert int(trial["lost_packets"]) > 0
+    evidence = results.evidence(trial)
+    assert evidence["links"]["leaf"]["path"]["mtu"] == 1400
+    links = evidence["processes"]["shaper"]["links"]
+    asked = [links[name]["request"]["packets"] for name in ("client", "client-1", "client-2", "client-3")]
+    assert asked == [13, 13, 12, 12]
+    assert all(trace["packets"][0]["from"] == "client" for trace in results.traces(trial))
+
+
+def test_observers_count_what_the_built_in_shaper_counts(namespace, tmp_path):
+    """They are what counts under Chaos Mesh."""
+    environment = namespace.environment(tmp_path, shaper="none")
+    settings = UNIMPAIRED | {
+        "server": "knot",
+        "delivery": "arrf-sequential",
+        "transport": {"retransmit_timer": "10s"},
+        "workload": {"queries": 4, "cache": "cold", "timeout": "60s"},
+    }
+    [observed] = run(tmp_path / "cluster", environment, settings).trials
+    [relayed] = run(tmp_path / "local", environment, settings, backend="local").trials
+
+    same = ["secure", "upstream_round_trips", "lost_packets", *COUNTS]
+    assert {key: observed[key] for key in same} == {key: relayed[key] for key in same}
+    assert float(observed["upstream_round_trips"]) > 4
+
+
+def test_the_restricted_level_says_what_it_cannot_measure(restricted_namespace, tmp_path):
+    environment = restricted_namespace.environment(tmp_path, {"podSecurity": "restricted"})
+    matrix = {"link.delay": ["0ms", "5ms"], "link.mtu": [1500, 1400], "tcp.initial_window": [10, 20]}
+    results = run(tmp_path, environment, {"link": {"rate": "unlimited"}, "server_sidecar": False}, matrix)
+
+    [measured] = [trial for trial in results.trials if trial["status"] == "ok"]
+    assert (measured["secure"], measured["delivery_used_share"]) == ("4", "1")
+    assert float(measured["latency_mean_ms"]) > 0
+    assert {measured[key] for key in ("upstream_round_trips", "lost_packets", "amplification", *COUNTS)} == {
+        ""
+    }
+    reasons = " ".join(trial["reason"] for trial in results.trials if trial["status"] == "unsupported")
+    for cause in (
+        "there is no shaper",
+        "an MTU of 1500, which cannot be changed",
+        "tcp settings cannot be applied",
+    ):
+        assert cause in reasons
+    assert provenance(results)["shaper"] == "none"

@@ -1,0 +1,99 @@
+"""charts/testbed by itself."""
+
+import pytest
+import yaml
+
+from support.cluster import TESTBED_CHART, tool
+
+pytestmark = pytest.mark.usefixtures("cluster")
+
+
+def render(values, status=0):
+    return tool("helm", "template", "one", TESTBED_CHART, f"--set={values}", status=status)
+
+
+def test_an_install_gives_a_hierarchy_that_validates_across_shaped_links(namespace):
+    values = "delivery=sl-dnssec,denial=nsec3,zones.tld.delivery=arrf-parallel,links.client.delayUs=150000"
+    namespace.helm("install", "one", TESTBED_CHART, f"--set={values}", "--wait", "--timeout=8m")
+    assert "Succeeded" in namespace.helm("test", "one")
+
+    in_client = ["exec", "one-client", "--container=client", "--"]
+    dig = 'dig @$(sed -n "s/^resolver //p" addresses) +timeout=60 +yaml test7.example.test.'
+    [reply] = yaml.safe_load(namespace.kubectl(*in_client, "sh", "-c", dig))
+    message = reply["message"]
+    assert "ad" in message["response_message_data"]["flags"].split()
+    assert message["response_message_data"]["ANSWER_SECTION"][0].endswith("203.0.113.1")
+    assert (message["response_time"] - message["query_time"]).total_seconds() >= 0.29
+
+    refusal = namespace.kubectl(*in_client, "/testbed/validate.sh", "resolver.one", "other.test.", status=1)
+    assert "no secure NOERROR" in refusal
+
+
+@pytest.mark.parametrize(
+    ("values", "complaint"),
+    [
+        ("link.loss=2", "/link/loss"),
+        ("clients=33", "/clients"),
+        ("algoritm=ed25519", "algoritm"),
+        ("zones.leaf.origin=example", "/zones/leaf/origin"),
+        ("podSecurity=restricted", "the built-in shaper needs NET_ADMIN"),
+        ("shaper=chaos-mesh,chaos.enabled=true,link.rateBps=1500", "whole kilobits"),
+    ],
+)
+def test_bad_values_are_refused(values, complaint):
+    assert complaint in render(values, status=1)
+
+
+def test_only_the_restricted_option_passes_the_restricted_level(restricted_namespace):
+    create = ["create", "--dry-run=server", "--filename=-"]
+    restricted_namespace.kubectl(*create, stdin=render("podSecurity=restricted,shaper=chaos-mesh"))
+    assert "violates PodSecurity" in restricted_namespace.kubectl(
+        *create, stdin=render("clients=1"), status=1
+    )
+
+
+def test_a_trials_policy_covers_its_pods_and_names_no_other_peer():
+    objects = [each for each in yaml.safe_load_all(render("runner.enabled=true,clients=2")) if each]
+    [policy] = [each["spec"] for each in objects if each["kind"] == "NetworkPolicy"]
+    own = policy["podSelector"]
+    assert own["matchLabels"]["app.kubernetes.io/instance"] == "one"
+    assert policy["policyTypes"] == ["Ingress", "Egress"]
+    assert policy["ingress"] == [{"from": [{"podSelector": own}]}]
+    assert policy["egress"] == [{"to": [{"podSelector": own}]}]
+    pods = [each for each in objects if each["kind"] == "Pod"]
+    assert len(pods) == 6
+    assert all(own["matchLabels"].items() <= pod["metadata"]["labels"].items() for pod in pods)
+
+
+def test_testbeds_spread_over_nodes_and_each_stays_on_one(namespace):
+    """The real scheduler, with nodes that have no kubelet."""
+    room = {"cpu": "8", "memory": "16Gi", "pods": "100"}
+    nodes = [f"{namespace.name}-{index}" for index in range(3)]
+    for name in nodes:
+        metadata = {"name": name, "labels": {"kubernetes.io/hostname": name, "pool": namespace.name}}
+        namespace.create(
+            {
+                "apiVersion": "v1",
+                "kind": "Node",
+                "metadata": metadata,
+                "status": {"allocatable": room, "capacity": room},
+            }
+        )
+    try:
+        values = {
+            "runner": {"enabled": True},
+            "nodeSelector": {"pool": namespace.name},
+            "tolerations": [{"operator": "Exists"}],
+        }
+        for release in ("one", "two", "three"):
+            namespace.helm("install", release, TESTBED_CHART, "--values=-", stdin=yaml.safe_dump(values))
+        namespace.kubectl("wait", "pods", "--all", "--for=condition=PodScheduled", "--timeout=5m")
+        places = {
+            (pod["metadata"]["labels"]["app.kubernetes.io/instance"], pod["spec"]["nodeName"])
+            for pod in namespace.items("pods")
+        }
+        assert sorted(node for _, node in places) == nodes
+        assert len({release for release, _ in places}) == 3
+    finally:
+        namespace.kubectl("delete", "pods", "--all", "--force", "--grace-period=0")
+        namespace.kubectl("delete", "nodes", *nodes)

@@ -1,0 +1,74 @@
+"""The test cluster (scripts/kubernetes/cluster.sh), as its tests see it."""
+
+import json
+import os
+import secrets
+import subprocess
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import yaml
+
+from support.programs import ROOT
+
+TESTBED_CHART = ROOT / "charts/testbed"
+_PATIENCE_S = 400
+
+
+def tool(*command, stdin=None, status=0):
+    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stderr if status else done.stdout
+
+
+def eventually(find):
+    """What it gives, once that is true."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while not (found := find()):
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.5)
+    return found
+
+
+@dataclass(frozen=True)
+class Namespace:
+    name: str
+
+    def kubectl(self, *args, **more):
+        return tool("kubectl", f"--namespace={self.name}", *args, **more)
+
+    def helm(self, *args, **more):
+        return tool("helm", f"--namespace={self.name}", *args, **more)
+
+    def create(self, *objects):
+        self.kubectl("create", "--filename=-", stdin=yaml.safe_dump_all(objects))
+
+    def items(self, kinds, *selectors):
+        return json.loads(self.kubectl("get", kinds, *selectors, "--output=json"))["items"]
+
+    def leftovers(self, kinds="pods,configmaps,secrets,services,networkpolicies"):
+        """What testbeds have in it, Helm's records included."""
+        names = self.kubectl("get", kinds, "--output=name").split()
+        return [name for name in names if "pqlab-trial" in name or "pqlab-preflight" in name]
+
+    def environment(self, folder, values=None, **options):
+        """Variables that send the kubernetes backend here."""
+        if values:
+            options["values"] = folder / f"values-{secrets.token_hex(3)}.yaml"
+            options["values"].write_text(yaml.safe_dump(values))
+        options["namespace"] = self.name
+        variables = {f"PQLAB_KUBERNETES_{key.upper()}": str(value) for key, value in options.items()}
+        return os.environ | variables | {"PQLAB_DATA": str(folder / "data")}
+
+
+@contextmanager
+def new_namespace(**labels):
+    namespace = Namespace(f"test-{secrets.token_hex(4)}")
+    metadata = {"name": namespace.name, "labels": labels}
+    namespace.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+    try:
+        eventually(lambda: namespace.items("serviceaccounts"))
+        yield namespace
+    finally:
+        namespace.kubectl("delete", "namespace", namespace.name, "--wait=false")
