@@ -29,9 +29,6 @@ def test_server_gives_back_every_signed_rrset(zone_file, server_id, tmp_path):
     assert len(signatures) > 55
     with serve(server_id, ORIGIN, zone_file, tmp_path) as server:
         for name, rrsigs in signatures:
-            # CoreDNS's library drops the relay of an AMTRELAY record that has the discovery bit.
-            if server_id == "coredns" and name[0] == b"discovery":
-                continue
             answer = server.tcp(name, rrsigs.covers).answer
             expected = [zone.find_rdataset(name, rrsigs.covers), rrsigs]
             assert [set(rrset) for rrset in answer] == [set(rdataset) for rdataset in expected], name

@@ -16,6 +16,10 @@ const (
 	soaNumbersBytes  = 20
 )
 
+// The library drops the relay of an AMTRELAY record that has the discovery bit. As an unknown type (RFC 3597),
+// which is how the signer writes it, the record keeps its bytes.
+func init() { delete(dns.TypeToRR, dns.TypeAMTRELAY) }
+
 // A record is one line of a zone file on its way into a node.
 type record struct {
 	rtype     uint16 // of a signature, the type it covers
