@@ -48,14 +48,30 @@ def attribute(observations: Observations) -> Attribution:
             exchange.packets.append(packet)
         else:
             unexplained += 1
+    flows.mark_repeats()
+    retries = _Retries(queries.values())
     for exchange in exchanges:
-        if exchange.record.started_ns < observations.started_ns:
+        if not observations.started_ns <= exchange.record.started_ns <= observations.ended_ns:
             continue
-        if query := queries.get(exchange.record.cause):
+        if query := queries.get(exchange.record.cause) or retries.behind(exchange.record):
             query.exchanges.append(exchange)
         else:
             unexplained += len(exchange.packets)
     return Attribution(list(queries.values()), unexplained, fates)
+
+
+class _Retries:
+    """After a truncated answer the client asks again over TCP, with the same ID but from another port."""
+
+    def __init__(self, queries: Iterable[TracedQuery]) -> None:
+        self._by_id: defaultdict[str, list[TracedQuery]] = defaultdict(list)
+        for query in queries:
+            if query.answer.truncated:
+                self._by_id[query.answer.cause.partition("/")[2]].append(query)
+
+    def behind(self, exchange: Exchange) -> TracedQuery | None:
+        same_id = reversed(self._by_id.get(exchange.cause.partition("/")[2], []))
+        return next((query for query in same_id if query.answer.sent_ns <= exchange.started_ns), None)
 
 
 class _Flows:
@@ -72,6 +88,21 @@ class _Flows:
                 busy_until_ns = max(busy_until_ns, earlier.record.finished_ns)
                 if later.record.started_ns < busy_until_ns:
                     earlier.pipelined = later.pipelined = True
+
+    def mark_repeats(self) -> None:
+        """By connection, not by exchange: on a shared one, a later exchange owns the second sending."""
+        for (protocol, port, _), users in self._users.items():
+            if protocol != "tcp":
+                continue
+            sent: set[tuple[bool, int | None]] = set()
+            for exchange in users:
+                exchange.packets.sort(key=lambda packet: packet.entered_ns)
+                for index, packet in enumerate(exchange.packets):
+                    is_segment = packet.payload_bytes or {"S", "F"} & set(packet.tcp_flags)
+                    if (packet.protocol, packet.asker_port) == (protocol, port) and is_segment:
+                        start = (packet.is_request, packet.tcp_seq)
+                        exchange.packets[index] = packet._replace(repeated=start in sent)
+                        sent.add(start)
 
     def owner(self, packet: Packet) -> TracedExchange | None:
         # An ICMP error carries the ports of the datagram that it is about.

@@ -4,12 +4,49 @@ from pqlab.errors import PqlabError
 from pqlab.experiment.quantities import show_duration
 from pqlab.measure.attribution import Attribution
 from pqlab.measure.records import Observations
+from pqlab.measure.round_trips import fragmented
 from pqlab.measure.verdict import Disturbed
 
 # The 99th percentile may be this many times the tolerance.
 _TAIL_FACTOR = 5
 # How much of its rate a client may lose to its own stalls.
 _SLIP_SHARE = 0.01
+# How many of a warm trial's queries may fetch keys, as a long one outlives a real zone's TTL.
+_UNWARM_SHARE = 0.01
+
+
+def check_warm(attribution: Attribution) -> None:
+    """A zone whose keys are never to be had is asked nothing else. That is a result, and not a cold cache."""
+    records = [exchange.record for query in attribution.queries for exchange in query.exchanges]
+    usable = {record.zone for record in records if record.type != "DNSKEY"}
+    fetched = [
+        {each.record.zone for each in query.exchanges if each.record.type == "DNSKEY"} & usable
+        for query in attribution.queries
+        if query.answer.type != "DNSKEY"
+    ]
+    if (count := sum(map(bool, fetched))) > len(attribution.queries) * _UNWARM_SHARE:
+        zones = ", ".join(sorted({zone for each in fetched for zone in each}))
+        raise PqlabError(
+            f"the cache was not warm: {count} of {len(attribution.queries)} queries fetched the keys of {zones} "
+            "as priming failed (see priming.jsonl) or their TTL ran out; "
+            "raise the TTL of the zone's SOA, or set workload.cache to natural"
+        )
+
+
+def check_reassembly(observations: Observations, attribution: Attribution) -> None:
+    if observations.reassembled is None:
+        return
+    whole = 0
+    for query in attribution.queries:
+        for exchange in query.exchanges:
+            replies = [packet for packet in exchange.packets if not packet.is_request]
+            came = [bool(packet.left_ns and packet.left_ns <= observations.ended_ns) for packet in replies]
+            whole += sum(all(came[index] for index in datagram) for datagram in fragmented(replies))
+    if (drops := whole - observations.reassembled) > 0:
+        raise Disturbed(
+            f"this machine failed to reassemble {drops} datagrams whose IP fragments all arrived; "
+            "lower the loss or the rate of queries"
+        )
 
 
 def check_health(observations: Observations, attribution: Attribution, tolerance_us: int) -> None:
@@ -18,14 +55,17 @@ def check_health(observations: Observations, attribution: Attribution, tolerance
         raise PqlabError(f"{shaper['strays']} packets were addressed outside the testbed; none left it")
     if too_big := attribution.fates["too-big"]:
         raise PqlabError(f"{too_big} frames were over the MTU; segmentation offload is still on")
-    if drops := shaper["kernel_drops"] + client["kernel_drops"] + observations.socket_drops:
+    if drops := (shaper["kernel_drops"] or 0) + client["kernel_drops"] + observations.socket_drops:
         raise Disturbed(f"this machine dropped {drops} packets that the link did not")
+    check_reassembly(observations, attribution)
     if attribution.unexplained:
         raise Disturbed(f"{attribution.unexplained} upstream packets belong to no query")
     sent_ns = [query.answer.sent_ns for query in attribution.queries]
     allowed_us = max(tolerance_us * _TAIL_FACTOR, (max(sent_ns) - min(sent_ns)) / 1000 * _SLIP_SHARE)
     if (slipped_us := client["slipped_us"] or 0) > allowed_us:
-        raise Disturbed(f"the client could not hold its rate: it fell {show_duration(round(slipped_us))} behind")
+        raise Disturbed(
+            f"the client could not hold its rate: it fell {show_duration(round(slipped_us))} behind"
+        )
     for part in ("shaper", "client"):
         for percentile, limit_us in (("p50", tolerance_us), ("p99", tolerance_us * _TAIL_FACTOR)):
             if (late_us := observations.stats[part][f"lateness_{percentile}_us"] or 0) > limit_us:

@@ -88,6 +88,8 @@ class Observations:
     saw_packets: bool = True
     # Where the testbed ran on after the workload: what came later than this is no part of it.
     ended_ns: float = math.inf
+    # Datagrams that the resolver's kernel put together from IP fragments, where that is known.
+    reassembled: int | None = None
 
     def answers(self) -> list[Answer]:
         with (self.folder / "answers.jsonl").open() as lines:

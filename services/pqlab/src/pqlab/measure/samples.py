@@ -1,10 +1,10 @@
 """One sample, and one trace, per query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pqlab.measure.attribution import TracedExchange, TracedQuery
 from pqlab.measure.records import Packet
-from pqlab.measure.round_trips import exchange_round_trips, longest_chain
+from pqlab.measure.round_trips import chain_lengths, exchange_round_trips, longest_chain, packet_round_trips
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,18 +17,18 @@ class Sample:
     security: str
     latency_ms: float | None
     upstream_round_trips: int | None
-    upstream_tx_packets: int
-    upstream_rx_packets: int
-    upstream_tx_bytes: int
-    upstream_rx_bytes: int
+    upstream_tx_packets: int | None
+    upstream_rx_packets: int | None
+    upstream_tx_bytes: int | None
+    upstream_rx_bytes: int | None
     amplification: float | None
     upstream_exchanges: int
     upstream_answers: int
     delivery_used: int
     retransmissions: int
-    tcp_retransmissions: int
+    tcp_retransmissions: int | None
     reconnects: int
-    lost_packets: int
+    lost_packets: int | None
     fallbacks: int
     fallback_reason: str | None
     error: str | None
@@ -62,12 +62,26 @@ def sample_of(query: TracedQuery) -> Sample:
         upstream_answers=sum(record.failure is None for record in records),
         delivery_used=sum(record.used and record.failure is None for record in records),
         retransmissions=sum(record.retransmissions for record in records),
-        tcp_retransmissions=sum(_repeated_segments(exchange.packets) for exchange in query.exchanges),
+        tcp_retransmissions=sum(packet.repeated for packet in packets),
         reconnects=sum(record.reconnects for record in records),
-        lost_packets=sum(packet.left_ns is None for packet in packets),
+        lost_packets=sum(packet.fate in ("lost", "queue-full") for packet in packets),
         fallbacks=len(reasons),
         fallback_reason="; ".join(dict.fromkeys(reasons)) or None,
         error=answer.extended_error_text or (None if answer.rcode else "timeout"),
+    )
+
+
+def without_packets(sample: Sample) -> Sample:
+    """For a testbed whose packets nobody saw: missing is null, never zero."""
+    return replace(
+        sample,
+        upstream_round_trips=None,
+        upstream_tx_packets=None,
+        upstream_rx_packets=None,
+        upstream_tx_bytes=None,
+        upstream_rx_bytes=None,
+        tcp_retransmissions=None,
+        lost_packets=None,
     )
 
 
@@ -86,13 +100,30 @@ def _round_trips(query: TracedQuery) -> int | None:
     )
 
 
-def _repeated_segments(packets: list[Packet]) -> int:
-    starts = [
-        (packet.is_request, packet.asker_port, packet.tcp_seq)
-        for packet in packets
-        if packet.protocol == "tcp" and (packet.payload_bytes or "S" in packet.tcp_flags)
+def _packet_notes(query: TracedQuery) -> list[list[dict[str, object]]]:
+    """For each packet of each exchange: its round trip in the query's chain, and whether TCP repeats it."""
+    counted = _round_trips(query) is not None
+    spans = [
+        (
+            each.record.started_ns,
+            each.record.finished_ns,
+            exchange_round_trips(each.packets, each.record.finished_ns),
+        )
+        for each in query.exchanges
     ]
-    return len(starts) - len(set(starts))
+    notes: list[list[dict[str, object]]] = []
+    for each, (_, finished_ns, own), length in zip(query.exchanges, spans, chain_lengths(spans), strict=True):
+        depths = packet_round_trips(each.packets, finished_ns) if counted else {}
+        notes.append(
+            [
+                {
+                    "round_trip": length - own + depths[index] if index in depths else None,
+                    "repeated_segment": packet.repeated,
+                }
+                for index, packet in enumerate(each.packets)
+            ]
+        )
+    return notes
 
 
 def trace_of(query: TracedQuery) -> dict[str, object]:
@@ -101,7 +132,7 @@ def trace_of(query: TracedQuery) -> dict[str, object]:
     def ms(time_ns: int | None) -> float | None:
         return None if time_ns is None else round((time_ns - query.answer.sent_ns) / 1e6, 3)
 
-    def packet_row(packet: Packet, exchange: int | None) -> dict[str, object]:
+    def packet_row(packet: Packet, exchange: int | None, notes: dict[str, object]) -> dict[str, object]:
         asker, server = ("client", "resolver") if packet.link == "client" else ("resolver", packet.link)
         return {
             "from": asker if packet.is_request else server,
@@ -109,6 +140,7 @@ def trace_of(query: TracedQuery) -> dict[str, object]:
             "sent_ms": ms(packet.entered_ns),
             "arrived_ms": ms(packet.left_ns),
             "exchange": exchange,
+            **notes,
             **{
                 key: getattr(packet, key)
                 for key in ("fate", "protocol", "bytes", "payload_bytes", "tcp_flags")
@@ -127,10 +159,10 @@ def trace_of(query: TracedQuery) -> dict[str, object]:
             ],
         }
 
-    packets: list[tuple[Packet, int | None]] = [(packet, None) for packet in query.client_packets]
-    packets += [
-        (packet, index) for index, exchange in enumerate(query.exchanges) for packet in exchange.packets
-    ]
+    packets: list[tuple[Packet, int | None, dict[str, object]]]
+    packets = [(packet, None, {}) for packet in query.client_packets]
+    for index, (exchange, notes) in enumerate(zip(query.exchanges, _packet_notes(query), strict=True)):
+        packets += [(packet, index, note) for packet, note in zip(exchange.packets, notes, strict=True)]
     packets.sort(key=lambda pair: pair[0].entered_ns)
     return {
         **query.answer.model_dump(include={"index", "name", "type", "rcode", "security", "latency_ms"}),

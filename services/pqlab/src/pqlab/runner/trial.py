@@ -13,9 +13,9 @@ from pqlab.errors import PqlabError
 from pqlab.experiment.queries import Query
 from pqlab.measure.attribution import attribute
 from pqlab.measure.calibration import Calibration, check_link
-from pqlab.measure.health import check_health
+from pqlab.measure.health import check_health, check_warm
 from pqlab.measure.records import Observations
-from pqlab.measure.samples import Sample, sample_of, trace_of
+from pqlab.measure.samples import Sample, sample_of, trace_of, without_packets
 from pqlab.measure.verdict import Disturbed
 from pqlab.runner.machine import Machine
 from pqlab.runner.outcome import Outcome, Status
@@ -74,10 +74,11 @@ class TrialRun:
             }
             for name, (path, loss) in probes.items():
                 check_link(name, links[name], path, loss, tolerance_us)
+        async with self.machine.phase("measure"):
+            # No wait for other trials may follow priming: keys would age, and kept connections idle.
             if settings.workload.cache == "warm":
                 self.on_progress("priming", 0)
                 await testbed.prime(priming_queries(settings, self.queries))
-        async with self.machine.phase("measure"):
             self.on_progress("measuring", 0)
             await testbed.measure(self.queries, lambda done: self.on_progress("measuring", done))
         async with self.machine.phase("work"):
@@ -92,7 +93,10 @@ class TrialRun:
             raise PqlabError(f"the client recorded {len(attribution.queries)} of {len(self.queries)} queries")
         _write_traces(self.blueprint.folder / "traces.jsonl", map(trace_of, attribution.queries))
         check_health(observations, attribution, self.blueprint.settings.measurement.tolerance_us)
-        return [sample_of(query) for query in attribution.queries]
+        if self.blueprint.settings.workload.cache == "warm":
+            check_warm(attribution)
+        samples = [sample_of(query) for query in attribution.queries]
+        return samples if observations.saw_packets else list(map(without_packets, samples))
 
 
 def _write_traces(path: Path, traces: Iterable[dict[str, object]]) -> None:

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,9 @@ class Source:
     digest: str
     file: Path | None = None
     text: str = ""
+    include_root: Path | None = None
+    # Raises if the files are no longer those that `digest` was made of.
+    check_unchanged: Callable[[], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,14 @@ class ZoneCache:
                 if graft:
                     (folder / "graft.zone").write_text(graft)
                     options.append(f"--graft={folder / 'graft.zone'}")
+                if source.include_root:
+                    options.append(f"--include-root={source.include_root}")
                 options += [f"--denial={denial}", f"--output={output}", "--json"]
+                # Without its stamp an entry is signed again, so no other content passes for this digest's.
+                stamp.unlink(missing_ok=True)
                 report = await pqdns.call("sign", file, *options, numbers=numbers)
+                if source.check_unchanged:
+                    await asyncio.to_thread(source.check_unchanged)
                 stamp.write_text(str(report["expiration"]))
             return SignedZone(output, made["ds"], kem_key, _expiration(stamp))
 

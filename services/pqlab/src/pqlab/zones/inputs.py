@@ -20,7 +20,9 @@ class UserZone:
 
 
 class Inputs:
-    def __init__(self) -> None:
+    def __init__(self, include_root: Path | None = None) -> None:
+        """With `include_root`, no `$INCLUDE` reads outside that folder."""
+        self._include_root = include_root
         self.sha256: dict[Path, str] = {}
         self.warnings: list[str] = []
         self._zones: dict[tuple[Path, str, str | None], UserZone] = {}
@@ -50,16 +52,17 @@ class Inputs:
         return self._zones[key]
 
     async def _inspect(self, file: Path, origin: str, child: str | None) -> UserZone:
-        report = await pqdns.call(
-            "inspect", file, f"--origin={origin}", *([f"--child={child}"] if child else [])
-        )
+        options = [f"--child={child}"] if child else []
+        options += [f"--include-root={self._include_root}"] if self._include_root else []
+        report = await pqdns.call("inspect", file, f"--origin={origin}", *options)
         self.warnings += [warning for warning in report["warnings"] if warning not in self.warnings]
         cut = report["cut"]
         if cut and (cut["type"] != "NS" or cut["name"].lower() != child):
             cause = f"its {cut['type']} record at {cut['name']} leaves no place to delegate {child}"
             raise InputError(f"{file}: {cause}; give the next level another name")
         digest = digest_of(*(self._hash(Path(path).absolute()) for path in report["files"]))
-        return UserZone(Source(digest, file=file), report["hosts"], cut["addresses"] if cut else [])
+        source = Source(digest, file, include_root=self._include_root, check_unchanged=self.check_unchanged)
+        return UserZone(source, report["hosts"], cut["addresses"] if cut else [])
 
 
 def _sha256(path: Path) -> str:

@@ -46,5 +46,8 @@ def priming_queries(settings: Settings, queries: list[Query]) -> list[Query]:
     firsts: dict[tuple[int, str], Query] = {}
     for query in queries:
         name = dns.name.from_text(query.name)
+        # A DS set lives in the zone above its name.
+        if query.type == "DS" and name != dns.name.root:
+            name = name.parent()
         firsts.setdefault((sum(map(name.is_subdomain, origins)), query.type), query)
     return list(firsts.values()) * 2

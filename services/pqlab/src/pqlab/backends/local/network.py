@@ -13,7 +13,7 @@ from typing import get_args
 from pqlab.experiment.settings import Link, LinkName, Tcp
 
 RESOLVER = "resolver"
-# What TCP does must not depend on the machine's own settings.
+# What TCP and IP do must not depend on the machine's own settings.
 PINNED_SYSCTLS = {
     "ipv4/tcp_congestion_control": "reno",
     "ipv4/tcp_no_metrics_save": "1",
@@ -23,6 +23,8 @@ PINNED_SYSCTLS = {
     "ipv4/tcp_ecn": "0",
     "ipv4/tcp_fastopen": "0",
     "ipv4/tcp_mtu_probing": "0",
+    # Datagrams that lost a fragment stay for 30 s. Once they fill the default 4 MiB, no other is reassembled.
+    "ipv4/ipfrag_high_thresh": str(256 << 20),
 }
 _NO_IPV6 = "if [ -e /proc/sys/net/ipv6 ]; then echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6; fi"
 

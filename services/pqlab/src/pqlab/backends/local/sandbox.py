@@ -70,6 +70,9 @@ class Child:
 
     def inner_pid(self) -> int:
         pid = self.process.pid
+        # Once it has been waited for, its number may be another program's.
+        if self.process.returncode is not None:
+            raise PqlabError(f"{self.name} is no longer running")
         try:
             return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
         except (OSError, ValueError) as error:

@@ -75,7 +75,7 @@ class LocalTestbed:
         self._daemons: dict[str, Child] = {}
         self._client_stats: Any = None
         self._started_ns = self._ended_ns = 0
-        self._drops_before = 0
+        self._drops_before = self._reassembled_before = 0
 
     def _pqdns(self, *args: str | Path) -> list[str]:
         return pqdns.command(*args, numbers=self._settings.algorithm_numbers)
@@ -215,6 +215,7 @@ class LocalTestbed:
     async def measure(self, queries: list[Query], on_progress: Callable[[int], None]) -> None:
         await self._phase(loss=True, record=True)
         self._started_ns, self._drops_before = time.time_ns(), self._socket_drops()
+        self._reassembled_before = self._reassembled()
         options = processes.client_options(self._settings, _CONTROL)
         client = await self._client("workload", queries, self._folder / "answers.jsonl", options)
 
@@ -230,16 +231,20 @@ class LocalTestbed:
 
     def _socket_drops(self) -> int:
         """Datagrams that reached a host but found a socket's buffer full: loss that nobody asked for."""
-        drops = 0
-        for name, child in self._daemons.items():
-            if name.endswith("-sidecar"):
-                lines = Path(f"/proc/{child.inner_pid()}/net/snmp").read_text().split("\n")
-                keys, values = (line.split() for line in lines if line.startswith("Udp:"))
-                drops += int(values[keys.index("RcvbufErrors")])
-        return drops
+        sidecars = (name for name in self._daemons if name.endswith("-sidecar"))
+        return sum(self._kernel_counter(name, "Udp:", "RcvbufErrors") for name in sidecars)
+
+    def _reassembled(self) -> int:
+        return self._kernel_counter("resolver", "Ip:", "ReasmOKs")
+
+    def _kernel_counter(self, daemon: str, group: str, key: str) -> int:
+        lines = Path(f"/proc/{self._daemons[daemon].inner_pid()}/net/snmp").read_text().split("\n")
+        keys, values = (line.split() for line in lines if line.startswith(group))
+        return int(values[keys.index(key)])
 
     async def collect(self) -> Observations:
         drops = self._socket_drops() - self._drops_before
+        reassembled = self._reassembled() - self._reassembled_before
         self._sandbox.stop_watching()
         stats = {"client": self._client_stats}
         # The shaper first, so that it records no packet of the teardown; the resolver before its sidecar.
@@ -248,7 +253,15 @@ class LocalTestbed:
                 self._daemons[name].stop(), f"stopping {name}", _STEP_LIMIT_S
             )
         links = {host: level for level, host in self._hosts.items()}
-        return Observations(self._folder, self._started_ns, stats, drops, links, ended_ns=self._ended_ns)
+        return Observations(
+            self._folder,
+            self._started_ns,
+            stats,
+            drops,
+            links,
+            ended_ns=self._ended_ns,
+            reassembled=reassembled,
+        )
 
     async def close(self) -> None:
         await self._sandbox.close()
