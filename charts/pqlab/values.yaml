@@ -65,7 +65,7 @@ testbed:
   podSecurity: privileged
 
 metrics:
-  # For testbeds, which live for seconds.
+  # 1 or 2, for testbeds, which live for seconds.
   intervalSeconds: 1
 
 prometheus:

@@ -8,6 +8,7 @@
 - {targetLabel: run, sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_instance]}
 - {targetLabel: run, sourceLabels: [__meta_kubernetes_pod_label_pqlab_run], regex: (.+)}
 - {targetLabel: trial, sourceLabels: [__meta_kubernetes_pod_label_pqlab_trial]}
+- {targetLabel: cell, sourceLabels: [__meta_kubernetes_pod_label_pqlab_cell]}
 - {targetLabel: algorithm, sourceLabels: [__meta_kubernetes_pod_label_pqlab_algorithm]}
 - {targetLabel: delivery, sourceLabels: [__meta_kubernetes_pod_label_pqlab_delivery]}
 - {targetLabel: role, sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_component]}

@@ -111,6 +111,8 @@ terminationMessagePolicy: FallbackToLogsOnError
 resources: {{ get $values.resources (default .name .resources) | default dict | toJson }}
 volumeMounts:
   - {name: work, mountPath: /work}
+  # Knot needs one.
+  - {name: work, mountPath: /tmp}
   - {name: testbed, mountPath: /testbed}
 securityContext:
   allowPrivilegeEscalation: false
@@ -141,4 +143,14 @@ securityContext:
   restartPolicy: Always
   command: [/testbed/daemon.sh, link, pqdns, link, --config=link.json]
 {{- end }}
+{{- end }}
+
+{{/* A container's port for Prometheus, if metrics are on. Takes the chart's context. */}}
+{{- define "testbed.metricsPorts" -}}
+ports: [{{ if .Values.metrics.enabled }}{name: metrics, containerPort: 9153}{{ end }}]
+{{- end }}
+
+{{/* The same for a sidecar, which shares the pod's address. */}}
+{{- define "testbed.sidecarPorts" -}}
+ports: [{{ if .Values.metrics.enabled }}{name: metrics-sidecar, containerPort: 9154}{{ end }}]
 {{- end }}

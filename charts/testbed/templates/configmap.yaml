@@ -33,6 +33,9 @@ data:
   {{ .level }}.Corefile: |
     .:{{ ternary 5353 53 $.Values.serverSidecar }} {
         bind {{ ternary "127.0.0.1" "0.0.0.0" $.Values.serverSidecar }}
+        {{- if $.Values.metrics.enabled }}
+        prometheus :9153
+        {{- end }}
         errors
         timeouts {
             read 86400s

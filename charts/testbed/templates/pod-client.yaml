@@ -12,6 +12,9 @@
     {{- include "testbed.network" $host | nindent 4 }}
   containers:
     - {{ include "testbed.container" (dict "root" $ "name" "client" "image" $image) | indent 6 | trim }}
+      {{- if and $.Values.runner.enabled (not $.Values.runner.preflight) }}
+      {{ include "testbed.metricsPorts" $ }}
+      {{- end }}
       command: [sh, -c]
       args:
         - exec /testbed/daemon.sh client socat UNIX-LISTEN:control.sock,fork "TCP4:$(sed -n 's/^resolver //p' addresses):7008"

@@ -6,6 +6,8 @@
     - {{ include "testbed.container" (dict "root" . "name" "sidecar") | indent 6 | trim }}
       restartPolicy: Always
       command: [/testbed/daemon.sh, sidecar, {{ include "testbed.pqdns" . }}, resolver-sidecar, --config=sidecar.json]
+      args: [{{ if .Values.metrics.enabled }}"--metrics=0.0.0.0:9154"{{ end }}]
+      {{ include "testbed.sidecarPorts" . }}
     {{- end }}
   containers:
     {{- if not .Values.runner.preflight }}
@@ -18,6 +20,10 @@
         - --control=control.sock
         - --root-server={{ .Values.runner.rootAddress }}
         - --trust-anchor=anchor
+        {{- if .Values.metrics.enabled }}
+        - --metrics=0.0.0.0:9153
+        {{- end }}
+      {{ include "testbed.metricsPorts" . }}
       env:
         - {name: AWAIT_SOCKET, value: sidecar.sock}
       {{- if not .Values.runner.enabled }}

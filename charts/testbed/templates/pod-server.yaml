@@ -10,7 +10,10 @@
     - {{ include "testbed.container" (dict "root" $ "name" "sidecar") | indent 6 | trim }}
       restartPolicy: Always
       command: [/testbed/daemon.sh, sidecar, {{ include "testbed.pqdns" $ }}, server-sidecar, "--listen=$(POD_IP):53", "--backend=127.0.0.1:5353"]
-      args: {{ default $args .sidecarArgs | toJson }}
+      {{- $args = default $args .sidecarArgs }}
+      {{- if $.Values.metrics.enabled }}{{ $args = append $args "--metrics=0.0.0.0:9154" }}{{ end }}
+      args: {{ toJson $args }}
+      {{ include "testbed.sidecarPorts" $ }}
       env:
         - name: POD_IP
           valueFrom: {fieldRef: {fieldPath: status.podIP}}
@@ -19,6 +22,9 @@
     - {{ include "testbed.container" (dict "root" $ "name" "server" "image" "servers") | indent 6 | trim }}
       command: [/testbed/daemon.sh, server]
       args: {{ default (list "pqlab-coredns" "-quiet" "-conf" (printf "/testbed/%s.Corefile" .level)) .serverCommand | toJson }}
+      {{- if or (not .serverCommand) (has "pqlab-coredns" .serverCommand) }}
+      {{ include "testbed.metricsPorts" $ }}
+      {{- end }}
       {{- if not $.Values.runner.enabled }}
       # Unlike a readiness probe, it stops once it has passed.
       startupProbe:

@@ -20,6 +20,8 @@ class Blueprint:
     zones: list[ServedZone]
     # For logs, and whatever else outlives the testbed.
     folder: Path
+    # Labels its metrics.
+    run_id: str | None = None
 
     @property
     def settings(self) -> Settings:

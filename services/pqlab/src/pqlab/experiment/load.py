@@ -5,14 +5,14 @@ import json
 import math
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from pqlab.errors import InputError
+from pqlab.errors import InputError, SettingError
 from pqlab.experiment import rules
 from pqlab.experiment.document import Node, parse_document
 from pqlab.experiment.quantities import Count, between
@@ -39,6 +39,7 @@ class _Head(Section):
 
 @dataclass(frozen=True)
 class Cell:
+    number: int
     # Each matrix key's value, as the file writes it.
     labels: Mapping[str, str]
     settings: Settings
@@ -61,6 +62,8 @@ class Experiment:
     repetitions: int
     text: str
     cells: list[Cell]
+    # Where each file is, by the name that the experiment writes.
+    files: Mapping[str, Path] = field(default_factory=dict)
 
     @property
     def matrix_keys(self) -> list[str]:
@@ -79,16 +82,19 @@ class Experiment:
         return trials
 
 
-def load_experiment(path: Path) -> Experiment:
-    return _Loader(path).load(read_text(path, MAX_FILE_BYTES))
+def load_experiment(path: Path, uploads: Mapping[str, Path] | None = None) -> Experiment:
+    """With `uploads`, the experiment can name those files and no other."""
+    return _Loader(path, uploads).load(read_text(path, MAX_FILE_BYTES))
 
 
 class _Loader:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, uploads: Mapping[str, Path] | None) -> None:
         self._path = path
+        self._uploads = uploads
+        self._files: dict[str, Path] = {}
 
-    def _error(self, node: Node, cause: str) -> InputError:
-        return InputError(f"{self._path}:{node.line}: {cause}")
+    def _error(self, node: Node, cause: str, setting: str | None = None) -> InputError:
+        return SettingError(str(self._path), [(node.line, setting, cause)])
 
     def load(self, text: str) -> Experiment:
         document = parse_document(text, str(self._path))
@@ -102,11 +108,15 @@ class _Loader:
         if count > MAX_CELLS or count * head.repetitions > MAX_TRIALS:
             limits = f"the limits are {MAX_CELLS:,} cells and {MAX_TRIALS:,} trials"
             raise self._error(
-                matrix, f"the matrix has {count:,} cells, each run {head.repetitions} times; {limits}"
+                matrix,
+                f"the matrix has {count:,} cells, each run {head.repetitions} times; {limits}",
+                "matrix",
             )
         cells = self._cells(base, axes)
         name = head.name or self._path.stem
-        return Experiment(name, head.description, head.kind, head.seed, head.repetitions, text, cells)
+        return Experiment(
+            name, head.description, head.kind, head.seed, head.repetitions, text, cells, self._files
+        )
 
     def _axes(self, matrix: Node) -> dict[str, list[Node]]:
         axes: dict[str, list[Node]] = {}
@@ -117,12 +127,14 @@ class _Loader:
                 found = {key: node.value if isinstance(node.value, list) else [node]}
             for name, values in found.items():
                 if not values or any(value.value is None for value in values):
-                    raise self._error(node, f"matrix.{name} lacks a value; write a list, such as [a, b]")
+                    raise self._error(
+                        node, f"matrix.{name} lacks a value; write a list, such as [a, b]", name
+                    )
                 if name in axes:
-                    raise self._error(node, f"the matrix varies {name} twice")
+                    raise self._error(node, f"the matrix varies {name} twice", name)
                 if len({_label(value) for value in values}) < len(values):
                     raise self._error(
-                        node, f"matrix.{name} repeats a value; to run it again, set repetitions"
+                        node, f"matrix.{name} repeats a value; to run it again, set repetitions", name
                     )
                 axes[name] = values
         return axes
@@ -137,7 +149,7 @@ class _Loader:
                 raise self._conflict(tree, mistake)
             if conflict := next(rules.out_of_range(settings), None):
                 conflicts.append(self._conflict(tree, conflict))
-            cells.append(Cell(dict(zip(axes, map(_label, values), strict=True)), settings))
+            cells.append(Cell(len(cells) + 1, dict(zip(axes, map(_label, values), strict=True)), settings))
         if len(conflicts) == len(cells):
             raise conflicts[0]
         return cells
@@ -145,7 +157,7 @@ class _Loader:
     def _conflict(self, tree: Node, conflict: rules.Conflict) -> InputError:
         node = tree.find(tuple(conflict.setting.split(".")))
         value = f" is {_short(node.value)};" if isinstance(node.value, str) else ":"
-        return self._error(node, f"{conflict.setting}{value} {conflict.cause}")
+        return self._error(node, f"{conflict.setting}{value} {conflict.cause}", conflict.setting)
 
     def _nested(self, node: Node) -> Node:
         """Turns `link.delay: x` into `link: {delay: x}`, at every level."""
@@ -157,7 +169,7 @@ class _Loader:
             for part in reversed(key.split(".", 7)):
                 branch = Node({part: branch}, child.line)
             if twice := _shared_setting(tree, branch):
-                raise self._error(child, f"{twice} is set twice")
+                raise self._error(child, f"{twice} is set twice", twice)
             tree = _overlay(tree, branch)
         return tree
 
@@ -166,28 +178,34 @@ class _Loader:
             node = tree.find(path)
             if node is tree.find(path[:-1]) or not isinstance(node.value, str):
                 continue
-            try:
-                file = (self._path.parent / Path(node.value).expanduser()).absolute()
-                found = file.is_file()
-            except (OSError, ValueError, RuntimeError):
-                found = False
-            if not found:
-                cause = (
-                    f"{'.'.join(path)} is {_short(node.value)}; there is no such file beside the experiment"
-                )
-                raise self._error(node, cause)
+            if (file := self._locate(node.value)) is None:
+                where = "beside the experiment" if self._uploads is None else "among the uploads; upload it"
+                cause = f"{'.'.join(path)} is {_short(node.value)}; there is no such file {where}"
+                raise self._error(node, cause, ".".join(path))
+            self._files[node.value] = file
             tree = _overlay(
                 tree, self._nested(Node({".".join(path): replace(node, value=str(file))}, node.line))
             )
         return tree
 
+    def _locate(self, name: str) -> Path | None:
+        if self._uploads is not None:
+            return self._uploads.get(name)
+        try:
+            file = (self._path.parent / Path(name).expanduser()).absolute()
+            return file if file.is_file() else None
+        except (OSError, ValueError, RuntimeError):
+            return None
+
     def _validate(self, model: type[_Model], tree: Node) -> _Model:
         try:
             return model.model_validate(tree.plain() or {})
         except ValidationError as error:
-            found = [(tree.find(detail["loc"]), _explain(model, detail)) for detail in error.errors()[:10]]
-            found.sort(key=lambda problem: problem[0].line)
-            raise InputError("\n".join(str(self._error(*problem)) for problem in found)) from error
+            found = [
+                (tree.find(detail["loc"]).line, ".".join(map(str, detail["loc"])), _explain(model, detail))
+                for detail in error.errors()[:10]
+            ]
+            raise SettingError(str(self._path), sorted(found, key=lambda mistake: mistake[0])) from error
 
 
 def _overlay(base: Node, top: Node) -> Node:
@@ -222,7 +240,7 @@ def _short(value: object) -> str:
 def _keys(model: Any, path: tuple[str | int, ...]) -> list[str]:
     for part in path:
         model = model.model_fields[part].annotation
-    return [field.alias or name for name, field in model.model_fields.items()]
+    return [info.alias or name for name, info in model.model_fields.items()]
 
 
 def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:

@@ -27,10 +27,11 @@ class Listener(Protocol):
     def finished(self, outcome: Outcome) -> None: ...
 
 
-async def check_inputs(experiment: Experiment) -> Inputs:
+async def check_inputs(experiment: Experiment, include_root: Path | None = None) -> Inputs:
     """Raises `InputError` for any mistake in the files that the experiment names."""
-    inputs = Inputs()
-    for cell in experiment.cells:
+    inputs = Inputs(include_root)
+    # No other setting bears on the files.
+    for cell in {(cell.settings.zones, cell.settings.workload): cell for cell in experiment.cells}.values():
         await read_user_zones(cell.settings, inputs)
         await measured_queries(cell.settings, inputs)
     return inputs
@@ -38,6 +39,8 @@ async def check_inputs(experiment: Experiment) -> Inputs:
 
 def check_machine(experiment: Experiment, backend: Backend) -> None:
     backend.check()
+    if backend.platform:
+        return
     require_all(
         [server_finding(server) for server in sorted({cell.settings.server for cell in experiment.cells})]
     )
@@ -52,6 +55,7 @@ class Run:
     # Each trial gets a folder in it, named by its number.
     trials_folder: Path
     listener: Listener
+    run_id: str | None = None
 
     async def run(self, trials: list[Trial]) -> None:
         """Tells the listener of each trial's end. After a cancellation, the rest have none."""
@@ -80,7 +84,9 @@ class Run:
             if isinstance(zones := hierarchies[id(trial.cell)], PqlabError):
                 self.listener.finished(Outcome(trial, Status.FAILED, f"signing: {zones}"))
             else:
-                blueprints.append(Blueprint(trial, zones, self.trials_folder / str(trial.number)))
+                blueprints.append(
+                    Blueprint(trial, zones, self.trials_folder / str(trial.number), self.run_id)
+                )
         await asyncio.to_thread(self.inputs.check_unchanged)
         return blueprints
 

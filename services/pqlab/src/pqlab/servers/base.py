@@ -38,6 +38,8 @@ class ServerSpec:
     minimal: bool
     compression: bool
     max_udp_size: int
+    # For Prometheus, on every address. Only CoreDNS has metrics.
+    metrics_port: int | None = None
 
     def __post_init__(self) -> None:
         try:

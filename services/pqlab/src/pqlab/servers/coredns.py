@@ -12,10 +12,11 @@ class CoreDns(NameServer):
     version_option = "-version"
 
     def _configure(self, spec: ServerSpec, program: Path) -> list[str]:
+        metrics = f"\n    prometheus :{spec.metrics_port}" if spec.metrics_port else ""
         # The block is the root's, since CoreDNS reads a block's name as a URL or a network where it can.
         (spec.work_dir / "Corefile").write_text(f"""\
 .:{spec.port} {{
-    bind {spec.address}
+    bind {spec.address}{metrics}
     errors
     timeouts {{
         read {TCP_IDLE_S}s

@@ -23,6 +23,7 @@ class Options:
     # The text of a values file, read once so that every trial of a run gets the same.
     values: str
     restricted: bool
+    metrics: bool
     shaper: str
     # Only one process at a time has a given owner, so whatever another left under that name is an orphan.
     owner: str | None
@@ -45,7 +46,8 @@ def read_options() -> Options:
     if not chart.exists():
         raise InputError(f"there is no chart at {chart}; set {_PREFIX}CHART to a copy of charts/testbed")
     file = _variable("VALUES")
-    values, restricted = _read_values(Path(file)) if file else ("", False)
+    values, parsed = _read_values(Path(file)) if file else ("", {})
+    restricted, metrics = parsed.get("podSecurity") == "restricted", parsed.get("metrics")
     if restricted and shaper == "builtin":
         cause = "the built-in shaper needs NET_ADMIN and NET_RAW, which podSecurity: restricted gives up"
         raise InputError(f"{file}: {cause}; set {_PREFIX}SHAPER to auto")
@@ -55,21 +57,22 @@ def read_options() -> Options:
         chart=chart,
         values=values,
         restricted=restricted,
+        metrics=isinstance(metrics, dict) and metrics.get("enabled") is True,
         shaper=shaper,
         owner=_variable("OWNER"),
         patience_s=int(patience),
     )
 
 
-def _read_values(path: Path) -> tuple[str, bool]:
+def _read_values(path: Path) -> tuple[str, dict[str, object]]:
     try:
         with path.open() as file:
             text = file.read(_MAX_VALUES_BYTES + 1)
         if len(text) > _MAX_VALUES_BYTES:
             raise ValueError(f"the file is larger than {_MAX_VALUES_BYTES:,} bytes")
         values = yaml.safe_load(text) or {}
-        if not isinstance(values, dict):
-            raise ValueError("write a mapping of the testbed chart's values")
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         raise InputError(f"{_PREFIX}VALUES: {path}: {error}") from error
-    return text, values.get("podSecurity") == "restricted"
+    if not isinstance(values, dict):
+        raise InputError(f"{_PREFIX}VALUES: {path}: write a mapping of the testbed chart's values")
+    return text, values

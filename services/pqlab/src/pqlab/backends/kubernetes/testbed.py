@@ -12,11 +12,11 @@ from pqlab.backends.kubernetes.cluster import Cluster
 from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.preflight import describe_node
 from pqlab.backends.kubernetes.release import RESOLVER, START_LIMIT_S, STEP_LIMIT_S, Release
-from pqlab.backends.kubernetes.values import CONTROL, client_roles, plan_release, server_port
+from pqlab.backends.kubernetes.values import CLIENT_METRICS, CONTROL, client_roles, plan_release, server_port
 from pqlab.errors import PqlabError
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Link, LinkName
-from pqlab.measure.calibration import LossProbe, PathProbe, check_link
+from pqlab.measure.calibration import LossProbe, PathProbe, check_link, check_loss
 from pqlab.measure.records import Observations
 from pqlab.tasks import together
 
@@ -27,7 +27,7 @@ _SETTLE_S = 0.1
 class KubernetesTestbed:
     def __init__(self, blueprint: Blueprint, cluster: Cluster, options: Options, shaper: str) -> None:
         self._blueprint, self._settings, self._shaper = blueprint, blueprint.settings, shaper
-        self._restricted = options.restricted
+        self._restricted, self._metrics = options.restricted, options.metrics
         self._release = Release(cluster, options, f"trial{blueprint.trial.number}")
         self._shells = self._release.shells
         self._clients = client_roles(blueprint.settings)
@@ -39,7 +39,7 @@ class KubernetesTestbed:
         self._taps = [] if options.restricted else [RESOLVER] if shaper == "builtin" else self._roles
         self._injected_loss: bool | None = None
         self._client_stats: list[Any] = []
-        self._started_ns = self._ended_ns = self._drops_before = 0
+        self._started_ns = self._answered_ns = self._ended_ns = self._drops_before = 0
 
     def _daemons(self, role: str) -> list[str]:
         """Apart from `link`, in the order in which they are stopped."""
@@ -50,7 +50,7 @@ class KubernetesTestbed:
         return ["sidecar"] * self._settings.server_sidecar + ["server"]
 
     async def start(self) -> None:
-        await self._release.start(*plan_release(self._blueprint, self._shaper))
+        await self._release.start(*plan_release(self._blueprint, self._shaper, metrics=self._metrics))
         await self._release.guard(
             together(*map(self._ready, self._roles)), "starting the daemons", START_LIMIT_S
         )
@@ -159,6 +159,7 @@ class KubernetesTestbed:
         clients = self._clients[: len(queries)]
         done = dict.fromkeys(clients, 0)
         options = processes.client_options(self._settings, CONTROL, clients=len(clients))
+        options += CLIENT_METRICS * self._metrics
         rate = self._settings.workload.queries_per_second
 
         async def ask(index: int, role: str) -> Any:
@@ -175,13 +176,18 @@ class KubernetesTestbed:
             self._send_queries(role, queries[index :: len(clients)]) for index, role in enumerate(clients)
         )
         await self._release.guard(together(*dealing), "sending the workload")
+        if self._shaper == "chaos-mesh" and any(link.loss for link in self._links.values()):
+            # The objects that calibration saw were replaced for priming.
+            for role, probe in (await self._probe("loss")).items():
+                check_loss(role, self._links[role], LossProbe.model_validate(probe))
         await self._phase(loss=True, record=True)
         self._started_ns, self._drops_before = await self._resolver_time_ns(), await self._socket_drops()
         limit_s = STEP_LIMIT_S + len(queries) * (1 + self._settings.workload.timeout_us / 1e6)
         asking = together(*(ask(index, role) for index, role in enumerate(clients)))
         self._client_stats = await self._release.guard(asking, "the workload", limit_s)
-        self._ended_ns = await self._resolver_time_ns()
+        self._answered_ns = await self._resolver_time_ns()
         await self._drain()
+        self._ended_ns = await self._resolver_time_ns()
 
     async def _stop(self, role: str, daemons: list[str]) -> dict[str, Any]:
         """What each daemon said last, with the time for which its container was throttled."""
@@ -225,7 +231,7 @@ class KubernetesTestbed:
             clients=self._clients[: len(self._client_stats)],
             nodes={role: pod["node"] for role, pod in pods.items()},
             taps=self._taps,
-            ended_ns=self._ended_ns,
+            ended_ns=self._answered_ns,
             tolerance_us=self._settings.measurement.tolerance_us,
         )
         await asyncio.to_thread(trial.arrange)
@@ -237,7 +243,13 @@ class KubernetesTestbed:
         levels = [zone.plan.level for zone in self._blueprint.zones]
         hosts = {f"{self._release.address(level)}:53": str(level) for level in levels}
         observations = Observations(
-            folder, self._started_ns, stats, drops, hosts, saw_packets=bool(self._taps)
+            folder,
+            self._started_ns,
+            stats,
+            drops,
+            hosts,
+            saw_packets=bool(self._taps),
+            ended_ns=self._ended_ns,
         )
         if self._restricted:
             await asyncio.to_thread(records.refuse_lossy_tcp, observations, self._links)

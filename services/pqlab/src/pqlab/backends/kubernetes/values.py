@@ -15,6 +15,9 @@ from pqlab.zones.hierarchy import ServedZone
 
 # The names and addresses that the chart's templates use.
 CONTROL = "control.sock"
+_METRICS_PORT = 9153
+# Prometheus takes up to 10 s to find a new pod, and then scrapes it twice.
+CLIENT_METRICS = [f"--metrics=0.0.0.0:{_METRICS_PORT}", "--linger-ms=15000"]
 _KEM_KEY = Path("kem.private")
 _BEHIND_SIDECAR, _ALONE = ("127.0.0.1", 5353), ("0.0.0.0", 53)
 
@@ -38,18 +41,33 @@ def link_values(link: Link, seed: int) -> dict[str, float]:
     }
 
 
-def plan_release(blueprint: Blueprint, shaper: str) -> tuple[dict[str, Any], dict[str, Files]]:
+def _labels(blueprint: Blueprint) -> dict[str, str]:
+    """charts/pqlab has Prometheus put them on the pods' series."""
+    trial, leaf = blueprint.trial, blueprint.zones[-1].plan
+    labels = {
+        "run": blueprint.run_id,
+        "trial": trial.number,
+        "cell": trial.cell.number,
+        "algorithm": leaf.algorithm,
+        "delivery": leaf.delivery,
+    }
+    return {f"pqlab/{name}": str(value) for name, value in labels.items() if value is not None}
+
+
+def plan_release(
+    blueprint: Blueprint, shaper: str, *, metrics: bool
+) -> tuple[dict[str, Any], dict[str, Files]]:
     settings, root = blueprint.settings, blueprint.zones[0]
     files: dict[str, Files] = {role: {} for role in client_roles(settings)}
     files[RESOLVER] = {"anchor": root.signed.ds + "\n"}
     zones: dict[str, object] = {"tld": None}
     for zone in blueprint.zones:
-        zones[zone.plan.level], files[zone.plan.level] = _server(settings, zone)
+        zones[zone.plan.level], files[zone.plan.level] = _server(settings, zone, metrics)
     hosts = {zone.plan.level: f"@{zone.plan.level}@:53" for zone in blueprint.zones}
     sidecar = processes.resolver_sidecar_config(blueprint, hosts) | {"exchange_log": "exchanges.jsonl"}
     values = {
         "runner": {"enabled": True, "preflight": False, "rootAddress": root.addresses[0]},
-        "labels": {"pqlab/trial": str(blueprint.trial.number)},
+        "labels": _labels(blueprint),
         "algorithmNumbers": settings.algorithm_numbers,
         "serverSidecar": settings.server_sidecar,
         "zones": zones,
@@ -70,7 +88,7 @@ def plan_release(blueprint: Blueprint, shaper: str) -> tuple[dict[str, Any], dic
     return values, files
 
 
-def _server(settings: Settings, zone: ServedZone) -> tuple[dict[str, object], Files]:
+def _server(settings: Settings, zone: ServedZone, metrics: bool) -> tuple[dict[str, object], Files]:
     files: dict[str, Path | str] = {ZONE_FILE: zone.signed.file}
     address, port = _BEHIND_SIDECAR if settings.server_sidecar else _ALONE
     with tempfile.TemporaryDirectory(prefix="pqlab-") as folder:
@@ -83,6 +101,7 @@ def _server(settings: Settings, zone: ServedZone) -> tuple[dict[str, object], Fi
             minimal=settings.answers.minimal,
             compression=settings.answers.compression,
             max_udp_size=zone.plan.max_udp_size,
+            metrics_port=_METRICS_PORT if metrics else None,
         )
         command = SERVERS[settings.server].configure_for_image(spec)
         files |= {path.name: path.read_text() for path in spec.work_dir.iterdir()}

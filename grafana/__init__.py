@@ -1,0 +1,1 @@
+"""The source of charts/pqlab/dashboards. `python -m grafana` writes them."""

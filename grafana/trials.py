@@ -1,0 +1,28 @@
+"""Selects the series of the chosen run and trials."""
+
+from grafana_foundation_sdk.builders.dashboard import QueryVariable
+from grafana_foundation_sdk.models.dashboard import VariableOption
+
+from grafana.panels import choice
+
+
+def variables() -> list[QueryVariable]:
+    trial = choice("trial", 'up{job="pqlab-testbed", run="$run"}').multi(True).include_all(True)
+    # The service's link sets var-run. Its own series name a run from the start, before any pod does.
+    return [
+        choice("run", '{__name__=~"pqlab_run_trials|pqdns_resolver_queries_total"}'),
+        trial.all_value(".*").current(VariableOption(True, "All", "$__all")),
+    ]
+
+
+def series(name: str, *matchers: str) -> str:
+    return name + "{" + ", ".join(['run="$run"', 'trial=~"$trial"', *matchers]) + "}"
+
+
+def final(name: str, *matchers: str) -> str:
+    """A trial's processes count from zero, so the last value is the total. `increase` would estimate it."""
+    return f"last_over_time({series(name, *matchers)}[$__range])"
+
+
+def rate(name: str, *matchers: str) -> str:
+    return f"rate({series(name, *matchers)}[$__rate_interval])"
