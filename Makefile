@@ -1,9 +1,10 @@
 # Each target does its own set-up. `make help` lists them.
 MAKEFLAGS += --no-print-directory
 VENV := build/venv
+DASHBOARD := services/pqlab/src/pqlab/dashboard
 sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -type f -print)
 
-.PHONY: help demo build test lint format bench clean pqdns coredns test-tools
+.PHONY: help demo build test lint format bench kind kind-down clean pqdns coredns dashboard test-tools
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -12,7 +13,7 @@ help: ## List these targets
 demo: build ## Compare algorithms and deliveries on a real signed hierarchy
 	@scripts/demo.sh
 
-build: pqdns coredns build/bin/pqlab ## Build build/bin/pqlab and build/bin/pqdns
+build: pqdns coredns build/bin/pqlab dashboard ## Build build/bin/pqlab, build/bin/pqdns and the dashboard
 
 test: lint ## Run the linters and every test
 	@scripts/test.sh
@@ -26,8 +27,14 @@ format: build test-tools ## Format all code
 bench: build test-tools ## Measure speed; needs a quiet machine
 	@for bench in bench/*.py; do echo "== $$bench"; $(VENV)/bin/python $$bench || exit; done
 
+kind: ## Run the whole platform on a kind cluster; needs only Docker or Podman
+	@scripts/kind.sh up
+
+kind-down: ## Delete that cluster, with its runs
+	@scripts/kind.sh down
+
 clean: ## Remove this checkout's build; the build cache stays
-	rm -rf build
+	rm -rf build dashboard/node_modules $(DASHBOARD)
 
 pqdns: build/bin/pqdns
 build/bin/pqdns: $(call sources,services/pqdns) scripts/liboqs.sh
@@ -42,6 +49,11 @@ build/bin/pqlab-coredns: $(call sources,services/coredns)
 build/bin/pqlab: services/pqlab/pyproject.toml services/pqlab/constraints.txt
 	@scripts/setup.sh run
 	@scripts/build-pqlab.sh
+
+dashboard: $(DASHBOARD)/index.html
+$(DASHBOARD)/index.html: $(call sources,dashboard)
+	@scripts/setup.sh node
+	@scripts/build-dashboard.sh
 
 test-tools: build/bin/pqlab
 	@scripts/setup.sh rust go test

@@ -11,6 +11,8 @@ if [ "${1:-}" = --fix ]; then
   gofmt -w services
   ruff check --fix-only --quiet .
   ruff format --quiet .
+  python -m grafana
+  scripts/build-dashboard.sh format
   exit
 fi
 
@@ -21,5 +23,8 @@ scripts/cargo.sh clippy --locked --release --workspace --all-targets --quiet -- 
 (cd services/coredns && gofmt_is_clean && CGO_ENABLED=0 go vet -trimpath ./...)
 ruff format --check --quiet .
 ruff check --quiet .
-mypy --config-file services/pqlab/pyproject.toml --cache-dir "$cache/mypy" services/pqlab/src bench
+mypy --config-file services/pqlab/pyproject.toml --cache-dir "$cache/mypy" services/pqlab/src bench grafana
+python -m grafana --check
+scripts/lint-charts.sh
+scripts/build-dashboard.sh lint
 shellcheck --external-sources .ci/run scripts/*.sh

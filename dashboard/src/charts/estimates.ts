@@ -1,0 +1,30 @@
+import type { Api } from "../api/client";
+import type { Column } from "../ui/DataTable";
+import { axisTitle } from "../ui/format";
+
+type Measured = { figures: Api["Figures"] | null };
+
+/** Shares are drawn and tabled as percentages. */
+export const onAxis = (value: number | null | undefined, metric: Api["MetricInfo"]) =>
+  value == null ? null : metric.unit === "share" ? value * 100 : value;
+
+export function plotted({ figures }: Measured, metric: Api["MetricInfo"]) {
+  const found = figures?.metrics[metric.id];
+  return {
+    value: onAxis(found?.value, metric),
+    low: onAxis(found?.low, metric),
+    high: onAxis(found?.high, metric),
+  };
+}
+
+export const estimateColumns = (metric: Api["MetricInfo"]): Column<Measured>[] => [
+  { head: axisTitle(metric), kind: "number", value: (row) => plotted(row, metric).value },
+  { head: "95% interval, low", kind: "number", value: (row) => plotted(row, metric).low },
+  { head: "95% interval, high", kind: "number", value: (row) => plotted(row, metric).high },
+];
+
+export const COUNT_COLUMNS: Column<Measured>[] = (["queries", "failed", "bogus"] as const).map((key) => ({
+  head: key.replace(/^./, (first) => first.toUpperCase()),
+  kind: "number",
+  value: (row) => row.figures?.[key],
+}));

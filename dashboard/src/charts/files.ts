@@ -1,0 +1,40 @@
+import type { Column, Value } from "../ui/DataTable";
+
+const PNG_SCALE = 3;
+const MAX_PIXELS_A_SIDE = 16_000;
+
+/** Dark on white whatever the theme, since the theme's style sheet stays behind. */
+export function svgFile(chart: SVGSVGElement) {
+  const copy = chart.cloneNode(true) as SVGSVGElement;
+  const paper = document.createElementNS(chart.namespaceURI, "rect");
+  for (const [name, value] of Object.entries({ width: "100%", height: "100%", fill: "#fff" }))
+    paper.setAttribute(name, value);
+  copy.prepend(paper);
+  return new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" });
+}
+
+export async function pngFile(chart: SVGSVGElement) {
+  const image = new Image();
+  image.src = URL.createObjectURL(svgFile(chart));
+  await image.decode().finally(() => URL.revokeObjectURL(image.src));
+  const scale = Math.min(PNG_SCALE, MAX_PIXELS_A_SIDE / Math.max(image.width, image.height));
+  const canvas = new OffscreenCanvas(image.width * scale, image.height * scale);
+  canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return canvas.convertToBlob();
+}
+
+/** A missing value is empty, never zero. Text that a spreadsheet would run as a formula starts with `'`. */
+function field(value: Value) {
+  if (typeof value !== "string") return value ?? "";
+  const text = value.replace(/^(?=\s*[=+\-@])/, "'");
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+export function csvFile<Row>(columns: Column<Row>[], rows: Row[]) {
+  const kept = columns.filter((column) => column.value);
+  const lines = [kept.map(({ head }) => head), ...rows.map((row) => kept.map(({ value }) => value?.(row)))];
+  return new Blob(
+    lines.map((line) => `${line.map(field).join(",")}\n`),
+    { type: "text/csv" },
+  );
+}

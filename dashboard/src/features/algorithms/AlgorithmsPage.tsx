@@ -1,0 +1,122 @@
+import { SimpleGrid } from "@mantine/core";
+
+import type { Api } from "../../api/client";
+import { useCatalogue } from "../../api/queries";
+import { BarChart } from "../../charts/BarChart";
+import { Figure } from "../../charts/Figure";
+import { DATAGRAM_MARK } from "../../charts/marks";
+import { Swatch } from "../../charts/Swatch";
+import { type Column, DataTable } from "../../ui/DataTable";
+import { figure } from "../../ui/format";
+import { Card, Facts, Page } from "../../ui/layout";
+
+type Scheme = Api["Algorithm"] | Api["Kem"];
+
+const STANDINGS: Record<string, string> = {
+  classical: "Broken by a large quantum computer.",
+  standard: "FIPS 203 or 204.",
+  selected: "Chosen by NIST. This is the submission, not a final standard.",
+  superseded: "The forerunner of a FIPS standard, with which it does not interoperate.",
+  "round2-candidate": "The round-2 parameters of NIST’s additional call for signatures.",
+};
+
+const schemeColumns = <Row extends Scheme>(size: Column<Row>): Column<Row>[] => [
+  { head: "Identifier", show: ({ id }) => <code>{id}</code> },
+  { head: "Standing", value: ({ standing }) => standing },
+  { head: "Number", kind: "number", value: ({ number }) => number },
+  { head: "NIST level", kind: "number", value: ({ level }) => level },
+  { head: "Public key (B)", kind: "number", value: (row) => row.public_key_bytes },
+  size,
+];
+
+function Sizes({ title, field }: { title: string; field: "signature_bytes" | "public_key_bytes" }) {
+  const { algorithms } = useCatalogue();
+  const bars = algorithms.map((each) => ({
+    algorithm: each.id,
+    label: each.name,
+    value: each[field],
+    text: figure(each[field]),
+  }));
+  return (
+    <Figure
+      title={title}
+      rows={bars}
+      columns={[
+        { head: "Algorithm", value: (bar) => bar.label },
+        { head: "Bytes", kind: "number", value: (bar) => bar.value },
+      ]}
+    >
+      {(width) => (
+        <BarChart
+          width={width}
+          bars={bars}
+          title={`${title} in bytes, logarithmic`}
+          marks={DATAGRAM_MARK}
+          logarithmic
+        />
+      )}
+    </Figure>
+  );
+}
+
+export default function AlgorithmsPage() {
+  const { algorithms, kems, deliveries } = useCatalogue();
+  return (
+    <Page
+      title="Algorithms"
+      about="Sizes are as DNS records hold them. A whole answer must fit 1,232 bytes to travel in one ordinary datagram."
+    >
+      <SimpleGrid cols={{ base: 1, md: 2 }}>
+        <Sizes title="Signature size" field="signature_bytes" />
+        <Sizes title="Public key size" field="public_key_bytes" />
+      </SimpleGrid>
+      <Card
+        title="Signature algorithms"
+        about="Numbers up to 18 are IANA’s. Those from 100 are unassigned, and pqlab’s own choice."
+      >
+        <DataTable
+          label="Signature algorithms"
+          rows={algorithms}
+          columns={[
+            {
+              head: "Algorithm",
+              show: ({ id, name }) => (
+                <>
+                  <Swatch algorithm={id} />
+                  {name}
+                </>
+              ),
+            },
+            ...schemeColumns<Api["Algorithm"]>({
+              head: "Signature (B)",
+              kind: "number",
+              value: (row) => row.signature_bytes,
+            }),
+          ]}
+        />
+      </Card>
+      <Card title="Key encapsulation" about="For deliveries that replace signatures with MACs.">
+        <DataTable
+          label="Key encapsulation"
+          rows={kems}
+          columns={[
+            { head: "KEM", value: ({ name }) => name },
+            ...schemeColumns<Api["Kem"]>({
+              head: "Ciphertext (B)",
+              kind: "number",
+              value: (row) => row.ciphertext_bytes,
+            }),
+          ]}
+        />
+      </Card>
+      <SimpleGrid cols={{ base: 1, md: 2 }} style={{ alignItems: "start" }}>
+        <Card title="Deliveries">
+          <Facts of={Object.fromEntries(deliveries.map(({ id, summary }) => [id, summary]))} />
+        </Card>
+        <Card title="Standing">
+          <Facts of={STANDINGS} />
+        </Card>
+      </SimpleGrid>
+    </Page>
+  );
+}

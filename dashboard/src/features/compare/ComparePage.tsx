@@ -1,0 +1,152 @@
+import { Group, NativeSelect, Paper, Stack } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { GitCompareArrows } from "lucide-react";
+
+import { type Api, api } from "../../api/client";
+import { download } from "../../api/download";
+import { comparisonQuery, useCatalogue } from "../../api/queries";
+import { ExportMenu, inFormats, TABLE_FORMATS } from "../../ui/ExportMenu";
+import { Page } from "../../ui/layout";
+import { MetricSelect, useMetric } from "../../ui/MetricSelect";
+import { Pages, usePage } from "../../ui/Pages";
+import { Empty, Loaded, Notice } from "../../ui/states";
+import { useUrl } from "../../ui/url";
+import { Changes } from "./Changes";
+import { Chooser } from "./Chooser";
+import { Differences } from "./Differences";
+import { Sweep, useSwept } from "./Sweep";
+
+const ROWS_A_PAGE = 40;
+
+interface Props {
+  comparison: Api["Comparison"];
+  selection: { select: string[]; baseline?: string };
+}
+
+function Export({ comparison, selection }: Props) {
+  const metric = useMetric().id;
+  const { against } = useSwept(comparison);
+  const plot = (plot: Api["Plot"]) => () =>
+    download(
+      api.GET("/api/v1/export/plot", {
+        params: { query: { ...selection, plot, format: "pdf", metric, against } },
+        parseAs: "blob",
+      }),
+    );
+  const columns = [...new Set([metric, "unanswered_share"])];
+  return (
+    <ExportMenu
+      of="the comparison"
+      exports={{
+        Table: inFormats(TABLE_FORMATS, (format) =>
+          download(
+            api.GET("/api/v1/export/comparison", {
+              params: { query: { ...selection, format, metric: columns } },
+              parseAs: "blob",
+            }),
+          ),
+        ),
+        "Plot, as PDF": {
+          Latency: plot("latency"),
+          Distribution: plot("distribution"),
+          Bytes: plot("bytes"),
+          Sweep: against !== undefined && plot("sweep"),
+        },
+      }}
+    />
+  );
+}
+
+function Baseline({ comparison: { rows }, selection }: Props) {
+  const [, change] = useUrl();
+  const runs = [...new Map(rows.map((row) => [row.run_id, `${row.run_name} ${row.run_id.slice(0, 6)}`]))];
+  const groups = [
+    { group: "One row, for all", items: rows.map(({ ref, label }) => ({ value: ref, label })) },
+    ...(runs.length > 1
+      ? [{ group: "A run, cell by cell", items: runs.map(([value, label]) => ({ value, label })) }]
+      : []),
+  ];
+  return (
+    <NativeSelect
+      label="Baseline"
+      flex="0 1 26rem"
+      data={groups}
+      value={selection.baseline ?? rows.find((row) => row.is_baseline)?.ref}
+      onChange={(event) => change({ baseline: event.target.value })}
+    />
+  );
+}
+
+function Results({ comparison }: Pick<Props, "comparison">) {
+  const metric = useMetric();
+  const failures = useCatalogue().metrics.find(({ id }) => id === "unanswered_share");
+  const { offset, limit } = usePage(ROWS_A_PAGE, comparison.rows.length);
+  const rows = comparison.rows.slice(offset, offset + limit);
+  const someFailed = comparison.rows.some(({ figures }) => figures?.metrics.unanswered_share?.value);
+  const measured = comparison.rows.some(({ figures }) => figures);
+  return (
+    <>
+      {comparison.warnings.map((warning) => (
+        <Notice key={warning} tone="caution">
+          {warning}
+        </Notice>
+      ))}
+      <Differences comparison={comparison} rows={rows} metric={metric} />
+      <Pages total={comparison.rows.length} size={ROWS_A_PAGE} noun="rows" />
+      {rows.some(({ changes }) => changes[metric.id]) && <Changes rows={rows} metric={metric} />}
+      {measured && <Sweep comparison={comparison} metric={metric} />}
+      {failures && someFailed && metric.unit === "ms" && (
+        <Sweep
+          comparison={comparison}
+          metric={failures}
+          about="Read the latency above beside this: a failed query has none."
+        />
+      )}
+    </>
+  );
+}
+
+export default function ComparePage() {
+  const [params, change] = useUrl();
+  const metric = useMetric();
+  const selection = { select: params.getAll("select"), baseline: params.get("baseline") ?? undefined };
+  const chosen = selection.select.length > 0;
+  const query = useQuery({
+    ...comparisonQuery(selection),
+    enabled: chosen,
+    placeholderData: keepPreviousData,
+  });
+  const comparison = chosen ? query.data : undefined;
+
+  function choose(select: string[]) {
+    const kept =
+      select.some((ref) => ref.split(".")[0] === selection.baseline?.split(".")[0]) &&
+      select.length > selection.select.length;
+    change({ select, page: null, ...(!kept && { baseline: null }) });
+  }
+
+  return (
+    <Page title="Compare" actions={comparison && <Export comparison={comparison} selection={selection} />}>
+      <Paper>
+        <Stack gap="sm">
+          <Chooser refs={selection.select} onChange={choose} />
+          {comparison && (
+            <Group gap="sm">
+              <Baseline comparison={comparison} selection={selection} />
+              <MetricSelect labelled value={metric.id} />
+            </Group>
+          )}
+        </Stack>
+      </Paper>
+      {chosen ? (
+        <Loaded query={query}>{(comparison) => <Results comparison={comparison} />}</Loaded>
+      ) : (
+        <Empty
+          icon={GitCompareArrows}
+          title="Nothing to compare yet"
+          text="Add a run above to set its cells against each other. Add more runs, cells or trials to see what differs, and whether a change is more than noise."
+        />
+      )}
+    </Page>
+  );
+}

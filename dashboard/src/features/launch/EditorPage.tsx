@@ -1,0 +1,161 @@
+import { Button, SimpleGrid, Stack, TagsInput, Textarea, TextInput } from "@mantine/core";
+import { useSuspenseQuery } from "@tanstack/react-query";
+import { Lock } from "lucide-react";
+
+import { ApiError } from "../../api/client";
+import { save } from "../../api/download";
+import { presetsQuery, runQuery, useMayLaunch } from "../../api/queries";
+import { Card, Page } from "../../ui/layout";
+import { Empty, Loading, Notice } from "../../ui/states";
+import { useUrl } from "../../ui/url";
+import { type Draft, type Editor, type Form, problemAt, useDraft } from "./draft";
+import { Files } from "./Files";
+import { Matrix } from "./Matrix";
+import { Plan } from "./Plan";
+import { Settings } from "./Settings";
+
+const BLANK: Draft = { source: { document: { name: "untitled" } }, files: {}, tags: [] };
+
+function Head({ editor, form }: { editor: Editor; form: Form }) {
+  const field = (key: "name" | "description" | "repetitions" | "seed") => ({
+    value: form[key] ?? "",
+    error: problemAt(editor, key),
+    onChange: (event: { target: { value: string } }) => editor.editForm({ [key]: event.target.value }),
+  });
+  return (
+    <Card title="Experiment">
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        <TextInput label="Name" {...field("name")} />
+        <TagsInput
+          label="Tags"
+          maxTags={20}
+          value={editor.tags}
+          onChange={(tags) => editor.change({ tags })}
+        />
+      </SimpleGrid>
+      <Textarea label="Question" autosize {...field("description")} />
+      <SimpleGrid cols={2}>
+        <TextInput
+          label="Repetitions"
+          placeholder="1"
+          inputMode="numeric"
+          description="Two or more give each figure an interval."
+          {...field("repetitions")}
+        />
+        <TextInput
+          label="Seed"
+          placeholder="1"
+          inputMode="numeric"
+          description="Settles the order of trials, and which packets are lost."
+          {...field("seed")}
+        />
+      </SimpleGrid>
+    </Card>
+  );
+}
+
+function Editing({ name, about, start }: { name: string; about: string; start: Draft }) {
+  const editor = useDraft(`pqlab.draft.${name}`, start);
+  const { form, yaml, check } = editor;
+  return (
+    <Page
+      title="New run"
+      about={about}
+      actions={
+        editor.isEdited && (
+          <Button variant="default" onClick={() => editor.discard()}>
+            Discard changes
+          </Button>
+        )
+      }
+    >
+      <div className="editor">
+        <fieldset disabled={editor.formLags}>
+          <Stack>
+            {form ? (
+              <>
+                <Head editor={editor} form={form} />
+                <Matrix editor={editor} form={form} />
+                <Settings editor={editor} form={form} />
+              </>
+            ) : check.isPending ? (
+              <Loading />
+            ) : (
+              <Notice tone="quiet">
+                The form cannot show this YAML. It returns once the YAML is mended.
+              </Notice>
+            )}
+            <Files editor={editor} />
+          </Stack>
+        </fieldset>
+        <Stack>
+          <Plan editor={editor} />
+          <Card
+            title="YAML"
+            about="The same experiment, as pqlab run reads it. Edit either side."
+            actions={
+              <Button
+                variant="default"
+                size="xs"
+                disabled={editor.yamlLags}
+                onClick={() => save(new Blob([yaml]), "experiment.yaml")}
+              >
+                Save
+              </Button>
+            }
+          >
+            <Textarea
+              aria-label="Experiment as YAML"
+              autosize
+              minRows={10}
+              spellCheck={false}
+              autoCapitalize="off"
+              value={yaml}
+              readOnly={editor.yamlLags}
+              onChange={(event) => editor.change({ source: { yaml: event.target.value } })}
+              styles={{
+                input: {
+                  fontFamily: "var(--mantine-font-family-monospace)",
+                  fontSize: 12,
+                  background: "var(--page)",
+                },
+              }}
+            />
+          </Card>
+        </Stack>
+      </div>
+    </Page>
+  );
+}
+
+function FromPreset({ id }: { id: string }) {
+  const preset = useSuspenseQuery(presetsQuery).data.find((each) => each.id === id);
+  if (!preset) throw new ApiError(`there is no preset ${id}`, 404);
+  const start = { source: { yaml: preset.yaml }, files: preset.files, tags: [] };
+  return <Editing name={`preset.${id}`} about={`From the preset ${preset.name}.`} start={start} />;
+}
+
+function FromRun({ id }: { id: string }) {
+  const { name, yaml, files, tags } = useSuspenseQuery(runQuery(id)).data;
+  return (
+    <Editing name={`run.${id}`} about={`From the run ${name}.`} start={{ source: { yaml }, files, tags }} />
+  );
+}
+
+export default function EditorPage() {
+  const [params] = useUrl();
+  const [preset, run] = [params.get("preset"), params.get("from")];
+  if (!useMayLaunch()) {
+    return (
+      <Empty
+        order={1}
+        icon={Lock}
+        title="You cannot launch runs"
+        text="Your role is viewer. Ask whoever runs this lab for the runner role."
+      />
+    );
+  }
+  if (preset) return <FromPreset key={preset} id={preset} />;
+  if (run) return <FromRun key={run} id={run} />;
+  return <Editing name="blank" about="An empty field takes the default that it shows." start={BLANK} />;
+}

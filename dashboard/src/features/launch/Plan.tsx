@@ -1,0 +1,94 @@
+import { Button, Group, Loader, Stack, Text } from "@mantine/core";
+import { useMutation } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+
+import { type Api, api, body } from "../../api/client";
+import { counted, duration, labelOf } from "../../ui/format";
+import { Card } from "../../ui/layout";
+import { Failure, Notice } from "../../ui/states";
+import type { Editor } from "./draft";
+
+const SHOWN_CELLS = 4;
+
+function place({ file, line }: Api["Problem"]) {
+  if (file) return `${file}${line ? `:${line}` : ""}: `;
+  return line ? `Line ${line}: ` : "";
+}
+
+function Unsupported({ cells }: { cells: Api["UnsupportedCell"][] }) {
+  return (
+    <Notice tone="caution">
+      {counted(cells.length, "cell")} cannot be measured, and will be listed as unsupported.
+      {cells.slice(0, SHOWN_CELLS).map(({ labels, reason }, index) => (
+        <Text key={index} size="xs" mt={4}>
+          <b>{labelOf(labels)}</b> {reason}
+        </Text>
+      ))}
+    </Notice>
+  );
+}
+
+export function Plan({ editor }: { editor: Editor }) {
+  const navigate = useNavigate();
+  const { check, current, yaml, files, tags } = editor;
+  const plan = check.data?.plan;
+  // A second press after a lost reply finds the run that the first one made.
+  const [nonce] = useState(() => crypto.getRandomValues(new Uint32Array(3)).join("-"));
+  const launch = useMutation({
+    mutationFn: () =>
+      body(
+        api.POST("/api/v1/runs", {
+          body: { yaml, files, tags },
+          params: { header: { "idempotency-key": `${nonce}-${editor.revision}` } },
+        }),
+      ),
+    async onSuccess(run) {
+      await navigate(`/runs/${run.id}`);
+      editor.discard();
+    },
+  });
+
+  return (
+    <Card
+      title="Plan"
+      actions={!current && !check.error && <Loader size={16} role="status" aria-label="Checking" />}
+    >
+      <Failure error={check.error} retry={check.refetch} />
+      {check.data?.problems.map((problem, index) => (
+        <Notice key={index} tone="bad">
+          {place(problem) + problem.message}
+        </Notice>
+      ))}
+      {plan && (
+        <Stack gap={2} aria-live="polite">
+          <Group gap="xs" align="baseline">
+            <Text fz={22} fw={620}>
+              {counted(plan.trials, "trial")}
+            </Text>
+            <Text c="dimmed">about {duration(plan.estimated_seconds)}</Text>
+          </Group>
+          <Text size="xs" c="dimmed">
+            {counted(plan.cells, "cell")}, {counted(plan.queries, "query", "queries")}. {plan.estimate_note}
+          </Text>
+        </Stack>
+      )}
+      {plan && plan.unsupported.length > 0 && <Unsupported cells={plan.unsupported} />}
+      {plan?.warnings.map((warning) => (
+        <Notice key={warning} tone="caution">
+          {warning}
+        </Notice>
+      ))}
+      <Failure error={launch.error} />
+      <Button
+        leftSection={<Play size={16} />}
+        disabled={!current || !plan}
+        loading={launch.isPending}
+        onClick={() => launch.mutate()}
+      >
+        Launch
+      </Button>
+    </Card>
+  );
+}

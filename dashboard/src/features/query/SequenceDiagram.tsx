@@ -1,0 +1,268 @@
+import { scaleLinear, type ScaleLinear } from "d3-scale";
+
+import type { Api } from "../../api/client";
+import { colourOf, INK, PAPER } from "../../charts/look";
+import { marksUpTo, roundTripMarks } from "../../charts/marks";
+import { Canvas, DOTTED } from "../../charts/parts";
+import { shortened, widthOf, wrapped } from "../../charts/text";
+import { counted, figure, quantity } from "../../ui/format";
+import { burstsOf, burstText, hostsOf, isRequest, type Packet } from "./packets";
+
+export interface Panel {
+  title: string;
+  algorithm: string;
+  round_trip_ms: number | null;
+  trace: Api["Trace"];
+  sample: Api["Sample"];
+  packets: Packet[];
+}
+
+type Time = ScaleLinear<number, number>;
+
+const TOP = 84;
+const AXIS_WIDTH = 52;
+const BRACKET_WIDTH = 44;
+const MIN_PANEL_WIDTH = 400;
+const LABEL_HEIGHT = 14;
+const PIXELS_A_ROUND_TRIP = 100;
+const HEIGHTS = { least: 340, most: 2400 };
+const KEY =
+  "Sizes are on the wire. Numbered: round trips to name servers. Blue: TCP. Faint: acknowledgements and closes. Dashed: sent again. ×: lost.";
+
+function Arrow({
+  packet,
+  from,
+  to,
+  y,
+  flightMs,
+}: {
+  packet: Packet;
+  from: number;
+  to: number;
+  y: Time;
+  flightMs: number;
+}) {
+  const arrived = packet.arrived_ms !== null;
+  const top = y(packet.sent_ms);
+  // A lost packet has no arrival, so it is drawn part of the way at the others' slope.
+  const [x, bottom] =
+    packet.arrived_ms === null
+      ? [from + (to - from) * 0.8, y(packet.sent_ms + flightMs * 0.8)]
+      : [to, y(packet.arrived_ms)];
+  const ink = !arrived
+    ? INK.bad
+    : packet.repeated
+      ? INK.caution
+      : packet.protocol === "tcp"
+        ? INK.accent
+        : {};
+  return (
+    <g {...ink} opacity={packet.incidental && arrived ? 0.3 : 1} stroke="currentColor" fill="currentColor">
+      <title>{`${packet.label}, ${quantity(packet.bytes, "bytes")}, sent at ${quantity(packet.sent_ms, "ms")}, ${packet.fate}`}</title>
+      <line
+        x1={from}
+        y1={top}
+        x2={x}
+        y2={bottom}
+        strokeWidth={packet.incidental ? 1 : 1 + Math.min(1.4, packet.bytes / 1000)}
+        strokeDasharray={packet.repeated ? "5 3" : undefined}
+      />
+      <path
+        transform={`translate(${x} ${bottom}) rotate(${(Math.atan2(bottom - top, x - from) * 180) / Math.PI})`}
+        d={arrived ? "M0 0l-8-3v6z" : "M-5-5l10 10m0-10l-10 10"}
+        strokeWidth={arrived ? 0 : 2.2}
+      />
+    </g>
+  );
+}
+
+/** From each round trip's first request to its last reply. */
+function roundTrips(packets: Packet[]) {
+  const spans = new Map<number, { start: number; end: number }>();
+  for (const { round_trip, sent_ms, arrived_ms, incidental } of packets) {
+    if (!round_trip || incidental) continue;
+    const span = spans.get(round_trip) ?? { start: sent_ms, end: sent_ms };
+    spans.set(round_trip, { start: span.start, end: Math.max(span.end, arrived_ms ?? sent_ms) });
+  }
+  return [...spans];
+}
+
+/** Each burst's words, along its arrow and near its sender. Words that would cover others move down. */
+function Labels({
+  packets,
+  lane,
+  y,
+  flightMs,
+}: {
+  packets: Packet[];
+  lane: (host: string) => number;
+  y: Time;
+  flightMs: number;
+}) {
+  const placed: { from: number; to: number; y: number }[] = [];
+  const telling = packets.filter((packet) => !packet.incidental || packet.arrived_ms === null);
+  return burstsOf(telling, y.invert(TOP + LABEL_HEIGHT)).map((burst, index) => {
+    const { words, trouble, lost } = burstText(burst);
+    const { first } = burst;
+    const [from, to] = [lane(first.from), lane(first.to)];
+    const width = widthOf(`${words} ${trouble}`, 11);
+    const left = Math.max(AXIS_WIDTH + 2, (from + to - width) / 2);
+    let middle = y(first.sent_ms + flightMs / 2);
+    while (
+      placed.some(
+        (other) => other.from < left + width && left < other.to && Math.abs(other.y - middle) < LABEL_HEIGHT,
+      )
+    )
+      middle += 2;
+    placed.push({ from: left, to: left + width, y: middle });
+    return (
+      <g key={index} fontSize={11}>
+        <rect x={left - 2} y={middle - 7} width={width + 4} height={LABEL_HEIGHT} rx={4} {...PAPER} />
+        <text x={left + width / 2} y={middle + 4} textAnchor="middle">
+          {words}
+          {trouble && (
+            <tspan dx={4} fontWeight={600} fill="currentColor" {...(lost ? INK.bad : INK.caution)}>
+              {trouble}
+            </tspan>
+          )}
+        </text>
+      </g>
+    );
+  });
+}
+
+function PanelDrawing({ panel, width, y }: { panel: Panel; width: number; y: Time }) {
+  const { trace, sample, packets } = panel;
+  const hosts = hostsOf(trace);
+  const [left, right, bottom] = [AXIS_WIDTH + 14, width - BRACKET_WIDTH, y.range()[1]!];
+  // The client's link carries two packets, so it needs less room.
+  const resolver = left + (right - left) * (hosts.length > 3 ? 0.24 : 0.34);
+  const lane = (host: string) =>
+    host === "client"
+      ? left
+      : resolver + ((right - resolver) * (hosts.indexOf(host) - 1)) / Math.max(1, hosts.length - 2);
+  const flown = packets.find((packet) => isRequest(packet) && packet.arrived_ms !== null);
+  const flightMs = flown ? flown.arrived_ms! - flown.sent_ms : 0;
+  const marks = marksUpTo(roundTripMarks([panel]), y.domain()[1]!).values;
+  const summary = [
+    trace.latency_ms === null ? "timed out" : quantity(trace.latency_ms, "ms"),
+    sample.upstream_round_trips !== null && counted(sample.upstream_round_trips, "round trip"),
+    sample.upstream_rx_bytes !== null && `${quantity(sample.upstream_rx_bytes, "bytes")} received`,
+    trace.security,
+  ];
+
+  return (
+    <>
+      <rect x={AXIS_WIDTH - 6} y={7} width={11} height={11} rx={3} fill={colourOf(panel.algorithm)} />
+      <text x={AXIS_WIDTH + 12} y={17} fontSize={14} fontWeight={620}>
+        {shortened(panel.title, width - AXIS_WIDTH - 20, 14.5)}
+      </text>
+      <text x={AXIS_WIDTH - 6} y={37}>
+        {summary.filter(Boolean).join(" · ")}
+      </text>
+      {(marks.length ? [0, ...marks] : y.ticks(8)).map((ms) => (
+        <g key={ms} {...INK.quiet}>
+          <line x1={AXIS_WIDTH} x2={right} y1={y(ms)} y2={y(ms)} {...DOTTED} />
+          <text x={AXIS_WIDTH - 4} y={y(ms) + 4} textAnchor="end" fontSize={11} fill="currentColor">
+            {ms ? figure(ms) : "0 ms"}
+          </text>
+        </g>
+      ))}
+      {roundTrips(packets).map(([number, { start, end }]) => (
+        <g key={number} {...INK.accent}>
+          <path
+            d={`M${right + 7} ${y(start) + 2}h6V${y(end) - 2}h-6`}
+            fill="none"
+            stroke="currentColor"
+            strokeWidth={1.5}
+          />
+          <text
+            x={right + 20}
+            y={y((start + end) / 2) + 6}
+            fontSize={16}
+            fontWeight={650}
+            fill="currentColor"
+          >
+            {number}
+          </text>
+        </g>
+      ))}
+      {hosts.map((host) => (
+        <g key={host}>
+          <text x={lane(host)} y={TOP - 18} textAnchor="middle" fontWeight={600}>
+            {host === "tld" ? "TLD" : host}
+          </text>
+          <line
+            x1={lane(host)}
+            x2={lane(host)}
+            y1={TOP - 10}
+            y2={bottom}
+            stroke="currentColor"
+            strokeOpacity={0.35}
+            strokeWidth={1.5}
+          />
+        </g>
+      ))}
+      {packets.map((packet, index) => (
+        <Arrow
+          key={index}
+          packet={packet}
+          from={lane(packet.from)}
+          to={lane(packet.to)}
+          y={y}
+          flightMs={flightMs}
+        />
+      ))}
+      <Labels packets={packets} lane={lane} y={y} flightMs={flightMs} />
+    </>
+  );
+}
+
+/** Time runs down, on one scale for every panel, so that the longer look-up is the longer drawing. */
+export function SequenceDiagram({ width: room, panels }: { width: number; panels: Panel[] }) {
+  const endMs =
+    Math.max(
+      1,
+      ...panels.flatMap(({ trace, packets }) => [
+        trace.latency_ms ?? 0,
+        ...packets.map((packet) => packet.arrived_ms ?? packet.sent_ms),
+      ]),
+    ) * 1.03;
+  const shortestMs = Math.min(...panels.map((panel) => panel.round_trip_ms || endMs / 5));
+  const height = Math.min(HEIGHTS.most, Math.max(HEIGHTS.least, (endMs / shortestMs) * PIXELS_A_ROUND_TRIP));
+  const y = scaleLinear([0, endMs], [TOP, TOP + height]);
+  const sideBySide = room >= panels.length * MIN_PANEL_WIDTH;
+  const width = Math.max(MIN_PANEL_WIDTH, Math.min(820, sideBySide ? room / panels.length : room));
+  const step = TOP + height + 24;
+  const [wholeWidth, keyTop] = sideBySide ? [width * panels.length, step] : [width, step * panels.length];
+  const key = wrapped(KEY, wholeWidth - AXIS_WIDTH, 11);
+
+  return (
+    <Canvas
+      width={wholeWidth}
+      height={keyTop + 15 * key.length}
+      label={`Packets of ${panels.map(({ title }) => title).join(" and ")}`}
+    >
+      {panels.map((panel, index) => (
+        <g
+          key={index}
+          transform={sideBySide ? `translate(${index * width} 0)` : `translate(0 ${index * step})`}
+        >
+          <PanelDrawing panel={panel} width={width} y={y} />
+        </g>
+      ))}
+      {key.map((line, index) => (
+        <text
+          key={index}
+          x={AXIS_WIDTH - 6}
+          y={keyTop + 8 + 15 * index}
+          fontSize={11}
+          fill="currentColor"
+          {...INK.quiet}
+        >
+          {line}
+        </text>
+      ))}
+    </Canvas>
+  );
+}

@@ -1,0 +1,74 @@
+import { queryOptions } from "@tanstack/react-query";
+
+import { type Api, ApiError } from "../../api/client";
+import { queryClient, runQuery, samplesQuery, traceQuery, trialsQuery } from "../../api/queries";
+import { cellLabel } from "../../ui/format";
+import { describePackets } from "./packets";
+
+const REF = /^([0-9a-f]{12})(?:\.([ct])(\d+))?(?:\.(?:q(\d+)|(slowest)))?$/;
+const MAX_REPETITIONS = 1000;
+
+const roundTrips = (cell: Api["CellView"]) => cell.figures?.metrics.upstream_round_trips?.value ?? 0;
+const byRoundTrips = (run: Api["RunDetail"]) =>
+  run.cells.filter((cell) => cell.figures).sort((a, b) => roundTrips(b) - roundTrips(a));
+
+/** The cell with the most round trips, and the one most like it with the fewest: the contrast that the run is about. */
+export function contrast(run: Api["RunDetail"], chosen: string | null) {
+  const cells = byRoundTrips(run);
+  const [, , kind, number] = REF.exec(chosen ?? "") ?? [];
+  const first =
+    cells.find((cell) =>
+      kind === "t" ? cell.trials.includes(Number(number)) : cell.number === Number(number),
+    ) ?? cells.findLast((cell) => roundTrips(cell) === roundTrips(cells[0]!));
+  const others = cells.filter((cell) => cell !== first);
+  const alike = others.filter((cell) =>
+    Object.entries(cell.labels).every(([key, value]) => key === "delivery" || first?.labels[key] === value),
+  );
+  const gap = (cell: Api["CellView"]) => Math.abs(roundTrips(cell) - (first ? roundTrips(first) : 0));
+  const [second] = (alike.length ? alike : others).sort((a, b) => gap(b) - gap(a));
+  return [first?.ref, second?.ref];
+}
+
+/** A ref is `RUN`, `RUN.c3` or `RUN.t7`, then `.q12` or `.slowest`; without either, the trial's median query. */
+async function load(ref: string) {
+  const [, runId, kind, number, index, slowest] = REF.exec(ref) ?? [];
+  if (!runId) throw new ApiError(`${ref} does not name a query`, 404);
+  const run = await queryClient.fetchQuery(runQuery(runId));
+  const cell = kind
+    ? run.cells.find((each) =>
+        kind === "c" ? each.number === Number(number) : each.trials.includes(Number(number)),
+      )
+    : byRoundTrips(run)[0];
+  const page =
+    cell && (await queryClient.fetchQuery(trialsQuery(runId, { cell: cell.number, limit: MAX_REPETITIONS })));
+  const trials = page?.items.filter(({ status }) => status === "ok") ?? [];
+  const trial = kind === "t" ? trials.find((each) => each.number === Number(number)) : trials[0];
+  if (!cell || !trial) throw new ApiError(`${run.name} has no measured trial there`, 404);
+
+  const ranked = await queryClient.fetchQuery(
+    samplesQuery(runId, trial.number, { order: "slowest", limit: 1 }),
+  );
+  const offset = index ? Number(index) : ((slowest ? ranked.items[0]?.index : ranked.median_index) ?? 0);
+  const [trace, { items }] = await Promise.all([
+    queryClient.fetchQuery(traceQuery(runId, trial.number, offset)),
+    queryClient.fetchQuery(samplesQuery(runId, trial.number, { offset, limit: 1 })),
+  ]);
+  return {
+    run,
+    cell,
+    trials,
+    trial,
+    trace,
+    which: index ? `q${index}` : (slowest ?? ""),
+    title: cellLabel(cell),
+    algorithm: cell.algorithm,
+    round_trip_ms: cell.round_trip_ms,
+    sample: items[0]!.sample,
+    packets: describePackets(trace),
+  };
+}
+
+export type Choice = Awaited<ReturnType<typeof load>>;
+
+export const choiceQuery = (ref: string) =>
+  queryOptions({ queryKey: ["run", ref.split(".")[0], "query", ref], queryFn: () => load(ref) });

@@ -1,0 +1,44 @@
+import { Group, Progress, SimpleGrid, Stack, Text } from "@mantine/core";
+
+import type { Api } from "../../api/client";
+import { counted, figure, labelOf } from "../../ui/format";
+import { Card } from "../../ui/layout";
+import { Failure } from "../../ui/states";
+import { TrialCounts } from "../../ui/Status";
+import { useLiveProgress } from "./live";
+
+export function LiveProgress({ run }: { run: Api["RunDetail"] }) {
+  const { data: progress, error } = useLiveProgress(run);
+  const { trials, queue_position } = progress ?? run;
+  return (
+    <Card
+      title="Progress"
+      about={
+        queue_position
+          ? `Number ${queue_position} in the queue.`
+          : `${figure(trials.total - trials.pending)} of ${counted(trials.total, "trial")} ended. Results fill in as they do.`
+      }
+      actions={<TrialCounts counts={trials} />}
+    >
+      <Progress value={100 * (progress?.share_done ?? 0)} aria-label="Share done" />
+      <Failure error={error} />
+      {progress && progress.active.length > 0 && (
+        <SimpleGrid cols={{ base: 1, sm: 2, md: 3 }} verticalSpacing="xs">
+          {progress.active.map(({ trial, labels, phase, queries_done, queries_total }) => (
+            <Stack key={trial} gap={0}>
+              <Text size="sm" truncate>
+                {labelOf(labels)}
+              </Text>
+              <Group gap="xs">
+                <Text size="xs" c="dimmed">
+                  Trial {trial}: {phase}
+                  {queries_done > 0 && `, ${figure(queries_done)} of ${figure(queries_total)} queries`}
+                </Text>
+              </Group>
+            </Stack>
+          ))}
+        </SimpleGrid>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,62 @@
+import { Anchor } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Cable } from "lucide-react";
+import { Link } from "react-router";
+
+import { trialsQuery } from "../../../api/queries";
+import { DataTable } from "../../../ui/DataTable";
+import { labelOf } from "../../../ui/format";
+import { Card } from "../../../ui/layout";
+import { Pages, usePage } from "../../../ui/Pages";
+import { Empty, Loaded } from "../../../ui/states";
+import { LINK_COLUMNS, LINKS_ABOUT } from "../../trial/links";
+import type { ViewProps } from "./registry";
+
+const PAGE_SIZE = 12;
+
+export default function Links({ run }: ViewProps) {
+  const trials = useQuery({
+    ...trialsQuery(run.id, usePage(PAGE_SIZE, run.trials.total)),
+    placeholderData: keepPreviousData,
+  });
+  return (
+    <>
+      <Loaded query={trials}>
+        {({ items }) => {
+          const rows = items.flatMap((trial) =>
+            trial.calibration.map((link, index) => ({ ...link, trial: index ? null : trial })),
+          );
+          if (!rows.length)
+            return (
+              <Empty
+                icon={Cable}
+                title="No link was probed"
+                text="A trial's links show here once it has been calibrated and has ended."
+              />
+            );
+          return (
+            <Card title="Links, requested and measured" about={LINKS_ABOUT}>
+              <DataTable
+                label="Links"
+                rows={rows}
+                columns={[
+                  {
+                    head: "Trial",
+                    show: ({ trial }) =>
+                      trial && (
+                        <Anchor component={Link} inherit to={`/runs/${run.id}/trials/${trial.number}`}>
+                          {[trial.number, labelOf(trial.labels)].filter(Boolean).join(" · ")}
+                        </Anchor>
+                      ),
+                  },
+                  ...LINK_COLUMNS,
+                ]}
+              />
+            </Card>
+          );
+        }}
+      </Loaded>
+      <Pages total={run.trials.total} size={PAGE_SIZE} noun="trials" />
+    </>
+  );
+}

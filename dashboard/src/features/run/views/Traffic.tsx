@@ -1,0 +1,32 @@
+import { SimpleGrid, Text } from "@mantine/core";
+
+import { useShownCells } from "../cells";
+import { MetricBars } from "../MetricBars";
+import type { ViewProps } from "./registry";
+
+const METRICS = [
+  "upstream_rx_bytes",
+  "upstream_tx_bytes",
+  "upstream_rx_packets",
+  "upstream_tx_packets",
+  "amplification",
+  "delivery_used_share",
+];
+
+export default function Traffic({ run }: ViewProps) {
+  const { cells, controls } = useShownCells(run);
+  return (
+    <>
+      <Text size="sm" c="dimmed">
+        Between resolver and name servers, seen from the resolver. Bytes include Ethernet, IP and transport
+        headers.
+      </Text>
+      {controls}
+      <SimpleGrid cols={{ base: 1, lg: 2 }}>
+        {METRICS.map((metric) => (
+          <MetricBars key={metric} cells={cells} metric={metric} />
+        ))}
+      </SimpleGrid>
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import { Anchor, Checkbox } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+
+import type { Api } from "../../../api/client";
+import { trialsQuery } from "../../../api/queries";
+import { type Column, DataTable } from "../../../ui/DataTable";
+import { Card } from "../../../ui/layout";
+import { Pages, usePage } from "../../../ui/Pages";
+import { CompareButton, useSelection } from "../../../ui/selection";
+import { Loaded } from "../../../ui/states";
+import { Status } from "../../../ui/Status";
+import type { ViewProps } from "./registry";
+
+type TrialColumn = Column<Api["TrialSummary"]>;
+
+const PAGE_SIZE = 50;
+const METRICS = {
+  latency_p50_ms: "Median (ms)",
+  latency_p95_ms: "p95 (ms)",
+  upstream_round_trips: "Round trips",
+  upstream_rx_bytes: "Bytes received",
+};
+
+export default function Trials({ run }: ViewProps) {
+  const trials = useQuery({
+    ...trialsQuery(run.id, usePage(PAGE_SIZE, run.trials.total)),
+    placeholderData: keepPreviousData,
+  });
+  const { chosen, box } = useSelection();
+  const columns: TrialColumn[] = [
+    {
+      head: "Select",
+      kind: "control",
+      show: ({ ref, number }) => <Checkbox size="xs" {...box(ref, `trial ${number}`)} />,
+    },
+    {
+      head: "Trial",
+      show: ({ number }) => (
+        <Anchor component={Link} inherit to={`/runs/${run.id}/trials/${number}`}>
+          Trial {number}
+        </Anchor>
+      ),
+    },
+    ...Object.keys(run.matrix).map((key): TrialColumn => ({ head: key, value: ({ labels }) => labels[key] })),
+    {
+      head: "Status",
+      show: ({ status, reason }) => (
+        <span title={reason ?? undefined}>
+          <Status status={status} />
+        </span>
+      ),
+    },
+    { head: "Queries", kind: "number", value: ({ queries }) => queries },
+    { head: "Failed or bogus", kind: "number", value: ({ unanswered }) => unanswered },
+    ...Object.entries(METRICS).map(([id, head]): TrialColumn => ({
+      head,
+      kind: "number",
+      value: ({ metrics }) => metrics[id],
+    })),
+  ];
+  return (
+    <Card
+      title="Trials"
+      about="Open a trial for its queries, counters and logs."
+      actions={<CompareButton small refs={chosen} />}
+    >
+      <Loaded query={trials}>
+        {({ items }) => <DataTable label="Trials" rows={items} columns={columns} />}
+      </Loaded>
+      <Pages total={run.trials.total} size={PAGE_SIZE} noun="trials" />
+    </Card>
+  );
+}

@@ -1,0 +1,46 @@
+import { ActionIcon, Menu } from "@mantine/core";
+import { Ellipsis, Pencil, Tag, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import type { Api } from "../../api/client";
+import { useMayLaunch } from "../../api/queries";
+import { DeleteDialog, TagsDialog } from "./actions";
+
+export function RunMenu({ run, size }: { run: Api["RunSummary"]; size: number }) {
+  const [dialog, setDialog] = useState<"tags" | "delete" | null>(null);
+  const close = () => setDialog(null);
+  if (!useMayLaunch()) return null;
+  return (
+    <>
+      <Menu>
+        <Menu.Target>
+          <ActionIcon variant="default" size={size} aria-label={`Actions for ${run.name}`}>
+            <Ellipsis size={16} />
+          </ActionIcon>
+        </Menu.Target>
+        <Menu.Dropdown>
+          <Menu.Item component={Link} to={`/launch/edit?from=${run.id}`} leftSection={<Pencil size={15} />}>
+            Edit and run again
+          </Menu.Item>
+          <Menu.Item
+            disabled={!run.can_change}
+            onClick={() => setDialog("tags")}
+            leftSection={<Tag size={15} />}
+          >
+            Edit tags
+          </Menu.Item>
+          <Menu.Item
+            disabled={!run.can_change || run.status === "running"}
+            onClick={() => setDialog("delete")}
+            leftSection={<Trash2 size={15} />}
+          >
+            Delete
+          </Menu.Item>
+        </Menu.Dropdown>
+      </Menu>
+      {dialog === "tags" && <TagsDialog run={run} close={close} />}
+      {dialog === "delete" && <DeleteDialog run={run} close={close} />}
+    </>
+  );
+}

@@ -1,0 +1,67 @@
+import { Anchor, Group, SimpleGrid } from "@mantine/core";
+import { useSuspenseQueries } from "@tanstack/react-query";
+import { Link, useParams } from "react-router";
+
+import { api } from "../../api/client";
+import { download } from "../../api/download";
+import { runQuery, trialQuery } from "../../api/queries";
+import { DataTable } from "../../ui/DataTable";
+import { ExportMenu } from "../../ui/ExportMenu";
+import { labelOf, sentence } from "../../ui/format";
+import { Card, Facts, Page, Preformatted } from "../../ui/layout";
+import { Notice } from "../../ui/states";
+import { Status } from "../../ui/Status";
+import { useLiveProgress } from "../run/live";
+import { LINK_COLUMNS, LINKS_ABOUT } from "./links";
+import { Logs } from "./Logs";
+import { Samples } from "./Samples";
+
+export default function TrialPage() {
+  const params = useParams();
+  const path = { run_id: params.id ?? "", number: Number(params.number) };
+  const [{ data: run }, { data: trial }] = useSuspenseQueries({
+    queries: [runQuery(path.run_id), trialQuery(path.run_id, path.number)],
+  });
+  useLiveProgress(run);
+  const pcap = () =>
+    download(api.GET("/api/v1/runs/{run_id}/trials/{number}/pcap", { params: { path }, parseAs: "blob" }));
+
+  return (
+    <Page
+      title={`Trial ${trial.number}`}
+      actions={trial.has_pcap && <ExportMenu of="the trial" exports={{ Packets: { pcap } }} />}
+      about={
+        <Group gap="sm">
+          <Status status={trial.status} />
+          <Anchor component={Link} inherit to={`/runs/${run.id}/trials`}>
+            {run.name}
+          </Anchor>
+          {[labelOf(trial.labels), `repetition ${trial.repetition} of ${run.repetitions}`]
+            .filter(Boolean)
+            .join(" · ")}
+        </Group>
+      }
+    >
+      {trial.reason && (
+        <Notice tone={trial.status === "failed" ? "bad" : "caution"}>{sentence(trial.reason)}</Notice>
+      )}
+      {trial.figures && <Samples runId={run.id} trial={trial} />}
+      {trial.calibration.length > 0 && (
+        <Card title="Links" about={LINKS_ABOUT}>
+          <DataTable label="Links" rows={trial.calibration} columns={LINK_COLUMNS} />
+        </Card>
+      )}
+      <Logs runId={run.id} trial={trial} />
+      <SimpleGrid cols={{ base: 1, md: 2 }} style={{ alignItems: "start" }}>
+        <Card title="Settings" about="Resolved, with every default.">
+          <Facts of={trial.settings} />
+        </Card>
+        {Object.keys(trial.evidence).length > 0 && (
+          <Card title="Evidence" about="Zones, seeds and each process's counters.">
+            <Preformatted label="Evidence as JSON">{JSON.stringify(trial.evidence, null, 2)}</Preformatted>
+          </Card>
+        )}
+      </SimpleGrid>
+    </Page>
+  );
+}

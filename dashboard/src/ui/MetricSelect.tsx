@@ -1,0 +1,23 @@
+import { NativeSelect } from "@mantine/core";
+
+import { useCatalogue } from "../api/queries";
+import { useUrl } from "./url";
+
+/** The metric that the URL names. */
+export function useMetric(fallback = "latency_p50_ms") {
+  const { metrics } = useCatalogue();
+  const asked = useUrl()[0].get("metric");
+  return metrics.find(({ id }) => id === asked) ?? metrics.find(({ id }) => id === fallback) ?? metrics[0]!;
+}
+
+export function MetricSelect({ value, labelled }: { value: string; labelled?: boolean }) {
+  const [, change] = useUrl();
+  return (
+    <NativeSelect
+      {...(labelled ? { label: "Metric" } : { "aria-label": "Metric", size: "xs" })}
+      value={value}
+      data={useCatalogue().metrics.map(({ id, label }) => ({ value: id, label }))}
+      onChange={(event) => change({ metric: event.target.value })}
+    />
+  );
+}

@@ -1,0 +1,43 @@
+import {
+  Ban,
+  CircleCheck,
+  CircleDashed,
+  CirclePlay,
+  CircleStop,
+  CircleX,
+  Clock,
+  type LucideIcon,
+  TriangleAlert,
+} from "lucide-react";
+
+import type { Api } from "../api/client";
+
+export type AnyStatus = Api["RunStatus"] | Api["TrialSummary"]["status"];
+
+/** Each has its own word and icon, so that none rests on colour. */
+const LOOKS: Record<AnyStatus, [word: string, icon: LucideIcon, tone: string]> = {
+  queued: ["Queued", Clock, "quiet"],
+  pending: ["Pending", CircleDashed, "quiet"],
+  running: ["Running", CirclePlay, "busy"],
+  done: ["Done", CircleCheck, "good"],
+  ok: ["Measured", CircleCheck, "good"],
+  failed: ["Failed", CircleX, "bad"],
+  invalid: ["Invalid", TriangleAlert, "caution"],
+  unsupported: ["Unsupported", Ban, "quiet"],
+  cancelled: ["Cancelled", CircleStop, "quiet"],
+};
+
+export function Status({ status, count }: { status: AnyStatus; count?: number }) {
+  const [word, Icon, tone] = LOOKS[status];
+  return (
+    <span className={`status tone-${tone}`}>
+      <Icon size={15} />
+      {count === undefined ? word : `${count.toLocaleString("en")} ${word.toLowerCase()}`}
+    </span>
+  );
+}
+
+export const TrialCounts = ({ counts }: { counts: Api["TrialCounts"] }) =>
+  (["ok", "failed", "invalid", "unsupported", "cancelled", "pending"] as const)
+    .filter((status) => counts[status])
+    .map((status) => <Status key={status} status={status} count={counts[status]} />);

@@ -1,0 +1,65 @@
+import type { Api } from "../api/client";
+
+export type Unit = Api["MetricInfo"]["unit"];
+export const MISSING = "–";
+
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const SUFFIXES: Record<Unit, string> = { ms: " ms", share: "%", bytes: " B", count: "", ratio: "×" };
+
+/** Three significant digits, or the whole number, as the command line prints it. */
+export const figure = (value: number) =>
+  (Math.abs(value) >= 100 ? whole : significant).format(value || 0).replace("-", "−");
+
+export const quantity = (value: number | null | undefined, unit: Unit) =>
+  value == null ? MISSING : figure(unit === "share" ? value * 100 : value) + SUFFIXES[unit];
+
+export const signed = (value: number, unit: Unit) => (value > 0 ? "+" : "") + quantity(value, unit);
+
+export const estimate = (found: Api["Estimate"] | undefined, unit: Unit) =>
+  found?.no_value ?? quantity(found?.value, unit);
+
+export const interval = (
+  found: { low: number | null; high: number | null } | undefined,
+  unit: Unit,
+  show: typeof signed = quantity,
+) =>
+  found?.low == null || found.high == null ? null : `${show(found.low, unit)} to ${show(found.high, unit)}`;
+
+export const counted = (count: number, one: string, many = `${one}s`) =>
+  `${figure(count)} ${count === 1 ? one : many}`;
+
+export function duration(seconds: number) {
+  if (seconds < 90) return `${Math.max(1, Math.round(seconds))} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${figure(seconds / 3600)} h`;
+}
+
+export const rate = (bps: number) =>
+  bps >= 1e6 ? `${figure(bps / 1e6)} Mbit/s` : `${figure(bps / 1e3)} kbit/s`;
+export const when = (time: string) => moment.format(new Date(time));
+
+/** The service writes its messages as clauses. One that starts with a setting's name keeps its case. */
+export const sentence = (text: string) =>
+  text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/(?<![.?!])$/, ".");
+
+export const axisTitle = (metric: Api["MetricInfo"]) =>
+  metric.label +
+  (metric.unit === "ms" || metric.unit === "share" ? ` (${SUFFIXES[metric.unit].trim()})` : "");
+
+const SELF_EXPLAINING = ["algorithm", "delivery", "server", "kem", "denial"];
+
+/** An algorithm or a delivery speaks for itself; `2%` does not. */
+export const labelOf = (labels: Record<string, string>) =>
+  Object.entries(labels)
+    .map(([key, value]) => (SELF_EXPLAINING.includes(key) ? value : `${key} ${value}`))
+    .join(" · ");
+
+export const cellLabel = (cell: Api["CellView"]) =>
+  labelOf(cell.labels) || `${cell.algorithm} · ${cell.delivery}`;
+
+/** What stands beside every latency, so that losing slow queries cannot look like a win. */
+export function failureNote(figures: Api["Figures"] | null) {
+  const share = figures?.metrics.unanswered_share?.value;
+  return share ? `${quantity(share, "share")} failed` : undefined;
+}

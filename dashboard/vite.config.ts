@@ -1,0 +1,17 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  build: {
+    outDir: "../services/pqlab/src/pqlab/dashboard",
+    emptyOutDir: true,
+    // The service's content security policy refuses fonts in data: URLs.
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    // "use client" means nothing outside server rendering.
+    rolldownOptions: {
+      onLog: (level, log, show) => log.code === "MODULE_LEVEL_DIRECTIVE" || show(level, log),
+    },
+  },
+  // The service compares Origin with Host, so the proxy must leave both alone.
+  server: { proxy: { "/api": { target: "http://127.0.0.1:8053", changeOrigin: false } } },
+});
