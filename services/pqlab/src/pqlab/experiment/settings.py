@@ -134,7 +134,8 @@ class Workload(Section):
     file: Path | None = None
     cache: Annotated[str, one_of(lambda: ["warm", "cold", "natural"])] = "warm"
     timeout_us: Annotated[Microseconds, lasting("1ms", "60s")] = Field("5s", alias="timeout")  # type: ignore[assignment]
-    queries_per_second: Annotated[Count, between(1, 50_000)] | None = None
+    # Above some 4,600, the sidecar would run out of rested ports, and that would look like the delivery's failure.
+    queries_per_second: Annotated[Count, between(1, 4_000)] | None = None
     clients: Annotated[Count, between(1, 32)] = 1
 
 

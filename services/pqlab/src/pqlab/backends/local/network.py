@@ -23,6 +23,9 @@ PINNED_SYSCTLS = {
     "ipv4/tcp_ecn": "0",
     "ipv4/tcp_fastopen": "0",
     "ipv4/tcp_mtu_probing": "0",
+    # Each exchange takes a port, which then rests: 12 s for UDP, and without reuse a minute for TCP.
+    "ipv4/ip_local_port_range": "10000 65535",
+    "ipv4/tcp_tw_reuse": "1",
     # Datagrams that lost a fragment stay for 30 s. Once they fill the default 4 MiB, no other is reassembled.
     "ipv4/ipfrag_high_thresh": str(256 << 20),
 }
