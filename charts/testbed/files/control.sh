@@ -18,8 +18,12 @@ ask() { echo "$2" >"$1.commands" && await "$1" "$3"; }
 stop() { echo >"$1.stop" && await "$1" stopped; }
 
 # Datagrams that found a socket's buffer full.
-socket_drops() {
-  awk '$1 == "Udp:" { if (column) print $column; for (i = 2; i <= NF; i++) if ($i == "RcvbufErrors") column = i }' /proc/net/snmp
+socket_drops() { kernel_counter Udp: RcvbufErrors; }
+
+# kernel_counter GROUP KEY
+kernel_counter() {
+  awk -v group="$1" -v key="$2" \
+    '$1 == group { if (column) print $column; for (i = 2; i <= NF; i++) if ($i == key) column = i }' /proc/net/snmp
 }
 
 # facts SYSCTL...: prints KEY=VALUE lines about the node and the pod.

@@ -39,7 +39,9 @@ class KubernetesTestbed:
         self._taps = [] if options.restricted else [RESOLVER] if shaper == "builtin" else self._roles
         self._injected_loss: bool | None = None
         self._client_stats: list[Any] = []
-        self._started_ns = self._answered_ns = self._ended_ns = self._drops_before = 0
+        self._started_ns = self._answered_ns = self._ended_ns = self._drops_before = (
+            self._reassembled_before
+        ) = 0
 
     def _daemons(self, role: str) -> list[str]:
         """Apart from `link`, in the order in which they are stopped."""
@@ -147,6 +149,12 @@ class KubernetesTestbed:
         )
         return int(time_ns)
 
+    async def _reassembled(self) -> int:
+        """A pod may not raise the kernel's memory for reassembly, so running out of it must be noticed."""
+        reading = self._shells[RESOLVER].lines("kernel_counter", "Ip:", "ReasmOKs")
+        [count] = await self._release.guard(reading, "reading counters")
+        return int(count)
+
     async def _socket_drops(self) -> int:
         reading = (
             self._shells[role].lines("socket_drops") for role in self._roles if role not in self._clients
@@ -182,6 +190,7 @@ class KubernetesTestbed:
                 check_loss(role, self._links[role], LossProbe.model_validate(probe))
         await self._phase(loss=True, record=True)
         self._started_ns, self._drops_before = await self._resolver_time_ns(), await self._socket_drops()
+        self._reassembled_before = await self._reassembled()
         limit_s = STEP_LIMIT_S + len(queries) * (1 + self._settings.workload.timeout_us / 1e6)
         asking = together(*(ask(index, role) for index, role in enumerate(clients)))
         self._client_stats = await self._release.guard(asking, "the workload", limit_s)
@@ -209,6 +218,7 @@ class KubernetesTestbed:
 
     async def collect(self) -> Observations:
         drops = await self._socket_drops() - self._drops_before
+        reassembled = await self._reassembled() - self._reassembled_before
         folder, stats = self._blueprint.folder, {}
 
         async def gather() -> list[dict[str, Any]]:
@@ -250,6 +260,7 @@ class KubernetesTestbed:
             hosts,
             saw_packets=bool(self._taps),
             ended_ns=self._ended_ns,
+            reassembled=reassembled,
         )
         if self._restricted:
             await asyncio.to_thread(records.refuse_lossy_tcp, observations, self._links)
