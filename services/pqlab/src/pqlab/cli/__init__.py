@@ -1,5 +1,6 @@
 """The `pqlab` command."""
 
+import io
 import sys
 
 import click
@@ -7,11 +8,12 @@ import click
 from pqlab.cli.doctor import doctor
 from pqlab.cli.run import check, run
 from pqlab.cli.serve import openapi, serve, token
+from pqlab.cli.stored import COMMANDS
 from pqlab.errors import InputError, PqlabError
 
 
 @click.group(
-    commands=[run, check, doctor, serve, token, openapi],
+    commands=[run, check, doctor, serve, token, openapi, *COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pqlab")
@@ -20,6 +22,9 @@ def pqlab() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Users' text must not crash a terminal that cannot show it.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         pqlab()
     except (PqlabError, OSError) as error:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from pqlab.experiment.load import Cell
-from pqlab.results.statistics import Summary, summarise
+from pqlab.results.figures import Figures
+from pqlab.results.intervals import figures_of
+from pqlab.results.statistics import Summary, summarise, tally
 from pqlab.runner.outcome import Outcome, Status
 
 
@@ -15,6 +17,11 @@ class CellResult:
     summary: Summary | None
     # The repetitions that gave no figures.
     missing: list[Outcome]
+    measured: list[Outcome]
+
+    @property
+    def figures(self) -> Figures | None:
+        return figures_of([tally(outcome.samples) for outcome in self.measured]) if self.measured else None
 
     @property
     def labels(self) -> dict[str, str]:
@@ -29,7 +36,8 @@ def by_cell(outcomes: Iterable[Outcome]) -> list[CellResult]:
         repetitions = list(group)
         samples = [sample for outcome in repetitions for sample in outcome.samples]
         missing = [outcome for outcome in repetitions if outcome.status is not Status.OK]
+        measured = [outcome for outcome in repetitions if outcome.samples]
         results.append(
-            CellResult(repetitions[0].trial.cell, summarise(samples) if samples else None, missing)
+            CellResult(repetitions[0].trial.cell, summarise(samples) if samples else None, missing, measured)
         )
     return results

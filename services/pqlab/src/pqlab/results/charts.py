@@ -1,7 +1,9 @@
 """Bar charts of latency and bytes: a colour per algorithm and a hatch per delivery, the same in every run."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -10,7 +12,9 @@ from matplotlib.figure import Figure
 from pqlab.catalogue import load_catalogue
 from pqlab.experiment.levels import plan_zones
 from pqlab.results.cells import CellResult
-from pqlab.results.statistics import NoFigure
+from pqlab.results.figures import Estimate, Figures
+from pqlab.results.headline import cell_label
+from pqlab.results.statistics import show_figure
 
 _ROWS_PER_PAGE = 40
 _MAX_PAGES = 10
@@ -25,76 +29,118 @@ _COLOURS = {
     "sphincs": "#D55E00",
 }
 _OTHER_COLOUR = "#CC79A7"
-_HATCHES = ["", "..", "oo", "--", "\\\\", "//", "||", "++", "xx", "**", "O", "\\|"]
+_HATCHES = ["", "..", "oo", "--", "\\\\", "//", "||", "++", "xx", "...", "O", "\\|"]
 _MARKER = {"color": "#555555", "linestyle": ":", "linewidth": 1, "zorder": 0}
+# Users' text is never mathematics. Publishers refuse Type 3 fonts.
+STYLE: Any = {"text.parse_math": False, "font.size": 9, "hatch.linewidth": 0.5, "pdf.fonttype": 42}
+
+
+@dataclass(frozen=True)
+class ChartRow:
+    label: str
+    algorithm: str
+    delivery: str
+    round_trip_ms: float | None
+    figures: Figures | None
+    # Shown where there are no figures.
+    status: str
+
+    def estimate(self, metric: str) -> Estimate | None:
+        return self.figures.metrics.get(metric) if self.figures else None
+
+
+def colour_of(algorithm: str) -> str:
+    return next((colour for start, colour in _COLOURS.items() if algorithm.startswith(start)), _OTHER_COLOUR)
+
+
+def _row_of(result: CellResult) -> ChartRow:
+    leaf, status = plan_zones(result.cell.settings)[-1], result.missing[0].status if result.missing else ""
+    delays_us = {result.cell.settings.link_to(name).delay_us for name in ("client", "leaf")}
+    round_trip_ms = delays_us.pop() / 500 if len(delays_us) == 1 else None
+    return ChartRow(
+        cell_label(result.labels), leaf.algorithm, leaf.delivery, round_trip_ms, result.figures, status
+    )
 
 
 def write_charts(folder: Path, title: str, results: list[CellResult]) -> None:
     pages = [results[start : start + _ROWS_PER_PAGE] for start in range(0, len(results), _ROWS_PER_PAGE)]
-    charts: dict[str, Callable[[Figure, list[CellResult]], None]] = {"latency": _latency, "bytes": _bytes}
-    # Users' text is never mathematics.
-    with mpl.rc_context({"text.parse_math": False, "font.size": 9, "hatch.linewidth": 0.5}):
+    with mpl.rc_context(STYLE):
         for number, page in enumerate(pages[:_MAX_PAGES], 1):
-            for name, draw in charts.items():
-                figure = Figure(figsize=(9, 1.4 + 0.3 * len(page)), layout="constrained")
-                figure.suptitle(title[:90], fontweight="bold")
-                draw(figure, page)
-                stem = name if number == 1 else f"{name}-{number}"
+            rows = list(map(_row_of, page))
+            for name in BAR_CHARTS:
+                figure, stem = bar_chart(name, title, rows), name if number == 1 else f"{name}-{number}"
                 for suffix in ("png", "svg"):
                     figure.savefig(folder / f"{stem}.{suffix}", dpi=130)
 
 
-def _bars(
-    axes: Axes, results: list[CellResult], values: list[float | NoFigure | None], ends: list[float]
-) -> None:
-    """`ends` is how far each row's other marks reach; its figure is written beyond them."""
-    deliveries = [delivery.id for delivery in load_catalogue().deliveries]
-    for row, (result, value, end) in enumerate(zip(results, values, ends, strict=True)):
-        if isinstance(value, float):
-            leaf = plan_zones(result.cell.settings)[-1]
-            colour = next(
-                (c for start, c in _COLOURS.items() if leaf.algorithm.startswith(start)), _OTHER_COLOUR
+def bar_chart(name: str, title: str, rows: list[ChartRow]) -> Figure:
+    figure = Figure(figsize=(9, 1.4 + 0.3 * len(rows)), layout="constrained")
+    figure.suptitle(title[:90], fontweight="bold")
+    BAR_CHARTS[name](figure, rows)
+    return figure
+
+
+def _bars(axes: Axes, rows: list[ChartRow], metric: str, tick_metric: str = "") -> bool:
+    """Whether any bar has an interval. The figures of bar and tick are written beyond both."""
+    deliveries = {delivery.id: index for index, delivery in enumerate(load_catalogue().deliveries)}
+    intervals = False
+    for place, row in enumerate(rows):
+        estimate, end = row.estimate(metric), 0.0
+        if estimate and estimate.value is not None:
+            hatch = _HATCHES[deliveries.get(row.delivery, 0) % len(_HATCHES)]
+            colour = colour_of(row.algorithm)
+            axes.barh(
+                place,
+                estimate.value,
+                height=0.7,
+                color=colour,
+                hatch=hatch,
+                edgecolor="#333333",
+                linewidth=0.5,
             )
-            hatch = _HATCHES[deliveries.index(leaf.delivery) % len(_HATCHES)]
-            axes.barh(row, value, height=0.7, color=colour, hatch=hatch, edgecolor="#333333", linewidth=0.5)
-            text = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+            text, end = show_figure(estimate.value), estimate.value
+            if estimate.standard_error and estimate.low is not None and estimate.high is not None:
+                axes.plot([estimate.low, estimate.high], [place] * 2, "k-", linewidth=1.5)
+                intervals, end = True, estimate.high
+            if (tick := row.estimate(tick_metric)) and tick.value is not None:
+                axes.plot(tick.value, place, "k|", markersize=12)
+                text, end = f"{text} / {show_figure(tick.value)}", max(end, tick.value)
         else:
-            text = str(value or result.missing[0].status)
-        if (summary := result.summary) and (lost := summary.failed + summary.bogus):
-            text += f" ({lost / summary.queries:.1%} failed)"
-        place = (max(end, value) if isinstance(value, float) else 0, row)
+            text = (estimate and estimate.no_value) or ("not measured" if row.figures else row.status)
+        if (figures := row.figures) and (lost := figures.failed + figures.bogus):
+            text += f" ({lost / figures.queries:.1%} failed)"
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-        axes.annotate(text, place, xytext=(6, 0), textcoords="offset points", va="center", bbox=backing)
-    axes.set_yticks(range(len(results)), [" · ".join(result.labels.values())[:70] for result in results])
-    axes.set_ylim(len(results) - 0.5, -0.5)
+        axes.annotate(
+            text, (end, place), xytext=(6, 0), textcoords="offset points", va="center", bbox=backing
+        )
+    axes.set_yticks(range(len(rows)), [row.label[:70] for row in rows])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.set_xlim(0, axes.get_xlim()[1] * 1.12)
     axes.spines[["top", "right"]].set_visible(False)
+    return intervals
 
 
-def _latency(figure: Figure, results: list[CellResult]) -> None:
+def _latency(figure: Figure, rows: list[ChartRow]) -> None:
     axes = figure.subplots()
-    tails = [result.summary.latency_p95_ms if result.summary else None for result in results]
-    marks = [(tail, row) for row, tail in enumerate(tails) if isinstance(tail, float)]
-    axes.plot([tail for tail, _ in marks], [row for _, row in marks], "k|", markersize=12)
-    medians = [result.summary.latency_p50_ms if result.summary else None for result in results]
-    _bars(axes, results, medians, [tail if isinstance(tail, float) else 0 for tail in tails])
-    label = "latency at the client (ms); bar: median, tick: 95th percentile"
-    delays = {
-        result.cell.settings.link_to(name).delay_us for result in results for name in ("client", "leaf")
-    }
-    if len(delays) == 1 and (round_trip_ms := delays.pop() / 500) and axes.get_xlim()[1] < 30 * round_trip_ms:
+    label = "latency at the client (ms)\nbar: median, tick: 95th percentile"
+    if _bars(axes, rows, "latency_p50_ms", "latency_p95_ms"):
+        label += ", line: 95% interval"
+    trips = {row.round_trip_ms for row in rows}
+    if len(trips) == 1 and (round_trip_ms := trips.pop()) and axes.get_xlim()[1] < 30 * round_trip_ms:
         for multiple in range(1, 1 + int(axes.get_xlim()[1] / round_trip_ms)):
             axes.axvline(multiple * round_trip_ms, **_MARKER)  # type: ignore[arg-type]
         label += f", dotted: round trips of {round_trip_ms:g} ms"
     axes.set_xlabel(label)
 
 
-def _bytes(figure: Figure, results: list[CellResult]) -> None:
+def _bytes(figure: Figure, rows: list[ChartRow]) -> None:
     received, sent = figure.subplots(1, 2, sharey=True, width_ratios=[2, 1])
     received.axvline(1232, **_MARKER)
-    for axes, field, label in (
+    for axes, metric, label in (
         (received, "upstream_rx_bytes", "bytes that the resolver receives per query; dotted: 1,232"),
         (sent, "upstream_tx_bytes", "bytes that it sends"),
     ):
-        _bars(axes, results, [getattr(result.summary, field, None) for result in results], [0] * len(results))
-        axes.set_xlabel(label)
+        axes.set_xlabel(label + "\nline: 95% interval" * _bars(axes, rows, metric))
+
+
+BAR_CHARTS: dict[str, Callable[[Figure, list[ChartRow]], None]] = {"latency": _latency, "bytes": _bytes}

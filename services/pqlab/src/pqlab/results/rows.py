@@ -23,17 +23,25 @@ def trial_columns(matrix_keys: Sequence[str]) -> list[str]:
 def trial_row(outcome: Outcome) -> list[object]:
     trial = outcome.trial
     summary = summarise(outcome.samples) if outcome.samples else None
+    head = [trial.number, trial.repetition, *trial.cell.labels.values(), outcome.status, outcome.reason]
+    return [*head, *summary_cells(summary)]
+
+
+def summary_cells(summary: Summary | None) -> list[object]:
     figures = {name: getattr(summary, name, None) for name in _FIGURES}
     notes = [
         f"{name.split('_')[1]}: {value}" for name, value in figures.items() if isinstance(value, NoFigure)
     ]
     numbers = [None if isinstance(value, NoFigure) else value for value in figures.values()]
-    head = [trial.number, trial.repetition, *trial.cell.labels.values(), outcome.status, outcome.reason]
-    return [*head, *numbers, "; ".join(notes)]
+    return [*numbers, "; ".join(notes)]
 
 
 def query_rows(outcome: Outcome) -> Iterator[list[object]]:
-    for sample in outcome.samples:
+    return sample_rows(outcome.trial.number, outcome.samples)
+
+
+def sample_rows(trial: int, samples: Iterable[Sample]) -> Iterator[list[object]]:
+    for sample in samples:
         # An escape keeps it the same DNS name.
         name = (
             f"\\{ord(sample.name[0]):03}{sample.name[1:]}"
@@ -41,7 +49,7 @@ def query_rows(outcome: Outcome) -> Iterator[list[object]]:
             else sample.name
         )
         yield [
-            outcome.trial.number,
+            trial,
             *(name if key == "name" else getattr(sample, key) for key in _SAMPLE_FIELDS),
         ]
 

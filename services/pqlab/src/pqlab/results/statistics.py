@@ -1,14 +1,31 @@
 """Every reported figure is computed here, from samples."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from statistics import fmean
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from pqlab.measure.samples import Sample
+from pqlab.results.metrics import METRICS
+
+Floats = NDArray[np.float64]
+_SUMMED = (
+    "upstream_tx_packets",
+    "upstream_rx_packets",
+    "upstream_tx_bytes",
+    "upstream_rx_bytes",
+    "upstream_exchanges",
+    "upstream_answers",
+    "delivery_used",
+    "fallbacks",
+    "retransmissions",
+    "tcp_retransmissions",
+    "reconnects",
+    "lost_packets",
+)
+SECURITIES = ("secure", "insecure", "bogus", "failed")
 
 
 class NoFigure(StrEnum):
@@ -18,15 +35,74 @@ class NoFigure(StrEnum):
     TOO_FEW = "too few queries"
 
 
-def percentile(latencies_ms: Sequence[float], total: int, percent: int) -> float | NoFigure:
+def percentiles(latencies_ms: ArrayLike, total: int, percents: Sequence[int]) -> list[float | NoFigure]:
     """Nearest rank among `total` queries, of which those without a latency rank last."""
-    if total * (100 - percent) < 100:
-        return NoFigure.TOO_FEW
-    ranked = np.concatenate(
-        [np.asarray(latencies_ms, dtype=float), np.full(total - len(latencies_ms), np.inf)]
-    )
-    value = float(np.percentile(ranked, percent, method="inverted_cdf"))
-    return value if np.isfinite(value) else NoFigure.AMONG_FAILURES
+    known = np.asarray(latencies_ms, dtype=float)
+    ranked = np.concatenate([known, np.full(max(total, 1) - len(known), np.inf)])
+    # 7% of 100 is a little over 7 in floating point, which would be rank 8.
+    values = np.percentile(ranked, np.asarray(percents) - 1e-10, method="inverted_cdf")
+    figures = [float(value) if np.isfinite(value) else NoFigure.AMONG_FAILURES for value in values]
+    return [
+        NoFigure.TOO_FEW if total * (100 - percent) < 100 else figure
+        for percent, figure in zip(percents, figures, strict=True)
+    ]
+
+
+def percentile(latencies_ms: ArrayLike, total: int, percent: int) -> float | NoFigure:
+    return percentiles(latencies_ms, total, [percent])[0]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that figures need of some samples. Tallies add up, which is how repetitions are pooled."""
+
+    totals: Mapping[str, float]
+    # Of answered queries.
+    latencies_ms: Floats
+
+
+def ranked_latencies(column: Callable[[str], ArrayLike]) -> Floats:
+    """Each query's latency, and infinity for one without an answer: a quick SERVFAIL is not a quick answer."""
+    security, latencies = np.asarray(column("security")), np.asarray(column("latency_ms"), dtype=float)
+    answered = (security == "secure") | (security == "insecure")
+    return np.where(answered & ~np.isnan(latencies), latencies, np.inf)
+
+
+def answered_latencies(column: Callable[[str], ArrayLike]) -> Floats:
+    ranked = ranked_latencies(column)
+    return ranked[np.isfinite(ranked)]
+
+
+def tally_columns(column: Callable[[str], ArrayLike]) -> Tally:
+    """`column` gives one field of every sample."""
+    security, latencies = np.asarray(column("security")), answered_latencies(column)
+    round_trips = np.asarray(column("upstream_round_trips"), dtype=float)
+    totals = {name: float(np.sum(np.asarray(column(name), dtype=float))) for name in _SUMMED}
+    totals |= {name: float(np.sum(security == name)) for name in SECURITIES}
+    totals |= {
+        "queries": len(security),
+        "unanswered": totals["bogus"] + totals["failed"],
+        "timed": len(latencies),
+        "latency_ms": float(latencies.sum()),
+        "chained": float(np.sum(~np.isnan(round_trips))),
+        "upstream_round_trips": float(np.nansum(round_trips)),
+    }
+    return Tally(totals, latencies)
+
+
+def tally(samples: Sequence[Sample]) -> Tally:
+    return tally_columns(lambda name: np.array([getattr(sample, name) for sample in samples]))
+
+
+def pool(tallies: Sequence[Tally]) -> Tally:
+    totals = {name: sum(each.totals[name] for each in tallies) for name in tallies[0].totals}
+    return Tally(totals, np.concatenate([each.latencies_ms for each in tallies]))
+
+
+def ratio(totals: Mapping[str, float], part: str, whole: str) -> float | None:
+    """A total is NaN where the samples lack that field, as they do when nobody saw the packets."""
+    value = totals[part] / totals[whole] if totals[whole] else np.nan
+    return None if np.isnan(value) else value
 
 
 @dataclass(frozen=True)
@@ -51,49 +127,53 @@ class Summary:
     upstream_exchanges: float | None
     amplification: float | None
     retransmissions: int
-    tcp_retransmissions: int
+    tcp_retransmissions: int | None
     reconnects: int
-    lost_packets: int
+    lost_packets: int | None
 
 
 def summarise(samples: Sequence[Sample]) -> Summary:
-    def total(field: str) -> int:
-        return sum(getattr(sample, field) for sample in samples)
+    counted = tally(samples)
+    p50, p95 = percentiles(counted.latencies_ms, len(samples), [50, 95])
+    return summary_of(counted.totals, p50, p95)
 
-    def mean(field: str) -> float | None:
-        return _mean(getattr(sample, field) for sample in samples)
 
-    def ratio(part: str, whole: str) -> float | None:
-        return total(part) / total(whole) if total(whole) else None
+def summary_of(totals: Mapping[str, float], p50: float | NoFigure, p95: float | NoFigure) -> Summary:
+    def metric(id_: str) -> float | None:
+        formula = METRICS[id_].formula
+        assert isinstance(formula, tuple)
+        return ratio(totals, *formula)
 
-    security = Counter(sample.security for sample in samples)
-    # A quick SERVFAIL is not a quick answer.
-    latencies = [sample.latency_ms for sample in samples if sample.answered and sample.latency_ms is not None]
+    def count(name: str) -> int | None:
+        return None if np.isnan(totals[name]) else int(totals[name])
+
     return Summary(
-        queries=len(samples),
-        secure=security["secure"],
-        insecure=security["insecure"],
-        bogus=security["bogus"],
-        failed=security["failed"],
-        latency_mean_ms=_mean(latencies),
-        latency_p50_ms=percentile(latencies, len(samples), 50),
-        latency_p95_ms=percentile(latencies, len(samples), 95),
-        upstream_round_trips=mean("upstream_round_trips"),
-        upstream_tx_packets=mean("upstream_tx_packets"),
-        upstream_rx_packets=mean("upstream_rx_packets"),
-        upstream_tx_bytes=mean("upstream_tx_bytes"),
-        upstream_rx_bytes=mean("upstream_rx_bytes"),
-        delivery_used_share=ratio("delivery_used", "upstream_answers"),
-        fallbacks=total("fallbacks"),
-        upstream_exchanges=mean("upstream_exchanges"),
-        amplification=ratio("upstream_rx_bytes", "upstream_tx_bytes"),
-        retransmissions=total("retransmissions"),
-        tcp_retransmissions=total("tcp_retransmissions"),
-        reconnects=total("reconnects"),
-        lost_packets=total("lost_packets"),
+        queries=int(totals["queries"]),
+        secure=int(totals["secure"]),
+        insecure=int(totals["insecure"]),
+        bogus=int(totals["bogus"]),
+        failed=int(totals["failed"]),
+        latency_mean_ms=metric("latency_mean_ms"),
+        latency_p50_ms=p50,
+        latency_p95_ms=p95,
+        upstream_round_trips=metric("upstream_round_trips"),
+        upstream_tx_packets=metric("upstream_tx_packets"),
+        upstream_rx_packets=metric("upstream_rx_packets"),
+        upstream_tx_bytes=metric("upstream_tx_bytes"),
+        upstream_rx_bytes=metric("upstream_rx_bytes"),
+        delivery_used_share=metric("delivery_used_share"),
+        fallbacks=int(totals["fallbacks"]),
+        upstream_exchanges=ratio(totals, "upstream_exchanges", "queries"),
+        amplification=metric("amplification"),
+        retransmissions=int(totals["retransmissions"]),
+        tcp_retransmissions=count("tcp_retransmissions"),
+        reconnects=int(totals["reconnects"]),
+        lost_packets=count("lost_packets"),
     )
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+def show_figure(value: float) -> str:
+    """Three significant digits, or the whole number."""
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return np.format_float_positional(value, precision=3, fractional=False, trim="-")

@@ -1,12 +1,13 @@
 """Puts the features together."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
 from starlette.middleware.gzip import GZipMiddleware
 
-from pqlab.service import dashboard
+from pqlab.service import dashboard, monitoring
 from pqlab.service.access import routes as access
 from pqlab.service.access.guard import Guard
 from pqlab.service.access.roles import VIEWER
@@ -43,6 +44,7 @@ def _routes() -> FastAPI:
     # No route of these can forget to ask who is calling.
     for feature in (catalogue, experiments, uploads, runs, trials, compare, exports):
         app.include_router(feature.router, prefix=API, dependencies=[VIEWER], responses=_REFUSALS)
+    app.include_router(monitoring.router, responses=_REFUSALS)
     return app
 
 
@@ -50,11 +52,13 @@ def openapi_schema() -> dict[str, Any]:
     return _routes().openapi()
 
 
-def create_app(lab: Lab) -> FastAPI:
+def create_app(lab: Lab, scheduler_alive: Callable[[], bool] = lambda: False) -> FastAPI:
     app = _routes()
     app.state.lab = lab
+    app.state.monitor = monitoring.Monitor(lab, scheduler_alive)
     handle_refusals(app)
     app.router.default = dashboard.Dashboard(dashboard.FOLDER)
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=1)
     app.add_middleware(Guard, options=lab.options)
+    app.add_middleware(monitoring.RequestLog, monitor=app.state.monitor)
     return app

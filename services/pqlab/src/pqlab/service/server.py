@@ -1,5 +1,6 @@
 """The process of `pqlab serve`."""
 
+import signal
 import socket
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from pqlab.errors import PqlabError
 from pqlab.service.app import create_app
 from pqlab.service.context import Lab
 from pqlab.service.options import Options
+from pqlab.service.scheduler.scheduler import Scheduler
 from pqlab.store.store import Store
+
+_GRACE_S = 3
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -22,9 +26,26 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def run_service(options: Options, data: Path, database_url: str | None, port: int, page: str) -> None:
     lab = Lab(options, Store(data, database_url), BACKENDS[options.backend]())
-    host = options.policy.host
+    scheduler, host = Scheduler(lab), options.policy.host
     listener = _listen(host, port)
     shown = f"[{host}]" if ":" in host else host
-    print(f"pqlab is at http://{shown}:{listener.getsockname()[1]}/{page}", flush=True)
-    config = uvicorn.Config(create_app(lab), log_config=None, access_log=False, proxy_headers=False)
-    uvicorn.Server(config).run([listener])
+    config = uvicorn.Config(
+        create_app(lab, lambda: scheduler.alive),
+        log_config=None,
+        access_log=False,
+        # The peer's own address decides whether it is the trusted proxy.
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_S,
+    )
+    server = uvicorn.Server(config)
+    # Uvicorn raises the signal again when it has stopped, which must not cut the cleaning up short.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    scheduler.start()
+    try:
+        print(f"pqlab is at http://{shown}:{listener.getsockname()[1]}/{page}", flush=True)
+        server.run([listener])
+    finally:
+        scheduler.stop()
+        lab.store.close()

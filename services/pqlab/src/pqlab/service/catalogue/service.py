@@ -1,1 +1,80 @@
-"""What can be measured, and the ready-made experiments."""
+"""Reads the catalogue from `pqdns`, and the presets from their folder."""
+
+import logging
+from pathlib import Path
+
+from pqlab.catalogue import load_catalogue
+from pqlab.errors import InputError
+from pqlab.experiment.describe import describe_settings
+from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, MAX_TRIALS, load_experiment
+from pqlab.experiment.settings import MAX_QUERIES
+from pqlab.findings import server_finding
+from pqlab.results.metrics import METRICS
+from pqlab.servers import SERVERS
+from pqlab.service.access.policy import LOCAL_USER
+from pqlab.service.catalogue.schemas import CatalogueView, Limits, MetricInfo, Preset, Server
+from pqlab.service.context import Lab
+from pqlab.service.experiments.service import MAX_QUERIES_PER_RUN, plan_of
+from pqlab.store.uploads import keep_copy
+from pqlab.zones.inputs import Inputs
+
+_log = logging.getLogger("pqlab.service")
+
+
+def catalogue(lab: Lab) -> CatalogueView:
+    # Another backend's servers are in its images, not on this machine.
+    remedies = {id_: server_finding(id_).remedy if lab.backend.name == "local" else None for id_ in SERVERS}
+    return CatalogueView(
+        **dict(load_catalogue()),
+        backend=lab.backend.name,
+        servers=[
+            Server(id=id_, unavailable=remedy and f"not installed; {remedy}")
+            for id_, remedy in remedies.items()
+        ],
+        settings=list(describe_settings().values()),
+        metrics=[MetricInfo.model_validate(metric, from_attributes=True) for metric in METRICS.values()],
+        limits=Limits(
+            upload_bytes=lab.options.max_upload_bytes,
+            experiment_bytes=MAX_FILE_BYTES,
+            cells=MAX_CELLS,
+            trials=MAX_TRIALS,
+            queries_per_trial=MAX_QUERIES,
+            queries_per_run=MAX_QUERIES_PER_RUN,
+        ),
+    )
+
+
+def presets(lab: Lab) -> list[Preset]:
+    found = []
+    for path in _preset_files(lab):
+        try:
+            found.append(_preset(lab, path))
+        except InputError as error:
+            _log.warning("a preset is left out", extra={"fields": {"cause": str(error)}})
+    return found
+
+
+def _preset_files(lab: Lab) -> list[Path]:
+    """From --presets, or else from the checkout that this package is installed from."""
+    checkout = next((each for each in Path(__file__).parents if (each / "services/pqlab").is_dir()), None)
+    folder = lab.options.presets or (checkout and checkout / "experiments")
+    return sorted(folder.glob("*.yaml"), key=lambda path: (path.stem != "first-look", path)) if folder else []
+
+
+def _preset(lab: Lab, path: Path) -> Preset:
+    experiment = load_experiment(path)
+    plan = plan_of(lab, experiment, Inputs(), [])
+    return Preset(
+        id=path.stem,
+        name=experiment.name,
+        description=experiment.description,
+        yaml=experiment.text,
+        matrix={
+            key: list({cell.labels[key]: 0 for cell in experiment.cells}) for key in experiment.matrix_keys
+        },
+        trials=plan.trials,
+        estimated_seconds=plan.estimated_seconds,
+        files={
+            name: keep_copy(lab.store, file, name, LOCAL_USER.name) for name, file in experiment.files.items()
+        },
+    )

@@ -59,3 +59,6 @@ class CheckResult(BaseModel):
     plan: Plan | None = Field(description="Null if there are problems.")
     yaml: str
     document: ExperimentDocument | None = Field(description="Null if a form cannot hold the text.")
+    impossible: dict[str, dict[str, str]] = Field(
+        description="By setting and value, why that choice would leave no cell to measure."
+    )

@@ -1,1 +1,84 @@
-"""Submitted experiments: reading and checking them."""
+"""Checks a submitted experiment as the runner will."""
+
+import asyncio
+from collections.abc import Mapping
+
+from pqlab.errors import InputError
+from pqlab.experiment import rules
+from pqlab.experiment.load import Experiment
+from pqlab.runner.run import check_inputs
+from pqlab.service.context import Lab
+from pqlab.service.experiments import estimate
+from pqlab.service.experiments.choices import impossible_choices
+from pqlab.service.experiments.form import document_of, text_of
+from pqlab.service.experiments.schemas import CheckRequest, CheckResult, Plan, UnsupportedCell
+from pqlab.service.experiments.staging import Stage
+from pqlab.service.refusals import Problem, Refused
+from pqlab.zones.inputs import Inputs
+
+MAX_QUERIES_PER_RUN = 10_000_000
+
+
+class BadExperiment(Refused):
+    def __init__(self, problems: list[Problem]) -> None:
+        lines = []
+        for problem in problems:
+            place = [problem.file or "experiment", *([str(problem.line)] if problem.line else [])]
+            lines.append(f"{':'.join(place)}: {problem.message}")
+        super().__init__(422, "\n".join(lines), problems=problems)
+
+
+def examine(lab: Lab, yaml: str, files: Mapping[str, str]) -> tuple[Experiment, Plan]:
+    with lab.store.scratch() as scratch:
+        stage, experiment = Stage(lab.store, scratch, yaml, files), None
+        try:
+            experiment = stage.load()
+            # Before the files are checked, which takes time for each query.
+            _limit_queries(experiment, Inputs())
+            inputs = asyncio.run(check_inputs(experiment, stage.include_root))
+        except InputError as error:
+            raise BadExperiment(stage.problems(error, experiment)) from error
+        return experiment, plan_of(lab, experiment, inputs, stage.in_users_words(inputs.warnings))
+
+
+def _limit_queries(experiment: Experiment, inputs: Inputs) -> None:
+    total = experiment.repetitions * sum(
+        estimate.query_count(cell.settings, inputs) for cell in experiment.cells
+    )
+    if total > MAX_QUERIES_PER_RUN:
+        cause = f"its trials ask {total:,} queries in all; the limit is {MAX_QUERIES_PER_RUN:,}"
+        raise InputError(f"workload.queries: {cause}")
+
+
+def plan_of(lab: Lab, experiment: Experiment, inputs: Inputs, warnings: list[str]) -> Plan:
+    trials = len(experiment.cells) * experiment.repetitions
+    unsupported, queries, seconds = [], 0, 0.0
+    for cell in experiment.cells:
+        if reason := rules.unsupported(cell.settings) or lab.backend.unsupported(cell.settings):
+            unsupported.append(UnsupportedCell(labels=dict(cell.labels), reason=reason))
+            continue
+        count = estimate.query_count(cell.settings, inputs)
+        queries += count
+        seconds += estimate.trial_seconds(cell.settings, count, lab.options.jobs, trials)
+    return Plan(
+        name=experiment.name,
+        cells=len(experiment.cells),
+        trials=trials,
+        queries=queries * experiment.repetitions,
+        estimated_seconds=round(seconds * experiment.repetitions),
+        estimate_note=estimate.NOTE,
+        unsupported=unsupported,
+        warnings=warnings,
+    )
+
+
+def check(lab: Lab, request: CheckRequest) -> CheckResult:
+    text = text_of(request.document) if request.document else request.yaml or ""
+    text = text.encode(errors="replace").decode()
+    try:
+        experiment, plan = examine(lab, text, request.files)
+        problems, impossible = [], impossible_choices(experiment, lab.backend)
+    except Refused as refused:
+        plan, problems, impossible = None, refused.problems, {}
+    document = document_of(text)
+    return CheckResult(problems=problems, plan=plan, yaml=text, document=document, impossible=impossible)

@@ -1,1 +1,134 @@
-"""Tables, plots and bundles."""
+"""Turns stored results into files to save."""
+
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+from sqlalchemy import select
+from starlette.concurrency import run_in_threadpool
+
+from pqlab.results.rows import QUERY_COLUMNS, csv_text, sample_rows
+from pqlab.runner.outcome import Status
+from pqlab.service.access.policy import User
+from pqlab.service.compare.service import compare
+from pqlab.service.context import Lab
+from pqlab.service.exports import tables
+from pqlab.service.exports.bundle import read_bundle, write_bundle
+from pqlab.service.exports.formats import render
+from pqlab.service.exports.schemas import (
+    ComparisonTableRequest,
+    PlotRequest,
+    RunTable,
+    SamplesFormat,
+    TableFormat,
+)
+from pqlab.service.options import MIB
+from pqlab.service.runs.schemas import RunSummary
+from pqlab.service.runs.views import cell_views, find_run, summary
+from pqlab.service.uploads.service import receive
+from pqlab.store.samples import SCHEMA, read_samples, samples_of
+from pqlab.store.tables import RunRow, TrialRow
+
+_PAPER = (TableFormat.MARKDOWN, TableFormat.LATEX)
+_MEDIA = {
+    "csv": "text/csv",
+    "json": "application/json",
+    "md": "text/markdown",
+    "tex": "text/x-tex",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+    "png": "image/png",
+    "parquet": "application/vnd.apache.parquet",
+    "zip": "application/zip",
+}
+
+
+def _file(content: str | bytes | Iterator[str] | Iterator[bytes], stem: str, suffix: str) -> Response:
+    kind = Response if isinstance(content, str | bytes) else StreamingResponse
+    headers = {"Content-Disposition": f'attachment; filename="{stem}.{suffix}"'}
+    return kind(content, media_type=_MEDIA[suffix], headers=headers)  # type: ignore[arg-type]
+
+
+def _stem(run: RunRow) -> str:
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', run.name).strip('-')[:50] or 'run'}-{run.id}"
+
+
+def _built(lab: Lab, build: Callable[[Path], None]) -> Iterator[bytes]:
+    """Built before the response starts, so that a failure is a refusal. The open file outlives its name."""
+    with lab.store.scratch() as scratch:
+        build(scratch / "export")
+        file = (scratch / "export").open("rb")
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            yield from iter(lambda: file.read(MIB), b"")
+
+    return chunks()
+
+
+def run_table(lab: Lab, run_id: str, which: RunTable, form: TableFormat) -> Response:
+    with lab.store.reading() as session:
+        run = find_run(session, run_id)
+        cells = cell_views(session, run)
+        if which is RunTable.CELLS:
+            table = tables.cells_table(run, cells, paper=form in _PAPER)
+        else:
+            trials = session.scalars(
+                select(TrialRow).filter_by(run_id=run_id).order_by(TrialRow.number)
+            ).all()
+            table = tables.trials_table(run, cells, trials, paper=form in _PAPER)
+    return _file(render(table, form), f"{_stem(run)}-{which}", form)
+
+
+def samples(lab: Lab, run_id: str, form: SamplesFormat) -> Response:
+    with lab.store.reading() as session:
+        stem = f"{_stem(find_run(session, run_id))}-queries"
+        measured = select(TrialRow.number).filter_by(run_id=run_id, status=Status.OK)
+        numbers = session.scalars(measured.order_by(TrialRow.number)).all()
+    each = ((number, read_samples(lab.store.trial_folder(run_id, number))) for number in numbers)
+
+    def text() -> Iterator[str]:
+        yield csv_text([QUERY_COLUMNS])
+        for number, table in each:
+            yield csv_text(sample_rows(number, samples_of(table)))
+
+    def parquet(path: Path) -> None:
+        trial = pa.field("trial", pa.int64())
+        with pq.ParquetWriter(path, SCHEMA.insert(0, trial), compression="zstd") as writer:
+            for number, table in each:
+                writer.write_table(table.add_column(0, trial, pa.array([number] * len(table))))
+
+    return _file(text() if form is SamplesFormat.CSV else _built(lab, parquet), stem, form)
+
+
+def bundle(lab: Lab, run_id: str) -> Response:
+    with lab.store.reading() as session:
+        stem = _stem(find_run(session, run_id))
+    return _file(_built(lab, lambda path: write_bundle(lab.store, run_id, path)), f"{stem}.pqlab", "zip")
+
+
+def comparison_table(lab: Lab, request: ComparisonTableRequest) -> Response:
+    metrics = list(dict.fromkeys(request.metric))
+    table = tables.comparison_table(compare(lab.store, request), metrics, paper=request.format in _PAPER)
+    return _file(render(table, request.format), "comparison", request.format)
+
+
+def plot(lab: Lab, request: PlotRequest) -> Response:
+    # Imported late: Matplotlib would add a second to every start.
+    from pqlab.service.exports import plots
+
+    return _file(plots.plot(compare(lab.store, request), request), request.plot, request.format)
+
+
+async def import_bundle(lab: Lab, user: User, body: AsyncIterator[bytes]) -> RunSummary:
+    def add(path: Path) -> RunSummary:
+        run_id = read_bundle(lab.store, path, path.parent, user.name, lab.options.max_upload_bytes)
+        with lab.store.reading() as session:
+            return summary(session, user, find_run(session, run_id))
+
+    with lab.store.scratch() as scratch:
+        return await run_in_threadpool(add, await receive(body, scratch / "bundle.zip"))

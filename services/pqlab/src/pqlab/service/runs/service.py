@@ -1,1 +1,100 @@
-"""Runs: launching, listing and managing them."""
+"""What changes a run."""
+
+import hashlib
+import shutil
+
+from sqlalchemy import func, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from pqlab.service.access.policy import User
+from pqlab.service.context import Lab
+from pqlab.service.experiments.service import examine
+from pqlab.service.refusals import Refused
+from pqlab.service.runs.schemas import LaunchRequest, RunSummary
+from pqlab.service.runs.views import find_run, summary
+from pqlab.store.plans import RunPlan, add_run, tag_run
+from pqlab.store.recorder import end_run
+from pqlab.store.states import Origin, RunStatus
+from pqlab.store.tables import RunRow
+
+
+def launch(lab: Lab, user: User, request: LaunchRequest, key: str | None) -> RunSummary:
+    return _queue(lab, user, request, key, None)
+
+
+def again(lab: Lab, user: User, run_id: str, key: str | None) -> RunSummary:
+    with lab.store.reading() as session:
+        run = find_run(session, run_id)
+        files, tags = {file.name: file.upload_id for file in run.files}, [row.tag for row in run.tags]
+        request = LaunchRequest.model_construct(yaml=run.yaml, files=files, tags=tags)
+    return _queue(lab, user, request, key, run)
+
+
+def _earlier(lab: Lab, user: User, key: str | None, digest: str) -> RunSummary | None:
+    with lab.store.reading() as session:
+        run = session.scalar(select(RunRow).filter_by(owner=user.name, launch_key=key)) if key else None
+        if run and run.launch_digest != digest:
+            cause = f"Idempotency-Key: it launched {run.id}, with another request; use a new key"
+            raise Refused(409, cause, field="Idempotency-Key")
+        return run and summary(session, user, run)
+
+
+def _queue(
+    lab: Lab, user: User, request: LaunchRequest, key: str | None, original: RunRow | None
+) -> RunSummary:
+    asked = original.id if original else (request.yaml, sorted(request.files.items()), sorted(request.tags))
+    digest = hashlib.sha256(ascii(asked).encode()).hexdigest()
+    if earlier := _earlier(lab, user, key, digest):
+        return earlier
+    plan = RunPlan.of(examine(lab, request.yaml, request.files)[0], request.files)
+    fields = {"owner": user.name, "origin": Origin.SERVICE, "status": RunStatus.QUEUED}
+    if original:
+        # Where the text has no name, the first run took its file's.
+        plan.name, fields["again_of"] = original.name, original.id
+    try:
+        with lab.store.writing() as session:
+            queued = select(func.count(RunRow.id)).filter_by(owner=user.name, status=RunStatus.QUEUED)
+            if session.scalars(queued).one() >= (limit := lab.options.max_queued_per_user):
+                raise Refused(429, f"{user.name} has {limit} runs waiting, which is the limit")
+            fields["backend"] = lab.backend.name
+            run = add_run(session, plan, request.tags, launch_key=key, launch_digest=digest, **fields)
+            return summary(session, user, run)
+    except IntegrityError as error:
+        # The same request, twice at once; or an upload deleted since the check.
+        if earlier := _earlier(lab, user, key, digest):
+            return earlier
+        raise Refused(409, "files: an upload has been deleted; upload it again", field="files") from error
+
+
+def _own(session: Session, user: User, run_id: str, verb: str) -> RunRow:
+    run = find_run(session, run_id, lock=True)
+    if not user.controls(run.owner):
+        raise Refused(403, f"only {run.owner} or an administrator may {verb} this run")
+    return run
+
+
+def set_tags(lab: Lab, user: User, run_id: str, tags: list[str]) -> RunSummary:
+    with lab.store.writing() as session:
+        run = _own(session, user, run_id, "tag")
+        tag_run(run, tags)
+        return summary(session, user, run)
+
+
+def cancel(lab: Lab, user: User, run_id: str) -> RunSummary:
+    with lab.store.writing() as session:
+        run = _own(session, user, run_id, "cancel")
+        if not RunStatus(run.status).ended:
+            run.cancelled_by = run.cancelled_by or user.name
+        if run.status == RunStatus.QUEUED:
+            end_run(lab.store, session, run_id, RunStatus.CANCELLED, f"cancelled by {user.name}")
+        return summary(session, user, run)
+
+
+def delete(lab: Lab, user: User, run_id: str) -> None:
+    with lab.store.writing() as session:
+        run = _own(session, user, run_id, "delete")
+        if run.status == RunStatus.RUNNING:
+            raise Refused(409, f"the run {run_id} is running; cancel it first")
+        session.delete(run)
+    shutil.rmtree(lab.store.run_folder(run_id), ignore_errors=True)

@@ -1,1 +1,175 @@
-"""Runs: launching, listing and managing them."""
+"""Runs as the API shows them. Every figure was computed when its trial ended, so nothing here reads a sample."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from urllib.parse import urlencode
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, selectinload
+
+from pqlab.runner.outcome import Status
+from pqlab.service.access.policy import User
+from pqlab.service.context import Lab
+from pqlab.service.refusals import Refused
+from pqlab.service.runs.schemas import (
+    Activity,
+    CellView,
+    MissingTrials,
+    Progress,
+    Provenance,
+    RunDetail,
+    RunFilter,
+    RunPage,
+    RunSummary,
+    TrialCounts,
+)
+from pqlab.service.scheduler.queue import waiting
+from pqlab.store.plans import trials_of
+from pqlab.store.states import Origin, RunStatus
+from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TagRow, TrialRow
+
+_GRAFANA_MARGIN_MS = 15_000
+_COPIED = (
+    "id",
+    "name",
+    "description",
+    "kind",
+    "owner",
+    "status",
+    "reason",
+    "origin",
+    "backend",
+    "matrix",
+    "headline",
+)
+
+
+def find_run(session: Session, run_id: str, *, lock: bool = False) -> RunRow:
+    if (run := session.get(RunRow, run_id, with_for_update=lock or None)) is None:
+        raise Refused(404, f"there is no run {run_id}")
+    return run
+
+
+def cell_rows(session: Session, run_id: str) -> Sequence[CellRow]:
+    return session.scalars(select(CellRow).filter_by(run_id=run_id).order_by(CellRow.number)).all()
+
+
+def missing_trials(session: Session, run_id: str) -> Mapping[int, list[MissingTrials]]:
+    query = select(TrialRow.cell, TrialRow.status, TrialRow.reason, TrialRow.number).filter_by(run_id=run_id)
+    groups = defaultdict(list)
+    for *key, number in session.execute(query.where(TrialRow.status != Status.OK).order_by(TrialRow.number)):
+        groups[tuple(key)].append(number)
+    missing = defaultdict(list)
+    for (cell, status, reason), numbers in groups.items():
+        missing[cell].append(MissingTrials(status=status, reason=reason, trials=numbers))
+    return missing
+
+
+def _counts(run: RunRow) -> TrialCounts:
+    ended = {status.value: run.counts.get(status, 0) for status in Status}
+    return TrialCounts(total=run.trials, pending=run.trials - sum(ended.values()), **ended)
+
+
+def _positions(session: Session, runs: Sequence[RunRow]) -> dict[str, int]:
+    queued = waiting(session) if any(run.status == RunStatus.QUEUED for run in runs) else []
+    return {id_: position for position, (id_, _) in enumerate(queued, 1)}
+
+
+def _summary(run: RunRow, user: User, positions: Mapping[str, int]) -> RunSummary:
+    return RunSummary(
+        **{key: getattr(run, key) for key in (*_COPIED, "created_at", "started_at", "finished_at")},
+        tags=sorted(row.tag for row in run.tags),
+        cancel_requested=run.cancelled_by is not None,
+        queue_position=positions.get(run.id),
+        trials=_counts(run),
+        can_change=user.controls(run.owner),
+    )
+
+
+def summary(session: Session, user: User, run: RunRow) -> RunSummary:
+    return _summary(run, user, _positions(session, [run]))
+
+
+def page(lab: Lab, user: User, wanted: RunFilter) -> RunPage:
+    words = (wanted.search or "").casefold().split()
+    conditions = [RunRow.search_text.contains(word, autoescape=True) for word in words]
+    conditions += [RunRow.id.in_(select(TagRow.run_id).filter_by(tag=tag)) for tag in wanted.tag]
+    conditions += [RunRow.status.in_(wanted.status)] if wanted.status else []
+    conditions += [RunRow.owner == wanted.owner] if wanted.owner else []
+    query = select(RunRow).where(*conditions).order_by(RunRow.created_at.desc(), RunRow.id)
+    with lab.store.reading() as session:
+        total = session.scalars(select(func.count(RunRow.id)).where(*conditions)).one()
+        runs = session.scalars(
+            query.offset(wanted.offset).limit(wanted.limit).options(selectinload(RunRow.tags))
+        ).all()
+        positions = _positions(session, runs)
+        return RunPage(total=total, items=[_summary(run, user, positions) for run in runs])
+
+
+def tags(lab: Lab) -> list[str]:
+    with lab.store.reading() as session:
+        return sorted(session.scalars(select(TagRow.tag).distinct()))
+
+
+def cell_views(session: Session, run: RunRow) -> list[CellView]:
+    missing = missing_trials(session, run.id)
+    return [
+        CellView(
+            **{
+                key: getattr(cell, key)
+                for key in ("number", "labels", "algorithm", "delivery", "round_trip_ms", "figures")
+            },
+            ref=f"{run.id}.c{cell.number}",
+            trials=list(trials_of(run.repetitions, cell.number)),
+            missing=missing[cell.number],
+        )
+        for cell in cell_rows(session, run.id)
+    ]
+
+
+def detail(lab: Lab, user: User, run_id: str) -> RunDetail:
+    with lab.store.reading() as session:
+        run = find_run(session, run_id)
+        return RunDetail(
+            **dict(summary(session, user, run)),
+            yaml=run.yaml,
+            files={file.name: file.upload_id for file in run.files},
+            seed=str(run.seed),
+            repetitions=run.repetitions,
+            again_of=run.again_of,
+            grafana_url=_grafana_url(lab.options.grafana_url, run),
+            warnings=run.warnings,
+            cells=cell_views(session, run),
+        )
+
+
+def _grafana_url(base: str | None, run: RunRow) -> str | None:
+    if not (base and run.started_at and run.origin == Origin.SERVICE):
+        return None
+    start = int(run.started_at.timestamp() * 1000) - _GRAFANA_MARGIN_MS
+    end = int(run.finished_at.timestamp() * 1000) + _GRAFANA_MARGIN_MS if run.finished_at else "now"
+    return base + ("&" if "?" in base else "?") + urlencode({"from": start, "to": end, "var-run": run.id})
+
+
+def progress(lab: Lab, run_id: str) -> Progress:
+    with lab.store.reading() as session:
+        run = find_run(session, run_id)
+        active, counts = [Activity(**entry) for entry in run.activity], _counts(run)
+        partly = sum(entry.queries_done / entry.queries_total for entry in active if entry.queries_total)
+        return Progress(
+            status=RunStatus(run.status),
+            reason=run.reason,
+            cancel_requested=run.cancelled_by is not None,
+            queue_position=_positions(session, [run]).get(run.id),
+            trials=counts,
+            share_done=(counts.total - counts.pending + partly) / counts.total,
+            active=active,
+        )
+
+
+def provenance(lab: Lab, run_id: str) -> Provenance:
+    with lab.store.reading() as session:
+        find_run(session, run_id)
+        if (row := session.get(ProvenanceRow, run_id)) is None:
+            raise Refused(404, f"the run {run_id} has not started")
+        return Provenance.model_validate(row.content)

@@ -113,6 +113,8 @@ class TracePacket(BaseModel):
     bytes: int
     payload_bytes: int
     tcp_flags: str
+    round_trip: int | None = Field(None, description="Which of the query's upstream round trips, from 1.")
+    repeated_segment: bool = Field(False, description="Whether TCP had sent it before.")
 
 
 class Trace(BaseModel):

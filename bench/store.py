@@ -1,0 +1,114 @@
+"""How quickly the service answers from a large store.
+
+The samples are synthetic. Ten runs and one large run go through the real recorder; the other 990 are copies
+of those ten, rows and files alike.
+"""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from sqlalchemy import insert, literal, select
+
+from pqlab import programs
+from pqlab.client import connect
+from pqlab.experiment.load import load_experiment
+from pqlab.runner.outcome import Status
+from pqlab.store.plans import RunPlan, add_run, new_run_id
+from pqlab.store.recorder import Recorder
+from pqlab.store.samples import SCHEMA
+from pqlab.store.states import Origin, RunStatus
+from pqlab.store.store import Store
+from pqlab.store.tables import Base, now
+
+RUNS, RECORDED, TIMES = 1000, 10, 7
+MAX_MEMORY_MB = 1000
+RANDOM = np.random.default_rng(1)
+
+
+def samples(count: int) -> pa.Table:
+    columns: dict[str, object] = {
+        field.name: ["secure"] * count if field.type == pa.string() else RANDOM.integers(1, 2000, count)
+        for field in SCHEMA
+    }
+    return pa.Table.from_pydict(columns | {"latency_ms": 60 + RANDOM.exponential(5, count)}, SCHEMA)  # type: ignore[arg-type]
+
+
+def record(store: Store, cells: int, repetitions: int, queries: int) -> str:
+    file = store.folder / "experiment.yaml"
+    file.write_text(f"repetitions: {repetitions}\nmatrix: {{link.mtu: {list(range(1000, 1000 + cells))}}}")
+    plan = RunPlan.of(load_experiment(file), {})
+    with store.writing() as session:
+        run = add_run(
+            session,
+            plan,
+            ["bench"],
+            owner="bench",
+            origin=Origin.IMPORT,
+            backend="none",
+            status=RunStatus.RUNNING,
+        )
+        recorder = Recorder(store, run.id, session)
+    for number in range(1, plan.trials + 1):
+        recorder.add(number, Status.OK, None, {}, samples(queries), now())
+    with store.writing() as session:
+        recorder.end(session)
+    return run.id
+
+
+def copy(store: Store, run_id: str) -> None:
+    new = new_run_id()
+    with store.writing() as session:
+        for name, key in (("runs", "id"), ("tags", "run_id"), ("cells", "run_id"), ("trials", "run_id")):
+            table = Base.metadata.tables[name]
+            rows = select(*(literal(new) if column.name == key else column for column in table.c))
+            session.execute(insert(table).from_select(table.c.keys(), rows.where(table.c[key] == run_id)))
+    shutil.copytree(store.run_folder(run_id), store.run_folder(new))
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        ten = [record(store, cells=5, repetitions=2, queries=1000) for _ in range(RECORDED)]
+        for index in range(RUNS - RECORDED):
+            copy(store, ten[index % RECORDED])
+        large = record(store, cells=500, repetitions=1, queries=2000)
+        store.close()
+        cases = [
+            ("list 50 of 1,001 runs", "/runs", {}, 200),
+            ("search them", "/runs", {"search": "bench 1003", "tag": "bench"}, 200),
+            ("compare ten runs", "/compare", {"select": ten}, 1000),
+            ("open 500 trials, a million samples", f"/runs/{large}", {}, 2000),
+        ]
+        command, missed = (
+            [str(programs.require("pqlab")), "serve", "--port=0", f"--data={folder}", "--log-format=text"],
+            False,
+        )
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service:
+            try:
+                assert service.stdout
+                with connect(service.stdout.readline().split()[-1]) as client:
+                    for name, path, params, target_ms in cases:
+                        times_ms = []
+                        for _ in range(TIMES):
+                            started = time.perf_counter()
+                            client.request("GET", path, params=params)
+                            times_ms.append((time.perf_counter() - started) * 1000)
+                        missed |= (median_ms := statistics.median(times_ms)) > target_ms
+                        print(f"{name:36}{median_ms:7.0f} ms (median of {TIMES}); target {target_ms} ms")
+                status = Path(f"/proc/{service.pid}/status").read_text()
+            finally:
+                service.terminate()
+    peak_mb = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    print(f"{'peak memory of the service':36}{peak_mb:7.0f} MB; target {MAX_MEMORY_MB} MB")
+    return int(missed or peak_mb > MAX_MEMORY_MB)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

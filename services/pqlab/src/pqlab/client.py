@@ -1,0 +1,150 @@
+"""pqlab from Python: a service's runs, or a data folder's, as typed models and DataFrames."""
+
+import io
+import os
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from pqlab.errors import InputError, PqlabError
+from pqlab.service.compare.schemas import Comparison
+from pqlab.service.runs.schemas import Progress, RunDetail, RunPage, RunSummary
+from pqlab.store.location import default_data_folder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TIMEOUT = httpx.Timeout(600, connect=10)
+_PAGE = 1000
+
+
+class Client:
+    """A refused request raises `InputError`; a service that fails or is out of reach, `PqlabError`."""
+
+    def __init__(self, http: httpx.Client) -> None:
+        self._http = http
+
+    @contextmanager
+    def _stream(self, method: str, path: str, **more: Any) -> Iterator[httpx.Response]:
+        try:
+            with self._http.stream(method, f"/api/v1{path}", **more) as response:
+                if not response.is_success:
+                    response.read()
+                    try:
+                        message = response.json()["message"]
+                    except (ValueError, KeyError, TypeError):
+                        message = f"{self._http.base_url} answered {response.status_code}; is it a pqlab?"
+                    raise (InputError if response.is_client_error else PqlabError)(message)
+                yield response
+        except httpx.HTTPError as error:
+            raise PqlabError(f"cannot reach {self._http.base_url}: {error}") from error
+
+    def request(self, method: str, path: str, **more: Any) -> httpx.Response:
+        """Any route of the API, by its path after /api/v1."""
+        with self._stream(method, path, **more) as response:
+            response.read()
+            return response
+
+    def download(self, path: str, target: Path, **params: Any) -> None:
+        with self._stream("GET", path, params=params) as response, target.open("wb") as file:
+            file.writelines(response.iter_bytes())
+
+    def upload(self, file: Path) -> str:
+        with file.open("rb") as content:
+            return str(
+                self.request("POST", "/uploads", params={"name": file.name}, content=content).json()["id"]
+            )
+
+    def launch(self, yaml: str, files: dict[str, Path] | None = None, tags: Sequence[str] = ()) -> RunSummary:
+        """`files` gives the file for each name that the experiment writes."""
+        uploads = {name: self.upload(path) for name, path in (files or {}).items()}
+        body = {"yaml": yaml, "files": uploads, "tags": list(tags)}
+        return RunSummary.model_validate(self.request("POST", "/runs", json=body).json())
+
+    def runs(self, **filters: str | Sequence[str]) -> list[RunSummary]:
+        """Newest first. Filters are `search`, `status`, `owner` and `tag`."""
+        found: list[RunSummary] = []
+        while True:
+            params = {**filters, "offset": len(found), "limit": _PAGE}
+            found += (
+                items := RunPage.model_validate(self.request("GET", "/runs", params=params).json()).items
+            )
+            if len(items) < _PAGE:
+                return found
+
+    def run(self, run_id: str) -> RunDetail:
+        return RunDetail.model_validate(self.request("GET", f"/runs/{run_id}").json())
+
+    def progress(self, run_id: str) -> Progress:
+        return Progress.model_validate(self.request("GET", f"/runs/{run_id}/progress").json())
+
+    def compare(self, *select: str, baseline: str | None = None) -> Comparison:
+        params = {"select": select, **({"baseline": baseline} if baseline else {})}
+        return Comparison.model_validate(self.request("GET", "/compare", params=params).json())
+
+    def cells(self, run_id: str) -> "pd.DataFrame":
+        """A row per cell: its repetitions pooled, with intervals."""
+        return self._table(run_id, "cells")
+
+    def trials(self, run_id: str) -> "pd.DataFrame":
+        """The columns of trials.csv."""
+        return self._table(run_id, "trials")
+
+    def samples(self, run_id: str) -> "pd.DataFrame":
+        """The columns of queries.csv."""
+        import pandas as pd
+
+        response = self.request("GET", f"/runs/{run_id}/export/samples", params={"format": "parquet"})
+        return pd.read_parquet(io.BytesIO(response.content))
+
+    def _table(self, run_id: str, table: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        params = {"table": table, "format": "json"}
+        return pd.DataFrame(self.request("GET", f"/runs/{run_id}/export/table", params=params).json())
+
+
+@contextmanager
+def connect(url: str, token: str | None = None) -> Iterator[Client]:
+    """A service. Without `token`, PQLAB_TOKEN's, if it is set."""
+    if not url.startswith(("http://", "https://")):
+        raise InputError(f"--server is {url}; start it with http:// or https://")
+    token = (token or os.getenv("PQLAB_TOKEN", "")).strip()
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    with httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT) as http:
+        yield Client(http)
+
+
+@contextmanager
+def open_data(folder: Path | str | None = None, database_url: str | None = None) -> Iterator[Client]:
+    """A data folder, through the service's own routes on a private socket. It runs no trials."""
+    import uvicorn
+
+    from pqlab.backends import BACKENDS
+    from pqlab.service.app import create_app
+    from pqlab.service.context import Lab
+    from pqlab.service.options import Options
+    from pqlab.store.store import Store
+
+    store = Store(Path(folder or default_data_folder()), database_url)
+    app = create_app(Lab(Options(), store, BACKENDS["local"]()))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+    with tempfile.TemporaryDirectory() as private, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(path := f"{private}/api")
+        listener.listen()
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            transport = httpx.HTTPTransport(uds=path)
+            with httpx.Client(base_url="http://localhost", transport=transport, timeout=_TIMEOUT) as http:
+                yield Client(http)
+        finally:
+            server.should_exit = True
+            thread.join()
+            store.close()

@@ -1,0 +1,28 @@
+"""A rough forecast of how long a run takes. Nothing here is a result."""
+
+from pqlab.experiment.settings import Settings
+from pqlab.runner.machine import Machine
+from pqlab.zones.inputs import Inputs
+from pqlab.zones.workload import DEFAULT_QUERIES
+
+NOTE = "An estimate from delays and query counts. It leaves out signing, and waiting for other runs."
+# Building and tearing down take the CPU, so trials side by side do not share that time. Calibrating they do.
+_WORK_S, _CALIBRATION_S = 0.6, 2.0
+_ROUND_TRIPS = {"warm": 2.5, "natural": 2.5, "cold": 14}
+_PACKETS_PER_ROUND_TRIP, _RECOVERY_S = 4, 0.3
+
+
+def query_count(settings: Settings, inputs: Inputs) -> int:
+    workload = settings.workload
+    return workload.queries or (len(inputs.queries(workload.file)) if workload.file else DEFAULT_QUERIES)
+
+
+def trial_seconds(settings: Settings, queries: int, jobs: int, trials: int) -> float:
+    workload, leaf = settings.workload, settings.link_to("leaf")
+    trips = _ROUND_TRIPS[workload.cache]
+    query_s = 2 * (settings.link_to("client").delay_us + trips * leaf.delay_us) / 1e6
+    query_s += leaf.loss * trips * _PACKETS_PER_ROUND_TRIP * _RECOVERY_S
+    query_s = min(query_s, workload.timeout_us / 1e6)
+    measuring_s = queries / workload.queries_per_second if workload.queries_per_second else queries * query_s
+    side_by_side = min(trials, jobs // Machine(jobs).places_for(settings))
+    return _WORK_S + (_CALIBRATION_S + measuring_s) / side_by_side

@@ -1,0 +1,66 @@
+"""An experiment's text as a form's fields, and back. Comments do not survive the way back."""
+
+from typing import Any, ClassVar
+
+import yaml
+from pydantic import ValidationError
+
+from pqlab.errors import InputError
+from pqlab.experiment.document import parse_document
+from pqlab.experiment.load import MAX_FILE_BYTES
+from pqlab.service.experiments.schemas import ExperimentDocument
+
+_STILL_SPECIAL = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+
+
+class _Dumper(yaml.SafeDumper):
+    """The loader reads every scalar as text, so `20` and `true` need no quotes."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag in _STILL_SPECIAL]
+        for first, resolvers in yaml.SafeDumper.yaml_implicit_resolvers.items()
+    }
+
+
+_Dumper.add_representer(
+    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
+)
+
+
+def text_of(document: ExperimentDocument) -> str:
+    tree = document.model_dump()
+    tree["settings"] = {key: value for key, value in document.settings.items() if value}
+    tree = {"version": "1"} | {key: value for key, value in tree.items() if value}
+    return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+def document_of(text: str) -> ExperimentDocument | None:
+    if len(text) > MAX_FILE_BYTES:
+        return None
+    try:
+        tree = parse_document(text, "").plain() or {}
+        if not isinstance(tree, dict) or not all(
+            isinstance(tree.get(key, {}), dict) for key in ("settings", "matrix")
+        ):
+            return None
+        matrix = {
+            key: [_dotted(value) if isinstance(value, dict) else value for value in values]
+            if isinstance(values, list)
+            else [values]
+            for key, values in _dotted(tree.get("matrix", {})).items()
+        }
+        return ExperimentDocument.model_validate(
+            tree | {"settings": _dotted(tree.get("settings", {})), "matrix": matrix}
+        )
+    except (InputError, ValidationError):
+        return None
+
+
+def _dotted(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        found = _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        if flat.keys() & found.keys():
+            raise InputError("a form would lose one of two values for a setting")
+        flat |= found
+    return flat

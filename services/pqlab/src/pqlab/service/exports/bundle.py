@@ -1,0 +1,202 @@
+"""A run as one ZIP file. It holds samples and no figures: the importing side computes its own."""
+
+import shutil
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import AwareDatetime, BaseModel, Field, JsonValue, ValidationError
+from sqlalchemy import select
+
+from pqlab.experiment.settings import MAX_QUERIES
+from pqlab.results.statistics import SECURITIES
+from pqlab.runner.outcome import Status
+from pqlab.service.fields import MAX_FILES, Tags
+from pqlab.service.options import MIB
+from pqlab.service.refusals import Refused
+from pqlab.service.runs.schemas import Provenance
+from pqlab.service.runs.views import cell_rows, find_run
+from pqlab.service.trials.service import calibration_of
+from pqlab.store import samples
+from pqlab.store.mirror import RUNNING_LOCK
+from pqlab.store.plans import RunPlan, Text, add_run, new_run_id
+from pqlab.store.recorder import Recorder, environment_of
+from pqlab.store.states import Origin, RunStatus
+from pqlab.store.store import Store, try_lock
+from pqlab.store.tables import ProvenanceRow, RunRow, TrialRow
+from pqlab.store.trial_files import KEPT, kept_files
+from pqlab.store.uploads import adopt, digest_of
+
+_MANIFEST = "manifest.json"
+_MAX_MANIFEST_BYTES = _MAX_SAMPLES_BYTES = 128 * MIB
+# Traces shrink about tenfold.
+_EXPANSION = 16
+
+
+class _Trial(BaseModel, from_attributes=True, allow_inf_nan=False):
+    number: int
+    status: Status
+    reason: Text | None
+    finished_at: AwareDatetime
+    evidence: dict[str, JsonValue]
+
+
+class _Manifest(BaseModel):
+    format: Literal[1]
+    plan: RunPlan
+    tags: Tags
+    backend: Text
+    status: Literal[RunStatus.DONE, RunStatus.FAILED, RunStatus.CANCELLED]
+    reason: Text | None
+    started_at: AwareDatetime | None
+    finished_at: AwareDatetime | None
+    warnings: list[Text] = Field(max_length=10_000)
+    provenance: Provenance | None
+    trials: list[_Trial]
+
+
+def write_bundle(store: Store, run_id: str, path: Path) -> None:
+    with store.reading() as session:
+        run = find_run(session, run_id)
+        if not RunStatus(run.status).ended:
+            raise Refused(409, f"the run {run_id} has not ended")
+        provenance = session.get(ProvenanceRow, run_id)
+        trials = session.scalars(select(TrialRow).filter_by(run_id=run_id).order_by(TrialRow.number))
+        manifest = _Manifest(
+            **{
+                key: getattr(run, key)
+                for key in ("backend", "status", "reason", "started_at", "finished_at", "warnings")
+            },
+            format=1,
+            plan=RunPlan.stored(run, cell_rows(session, run_id)),
+            tags=[row.tag for row in run.tags],
+            provenance=Provenance.model_validate(provenance.content) if provenance else None,
+            trials=[_Trial.model_validate(trial) for trial in trials],
+        )
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_MANIFEST, manifest.model_dump_json())
+        archive.writestr("experiment.yaml", manifest.plan.yaml)
+        for id_ in sorted(set(manifest.plan.files.values())):
+            archive.write(store.upload_file(id_), f"files/{id_}")
+        for trial in manifest.trials:
+            folder = store.trial_folder(run_id, trial.number)
+            measured = {samples.FILE: folder / samples.FILE} if trial.status is Status.OK else {}
+            for name, file in (kept_files(folder) | measured).items():
+                archive.write(file, f"trials/{trial.number}/{name}")
+
+
+def _extract(archive: zipfile.ZipFile, name: str, target: Path) -> Path:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with archive.open(name) as source, target.open("wb") as file:
+        shutil.copyfileobj(source, file)
+    return target
+
+
+def _checked_samples(folder: Path) -> None:
+    about = pq.read_metadata(folder / samples.FILE)
+    size = sum(about.row_group(index).total_byte_size for index in range(about.num_row_groups))
+    if not 1 <= about.num_rows <= MAX_QUERIES or size > _MAX_SAMPLES_BYTES:
+        raise ValueError(f"trial {folder.name} needs 1 to {MAX_QUERIES:,} samples")
+    table = samples.read_samples(folder)
+    if not table.schema.equals(samples.SCHEMA) or set(table["security"].unique().to_pylist()) - set(
+        SECURITIES
+    ):
+        raise ValueError(f"trial {folder.name} has other columns or outcomes than samples have")
+    for name in (field.name for field in table.schema if field.type != pa.string()):
+        values = table[name].drop_null().to_numpy()
+        if not np.all((values >= 0) & (values < 1e12)):
+            raise ValueError(f"trial {folder.name} has an impossible {name}")
+
+
+def _unpack(path: Path, scratch: Path, max_bytes: int) -> _Manifest:
+    """No name from the archive becomes a path unless it has one of the forms that we write."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > (limit := max_bytes * _EXPANSION):
+            raise ValueError(f"it unpacks to over the limit of {limit:,} bytes")
+        if archive.getinfo(_MANIFEST).file_size > _MAX_MANIFEST_BYTES:
+            raise ValueError(f"its manifest is over the limit of {_MAX_MANIFEST_BYTES:,} bytes")
+        manifest = _Manifest.model_validate_json(archive.read(_MANIFEST))
+        if [trial.number for trial in manifest.trials] != list(range(1, manifest.plan.trials + 1)):
+            raise ValueError("its trials are not those of its matrix")
+        if len(manifest.plan.files) > MAX_FILES:
+            raise ValueError(f"it has over {MAX_FILES} files")
+        for id_ in set(manifest.plan.files.values()):
+            if digest_of(_extract(archive, f"files/{id_}", scratch / "files" / id_)) != id_:
+                raise ValueError(f"the file {id_} does not match its digest")
+        numbers = {str(trial.number) for trial in manifest.trials}
+        for name in archive.namelist():
+            top, number, rest = [*name.split("/", 2), "", ""][:3]
+            if top == "trials" and number in numbers and (rest == samples.FILE or KEPT.fullmatch(rest)):
+                _extract(archive, name, scratch / "run" / name)
+    for trial in manifest.trials:
+        calibration_of(trial.evidence)
+        if trial.status is Status.OK:
+            _checked_samples(scratch / "run/trials" / str(trial.number))
+    return manifest
+
+
+def read_bundle(store: Store, path: Path, scratch: Path, owner: str, max_bytes: int) -> str:
+    """The new run's identifier."""
+    try:
+        manifest = _unpack(path, scratch, max_bytes)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))[:200]}: {first['msg']}"
+        raise Refused(422, f"body: this is not a pqlab bundle: {cause}", field="body") from error
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        pa.ArrowException,
+        OSError,
+        EOFError,
+        KeyError,
+        ValueError,
+        AttributeError,
+        RuntimeError,
+    ) as error:
+        if isinstance(error, OSError) and shutil.disk_usage(scratch).free < MIB:
+            raise
+        cause = "a trial's samples are missing or damaged" if isinstance(error, OSError) else str(error)[:200]
+        raise Refused(422, f"body: this is not a pqlab bundle: {cause}", field="body") from error
+
+    for id_, name in {id_: name for name, id_ in manifest.plan.files.items()}.items():
+        adopt(store, scratch / "files" / id_, name, owner)
+    run_id = new_run_id()
+    (scratch / "run").mkdir(exist_ok=True)
+    lock = try_lock((scratch / "run").rename(store.run_folder(run_id)) / RUNNING_LOCK)
+    assert lock
+    with lock:
+        _record(store, run_id, manifest, owner)
+    return run_id
+
+
+def _record(store: Store, run_id: str, manifest: _Manifest, owner: str) -> None:
+    described = manifest.provenance.model_dump(mode="json") if manifest.provenance else None
+    with store.writing() as session:
+        fields = manifest.model_dump(include={"backend", "started_at", "warnings"})
+        fields |= {"owner": owner, "origin": Origin.IMPORT, "status": RunStatus.RUNNING}
+        add_run(
+            session,
+            manifest.plan,
+            manifest.tags,
+            id=run_id,
+            environment=environment_of(described or {}),
+            **fields,
+        )
+        if described:
+            session.add(ProvenanceRow(run_id=run_id, content=described))
+        recorder = Recorder(store, run_id, session)
+    for trial in manifest.trials:
+        table = (
+            samples.read_samples(store.trial_folder(run_id, trial.number))
+            if trial.status is Status.OK
+            else None
+        )
+        recorder.add(trial.number, trial.status, trial.reason, trial.evidence, table, trial.finished_at)
+    with store.writing() as session:
+        recorder.end(session, manifest.status, manifest.reason)
+        session.get_one(RunRow, run_id).finished_at = manifest.finished_at

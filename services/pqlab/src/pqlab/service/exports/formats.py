@@ -1,0 +1,64 @@
+"""One table, in four formats. In each, users' text stays text."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from pqlab.results.rows import csv_text
+from pqlab.service.exports.schemas import TableFormat
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    # After a row's end, a bracket or a star would be read as its option.
+    **{character: f"{{{character}}}" for character in "[]*`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[object]]
+    # The columns after these hold figures.
+    text_columns: int = 0
+    note: str = ""
+
+
+def latex(text: object) -> str:
+    return re.sub(r"-(?=-)", "-{}", " ".join(str(text).split()).translate(str.maketrans(_LATEX)))
+
+
+def markdown(text: object) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~#$!:@])", r"\\\1", " ".join(str(text).split()))
+
+
+def render(table: Table, form: TableFormat) -> str:
+    figures = len(table.columns) - table.text_columns
+    match form:
+        case TableFormat.CSV:
+            return csv_text([table.columns, *table.rows])
+        case TableFormat.JSON:
+            return json.dumps([dict(zip(table.columns, row, strict=True)) for row in table.rows]) + "\n"
+        case TableFormat.MARKDOWN:
+            head, *body = (f"| {' | '.join(map(markdown, row))} |" for row in [table.columns, *table.rows])
+            rule = "|" + "---|" * table.text_columns + "--:|" * figures
+            lines = [f"**{markdown(table.title)}**", "", head, rule, *body, "", markdown(table.note)]
+        case TableFormat.LATEX:
+            head, *body = (" & ".join(map(latex, row)) + r" \\" for row in [table.columns, *table.rows])
+            lines = [
+                r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
+                r"\begin{table*}\centering\footnotesize",
+                rf"\caption{{{latex(table.title)}. {latex(table.note)}}}",
+                rf"\begin{{tabular}}{{{'l' * table.text_columns}{'r' * figures}}}",
+                *[r"\toprule", head, r"\midrule", *body, r"\bottomrule"],
+                r"\end{tabular}",
+                r"\end{table*}",
+            ]
+    return "\n".join(lines) + "\n"

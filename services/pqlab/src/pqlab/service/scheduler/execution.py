@@ -1,0 +1,142 @@
+"""One run, from its row in the store to its end. Starting it and carrying it on are the same thing."""
+
+import asyncio
+import logging
+import os
+import shutil
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+
+from pqlab.errors import PqlabError
+from pqlab.experiment.load import Trial
+from pqlab.runner.machine import Machine
+from pqlab.runner.outcome import Outcome
+from pqlab.runner.provenance import describe_run
+from pqlab.runner.run import Run, check_inputs, check_machine
+from pqlab.service.context import Lab
+from pqlab.service.experiments.staging import Stage
+from pqlab.service.scheduler.disk import FULL, Disk, DiskFull
+from pqlab.store.recorder import Recorder, end_run
+from pqlab.store.states import RunStatus
+from pqlab.store.tables import RunRow, TrialRow
+from pqlab.zones.cache import ZoneCache
+
+MAX_FRUITLESS_STARTS = 5
+_log = logging.getLogger("pqlab.scheduler")
+
+
+class Execution:
+    def __init__(self, lab: Lab, machine: Machine, run_id: str) -> None:
+        self._lab, self._store = lab, lab.store
+        self._machine = machine
+        self._id = run_id
+        self._disk = Disk(lab.store.folder)
+        self._stage: Stage | None = None
+        self._stage_folder = lab.store.run_folder(run_id) / "inputs"
+        self._work: asyncio.Task[None] | None = None
+        self._stopping = False
+
+    def stop(self) -> None:
+        """The run ends if a user cancelled it. Otherwise it stays `running`, for the next service."""
+        if not self._stopping and self._work:
+            self._work.cancel()
+        self._stopping = True
+
+    async def run(self) -> None:
+        if self._stopping:
+            return
+        _log.info("run started", extra={"fields": {"run": self._id}})
+        work = self._work = asyncio.create_task(self._trials())
+        await asyncio.wait([work])
+        error = None if work.cancelled() else work.exception()
+        reason = self._explain(error) if error else None
+        if reason == FULL:
+            self._disk.release()
+        if reason or work.cancelled():
+            await self._clean_up()
+        shutil.rmtree(self._stage_folder, ignore_errors=True)
+        with self._store.writing() as session:
+            run = session.get_one(RunRow, self._id, with_for_update=True)
+            status = RunStatus.FAILED if reason else None
+            if run.cancelled_by and sum(run.counts.values()) < run.trials:
+                status, reason = RunStatus.CANCELLED, f"cancelled by {run.cancelled_by}"
+            elif work.cancelled() and not run.cancelled_by:
+                run.activity, run.fruitless_starts = [], 0
+                return
+            elif isinstance(error, OperationalError) and reason != FULL:
+                # The database was out of reach and is back, so the run can carry on.
+                return
+            status = end_run(self._store, session, self._id, status, reason)
+        _log.info("run ended", extra={"fields": {"run": self._id, "status": status, "reason": run.reason}})
+
+    def _explain(self, error: BaseException) -> str:
+        if isinstance(error, DiskFull) or self._disk.is_full(str(error)):
+            return FULL
+        if isinstance(error, PqlabError | OSError):
+            return str(self._stage.in_users_words(str(error)) if self._stage else error)
+        _log.error("a run broke", exc_info=error, extra={"fields": {"run": self._id}})
+        return f"an internal error ({type(error).__name__}); the service's log has the details"
+
+    async def _clean_up(self) -> None:
+        """Removes the testbeds and the folders of trials that did not end."""
+        folder = self._store.trials_folder(self._id)
+        try:
+            await self._lab.backend.remove_orphans(folder)
+        except PqlabError as error:
+            _log.warning("testbeds may be left", extra={"fields": {"run": self._id, "cause": str(error)}})
+        with self._store.reading() as session:
+            ended = set(map(str, session.scalars(select(TrialRow.number).filter_by(run_id=self._id))))
+        for unfinished in (path for path in folder.glob("*") if path.name not in ended):
+            shutil.rmtree(unfinished, ignore_errors=True)
+
+    async def _trials(self) -> None:
+        store, backend = self._store, self._lab.backend
+        with store.reading() as session:
+            run = session.get_one(RunRow, self._id)
+            yaml, files = run.yaml, {file.name: file.upload_id for file in run.files}
+            self._recorder = Recorder(store, self._id, session)
+        if store.trials_folder(self._id).exists():
+            await self._clean_up()
+        if run.cancelled_by:
+            return
+        if run.fruitless_starts > MAX_FRUITLESS_STARTS:
+            raise PqlabError(
+                f"the service stopped {MAX_FRUITLESS_STARTS} times in a row without ending a trial"
+            )
+        if self._recorder.ended and run.backend != backend.name:
+            raise PqlabError(
+                f"it began on the {run.backend} backend, and the service now uses {backend.name}"
+            )
+        if self._disk.is_full():
+            raise DiskFull
+        self._disk.reserve()
+        shutil.rmtree(self._stage_folder, ignore_errors=True)
+        stage = self._stage = Stage(store, self._stage_folder, yaml, files)
+        async with self._machine.phase("work"):
+            experiment = await asyncio.to_thread(stage.load)
+            inputs = await check_inputs(experiment, stage.include_root)
+            await asyncio.to_thread(check_machine, experiment, backend)
+            described = await asyncio.to_thread(describe_run, experiment, inputs, backend, self._machine.jobs)
+        self._recorder.start(stage.in_users_words(described) | {"name": run.name})
+        cache = ZoneCache(Path(os.getenv("PQLAB_ZONE_CACHE") or store.folder / "zones").absolute())
+        rest = [trial for trial in experiment.running_order() if trial.number not in self._recorder.ended]
+        folder = store.trials_folder(self._id)
+        await Run(inputs, backend, self._machine, cache, folder, self, self._id).run(rest)
+
+    def progress(self, trial: Trial, phase: str, done: int, total: int) -> None:
+        self._recorder.progress(trial, phase, done, total)
+
+    def finished(self, outcome: Outcome) -> None:
+        # Even if it looks whole: a process may have lost the end of its log.
+        if self._disk.is_full(outcome.reason or ""):
+            raise DiskFull
+        self._recorder.finished(outcome)
+        fields = {
+            "run": self._id,
+            "trial": outcome.trial.number,
+            "status": outcome.status,
+            "reason": outcome.reason,
+        }
+        _log.info("trial ended", extra={"fields": fields})

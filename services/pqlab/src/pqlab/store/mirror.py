@@ -1,0 +1,113 @@
+"""Keeps a run of `pqlab run` in the store too, so that `pqlab serve` shows it, live and afterwards."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+
+from pqlab.errors import PqlabError
+from pqlab.experiment.load import Experiment, Trial
+from pqlab.runner.outcome import Outcome
+from pqlab.service.access.policy import LOCAL_USER
+from pqlab.store.plans import RunPlan, add_run, new_run_id
+from pqlab.store.recorder import Recorder, end_run
+from pqlab.store.states import Origin, RunStatus
+from pqlab.store.store import Store, try_lock
+from pqlab.store.tables import RunRow, now
+from pqlab.store.trial_files import kept_files
+from pqlab.store.uploads import keep_copy, link_or_copy
+from pqlab.zones.inputs import Inputs
+
+# Held by the command while it lives.
+RUNNING_LOCK = "running.lock"
+
+
+class Mirror:
+    """The folder of --out comes first: if the store fails, this warns once and does no more."""
+
+    def __init__(self, trials_folder: Path, warn: Callable[[str], None]) -> None:
+        self._trials_folder = trials_folder
+        self._warn = warn
+        self._recorder: Recorder | None = None
+        self._fault: str | None = None
+        self.run_id: str | None = None
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except (PqlabError, OSError, SQLAlchemyError) as error:
+            if not self._fault:
+                self._fault = str(getattr(error, "orig", error))
+                self._warn(f"This run is not kept for `pqlab serve`: {self._fault}")
+            self._recorder = None
+
+    def open(
+        self,
+        opener: Callable[[], Store],
+        experiment: Experiment,
+        inputs: Inputs,
+        described: dict[str, Any],
+        tags: list[str],
+    ) -> None:
+        with self._forgiving():
+            store = self._store = opener()
+            owner, id_ = LOCAL_USER.name, new_run_id()
+            named = named_files(experiment, inputs)
+            plan = RunPlan.of(
+                experiment, {name: keep_copy(store, path, name, owner) for name, path in named.items()}
+            )
+            store.run_folder(id_).mkdir()
+            self._lock = try_lock(store.run_folder(id_) / RUNNING_LOCK)
+            with store.writing() as session:
+                fields = {"origin": Origin.COMMAND_LINE, "status": RunStatus.RUNNING, "started_at": now()}
+                add_run(session, plan, tags, id=id_, owner=owner, backend=described["backend"], **fields)
+                self._recorder = Recorder(store, id_, session)
+            self.run_id = id_
+            self._recorder.start(described)
+
+    def progress(self, trial: Trial, phase: str, done: int, total: int) -> None:
+        if self._recorder:
+            with self._forgiving():
+                self._recorder.progress(trial, phase, done, total)
+
+    def finished(self, outcome: Outcome) -> None:
+        if self._recorder and self.run_id:
+            with self._forgiving():
+                number = outcome.trial.number
+                for name, path in kept_files(self._trials_folder / str(number)).items():
+                    link_or_copy(path, self._store.trial_folder(self.run_id, number) / name)
+                self._recorder.finished(outcome)
+
+    def cancelled_by(self) -> str | None:
+        """Who asked the service to cancel the run."""
+        if self._recorder:
+            with self._forgiving(), self._store.reading() as session:
+                return session.scalar(select(RunRow.cancelled_by).filter_by(id=self.run_id))
+        return None
+
+    def close(self, status: RunStatus | None, reason: str | None) -> None:
+        if not self.run_id:
+            return
+        if self._fault:
+            status, reason = RunStatus.FAILED, f"the store could not keep it: {self._fault}"
+        with self._forgiving(), self._store.writing() as session:
+            end_run(self._store, session, self.run_id, status, reason)
+        self._store.close()
+        if self._fault:
+            self.run_id = None
+
+
+def named_files(experiment: Experiment, inputs: Inputs) -> dict[str, Path]:
+    """The experiment's files, and those that they include, each named from the nearest of the former."""
+    named = dict(experiment.files)
+    known = {path.resolve() for path in named.values()}
+    for path in (path for path in inputs.sha256 if path.resolve() not in known):
+        ways = [(os.path.relpath(path, file.parent), name) for name, file in experiment.files.items()]
+        way, beside = min(ways, key=lambda pair: len(pair[0]))
+        named[os.path.normpath(Path(beside).parent / way)] = path
+    return named

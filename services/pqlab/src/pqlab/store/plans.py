@@ -1,0 +1,124 @@
+"""What the store keeps of an experiment, so that old runs stay readable whatever settings come and go."""
+
+import re
+import secrets
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+from sqlalchemy import insert
+from sqlalchemy.orm import Session
+
+from pqlab.experiment.describe import flat_settings
+from pqlab.experiment.levels import plan_zones
+from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, MAX_TRIALS, Cell, Experiment
+from pqlab.store.tables import CellRow, RunFileRow, RunRow, TagRow
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses NUL, UTF-8 has no lone surrogates, and terminals obey escapes."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+
+
+Text = Annotated[str, Field(max_length=MAX_FILE_BYTES), AfterValidator(storable)]
+
+
+class CellPlan(BaseModel, from_attributes=True, allow_inf_nan=False):
+    labels: dict[Text, Text]
+    algorithm: Text
+    delivery: Text
+    round_trip_ms: Annotated[float, Field(ge=0, le=1e6)] | None
+    settings: dict[Text, Text]
+
+    @classmethod
+    def of(cls, cell: Cell, shown_files: Mapping[str, str]) -> Self:
+        leaf, settings = plan_zones(cell.settings)[-1], cell.settings
+        delays_us = {settings.link_to("client").delay_us, settings.link_to("leaf").delay_us}
+        return cls(
+            labels=dict(cell.labels),
+            algorithm=leaf.algorithm,
+            delivery=leaf.delivery,
+            round_trip_ms=delays_us.pop() / 500 if len(delays_us) == 1 else None,
+            settings={key: shown_files.get(text, text) for key, text in flat_settings(settings).items()},
+        )
+
+
+class RunPlan(BaseModel):
+    name: Text
+    description: Text
+    kind: Text
+    seed: int = Field(ge=0, lt=2**63)
+    repetitions: int = Field(ge=1, le=MAX_TRIALS)
+    yaml: Text
+    cells: list[CellPlan] = Field(min_length=1, max_length=MAX_CELLS)
+    # Each upload, by the name that the experiment or an `$INCLUDE` writes.
+    files: dict[Text, Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]]
+
+    @model_validator(mode="after")
+    def _is_one_matrix(self) -> Self:
+        if self.trials > MAX_TRIALS or len({tuple(cell.labels) for cell in self.cells}) > 1:
+            raise ValueError(
+                f"the cells must share their matrix keys, and make at most {MAX_TRIALS:,} trials"
+            )
+        return self
+
+    @property
+    def trials(self) -> int:
+        return len(self.cells) * self.repetitions
+
+    @classmethod
+    def of(cls, experiment: Experiment, files: Mapping[str, str]) -> Self:
+        # With its digest, so that a comparison tells two files of one name apart.
+        shown = {str(path): f"{name} ({files[name][:8]})" for name, path in experiment.files.items()}
+        head = {
+            key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")
+        }
+        cells = [CellPlan.of(cell, shown) for cell in experiment.cells]
+        return cls(**head, yaml=experiment.text, cells=cells, files=dict(files))
+
+    @classmethod
+    def stored(cls, run: RunRow, cells: Iterable[CellRow]) -> Self:
+        head = {key: getattr(run, key) for key in cls.model_fields.keys() - {"cells", "files"}}
+        files = {file.name: file.upload_id for file in run.files}
+        return cls(**head, cells=[CellPlan.model_validate(cell) for cell in cells], files=files)
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+def add_run(session: Session, plan: RunPlan, tags: Iterable[str], **fields: Any) -> RunRow:
+    matrix = {key: list({cell.labels[key]: 0 for cell in plan.cells}) for key in plan.cells[0].labels}
+    run = RunRow(
+        **{"id": new_run_id(), **fields},
+        **plan.model_dump(exclude={"cells", "files"}),
+        trials=plan.trials,
+        matrix=matrix,
+        files=[RunFileRow(name=name, upload_id=id_) for name, id_ in plan.files.items()],
+    )
+    words = [run.id, run.name, run.description, run.owner, *matrix]
+    words += [word for cell in plan.cells for word in (*cell.labels.values(), cell.algorithm, cell.delivery)]
+    run.search_text = " ".join(dict.fromkeys(words)).casefold().replace("\n", " ")
+    tag_run(run, tags)
+    session.add(run)
+    session.flush()
+    rows = [
+        cell.model_dump() | {"run_id": run.id, "number": number} for number, cell in enumerate(plan.cells, 1)
+    ]
+    session.execute(insert(CellRow), rows)
+    return run
+
+
+def tag_run(run: RunRow, tags: Iterable[str]) -> None:
+    wanted, kept = sorted({tag.strip() for tag in tags} - {""}), {row.tag: row for row in run.tags}
+    run.tags = [kept.get(tag) or TagRow(tag=tag) for tag in wanted]
+    # The tags are its second line.
+    run.search_text = run.search_text.partition("\n")[0] + "\n" + " ".join(wanted).casefold()
+
+
+def cell_of(repetitions: int, trial: int) -> int:
+    return (trial - 1) // repetitions + 1
+
+
+def trials_of(repetitions: int, cell: int) -> range:
+    return range((cell - 1) * repetitions + 1, cell * repetitions + 1)

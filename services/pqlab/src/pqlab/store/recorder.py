@@ -1,0 +1,203 @@
+"""Writes one run's results as they come. One recorder at a time owns a run."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
+from sqlalchemy import insert, select, update
+from sqlalchemy.orm import Session
+
+from pqlab.experiment.describe import flatten
+from pqlab.experiment.load import Trial
+from pqlab.results.figures import Figures
+from pqlab.results.headline import Finding, headline
+from pqlab.results.intervals import figures_of
+from pqlab.results.statistics import Tally, answered_latencies, tally_columns
+from pqlab.runner import provenance
+from pqlab.runner.outcome import Outcome, Status
+from pqlab.store.plans import cell_of, storable, trials_of
+from pqlab.store.samples import columns_of, read_samples, table_of, write_samples
+from pqlab.store.states import RunStatus
+from pqlab.store.store import Store
+from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TrialRow, now
+
+_ACTIVITY_PERIOD_S = 0.5
+# Pooling reads every repetition. Doing so only once they have grown by this much keeps the cost linear.
+_POOL_GROWTH = 1.25
+
+
+def environment_of(described: Mapping[str, Any]) -> dict[str, str]:
+    """What bears on figures besides the settings."""
+    return flatten({key: described.get(key) for key in ("backend", "shaper", "machine", "versions")})
+
+
+class Recorder:
+    def __init__(self, store: Store, run_id: str, session: Session) -> None:
+        self._store = store
+        self._id = run_id
+        self._per_cell = session.get_one(RunRow, run_id).repetitions
+        self._labels: dict[int, dict[str, str]] = {}
+        self._findings: dict[int, Finding] = {}
+        self._pooled: Counter[int] = Counter()
+        for cell in session.scalars(select(CellRow).filter_by(run_id=run_id)):
+            self._labels[cell.number] = cell.labels or {
+                "algorithm": cell.algorithm,
+                "delivery": cell.delivery,
+            }
+            if cell.figures:
+                self._note(cell.number, Figures.model_validate(cell.figures))
+        rows = session.execute(select(TrialRow.number, TrialRow.status).filter_by(run_id=run_id))
+        self.ended: dict[int, str] = dict(rows.all())
+        self._active: dict[int, dict[str, Any]] = {}
+        self._told_at = 0.0
+
+    def start(self, described: dict[str, Any]) -> None:
+        """A run that is carried on keeps its first provenance, and says what has changed since."""
+        with self._store.writing() as session:
+            run = session.get_one(RunRow, self._id)
+            if (row := session.get(ProvenanceRow, self._id)) is None:
+                session.add(ProvenanceRow(run_id=self._id, content=described | {"resumed": []}))
+                run.backend, run.warnings = described["backend"], described["warnings"]
+                run.environment = environment_of(described)
+                return
+            entry = {"at": described["started"], **{key: described[key] for key in ("versions", "machine")}}
+            row.content = row.content | {"resumed": [*row.content["resumed"], entry]}
+            run.warnings = run.warnings + [
+                f"{key} was {run.environment.get(key)} at the start, and {value} for trials after {entry['at']}"
+                for key, value in environment_of(described).items()
+                if run.environment.get(key) != value
+            ]
+
+    def progress(self, trial: Trial, phase: str, done: int, total: int) -> None:
+        before = self._active.get(trial.number)
+        # Signing is for one trial at a time, and says nothing when it ends.
+        self._active = {number: entry for number, entry in self._active.items() if entry["queries_total"]}
+        self._active[trial.number] = {
+            "trial": trial.number,
+            "labels": self._labels[cell_of(self._per_cell, trial.number)],
+            "phase": phase,
+            "queries_done": done,
+            "queries_total": total,
+        }
+        if not before or before["phase"] != phase or time.monotonic() > self._told_at + _ACTIVITY_PERIOD_S:
+            self._told_at = time.monotonic()
+            with self._store.writing() as session:
+                self._update(session, activity=list(self._active.values()))
+
+    def finished(self, outcome: Outcome) -> None:
+        samples = table_of(outcome.samples) if outcome.samples else None
+        self.add(outcome.trial.number, outcome.status, outcome.reason, outcome.evidence, samples, now())
+
+    def add(
+        self,
+        number: int,
+        status: Status,
+        reason: str | None,
+        evidence: dict[str, Any],
+        samples: pa.Table | None,
+        finished_at: datetime,
+    ) -> None:
+        """The trial, its cell's figures and the run's counts change together, or not at all."""
+        cell = cell_of(self._per_cell, number)
+        row = TrialRow(run_id=self._id, number=number, cell=cell, status=status, evidence=evidence)
+        row.reason, row.finished_at = reason and storable(reason), finished_at
+        if samples is not None:
+            folder = self._store.trial_folder(self._id, number)
+            folder.mkdir(parents=True, exist_ok=True)
+            write_samples(folder, samples)
+            counted = tally_columns(columns_of(samples))
+            # JSON has no NaN, which is the total of a field that the samples lack.
+            row.totals = {
+                name: None if math.isnan(total) else total for name, total in counted.totals.items()
+            }
+            row.figures = figures_of([counted]).model_dump(mode="json")
+        ended = self.ended | {number: status}
+        with self._store.reading() as session:
+            repetitions = self._repetitions(session, cell) | ({number: row.totals} if row.totals else {})
+        whole = all(each in ended for each in trials_of(self._per_cell, cell))
+        due = len(repetitions) > self._pooled[cell] * (1 if whole else _POOL_GROWTH)
+        # Outside the transaction: SQLite has one writer at a time.
+        figures = self._pool(repetitions) if due else None
+        self._active.pop(number, None)
+        with self._store.writing() as session:
+            session.add(row)
+            if figures:
+                self._keep(session, cell, figures)
+            counts, active = Counter(ended.values()), list(self._active.values())
+            self._update(session, counts=counts, activity=active, fruitless_starts=0)
+        self.ended = ended
+
+    def end(self, session: Session, status: RunStatus | None = None, reason: str | None = None) -> RunStatus:
+        """Without a `status`, the trials decide it. Those that have not ended are cancelled."""
+        run, reason = session.get_one(RunRow, self._id), reason and storable(reason)
+        rest = [
+            {
+                "run_id": run.id,
+                "number": n,
+                "cell": cell_of(self._per_cell, n),
+                "status": Status.CANCELLED,
+                "reason": reason,
+            }
+            for n in range(1, run.trials + 1)
+            if n not in self.ended
+        ]
+        if rest:
+            session.execute(insert(TrialRow), rest)
+        measured = Counter(
+            cell_of(self._per_cell, number) for number, each in self.ended.items() if each == Status.OK
+        )
+        for cell in measured - self._pooled:
+            self._keep(session, cell, self._pool(self._repetitions(session, cell)))
+        counts = Counter([*self.ended.values(), *[Status.CANCELLED] * len(rest)])
+        if status is None and (bad := counts[Status.FAILED] + counts[Status.INVALID]):
+            faulty = select(TrialRow).filter_by(run_id=run.id).order_by(TrialRow.number).limit(1)
+            first = session.scalars(faulty.where(TrialRow.status.in_([Status.FAILED, Status.INVALID]))).one()
+            status = RunStatus.FAILED
+            reason = (
+                f"{bad} of {run.trials} trials failed or were invalid; trial {first.number}: {first.reason}"
+            )
+        run.status, run.reason, run.finished_at = status or RunStatus.DONE, reason, now()
+        run.counts, run.activity = dict(counts), []
+        if row := session.get(ProvenanceRow, self._id):
+            row.content = row.content | {"finished": row.content["finished"] or provenance.now()}
+        return RunStatus(run.status)
+
+    def _update(self, session: Session, **values: Any) -> None:
+        session.execute(update(RunRow).filter_by(id=self._id).values(**values))
+
+    def _repetitions(self, session: Session, cell: int) -> dict[int, dict[str, Any]]:
+        numbers = trials_of(self._per_cell, cell)
+        query = select(TrialRow.number, TrialRow.totals).filter_by(run_id=self._id)
+        rows = session.execute(query.where(TrialRow.number.between(numbers[0], numbers[-1])))
+        return {number: totals for number, totals in rows if totals}
+
+    def _pool(self, repetitions: Mapping[int, dict[str, Any]]) -> Figures:
+        tallies = []
+        for number in sorted(repetitions):
+            table = read_samples(self._store.trial_folder(self._id, number), ["security", "latency_ms"])
+            totals = {
+                name: math.nan if total is None else total for name, total in repetitions[number].items()
+            }
+            tallies.append(Tally(totals, answered_latencies(columns_of(table))))
+        return figures_of(tallies)
+
+    def _note(self, cell: int, figures: Figures) -> None:
+        self._pooled[cell] = figures.repetitions
+        self._findings[cell] = Finding.of(self._labels[cell], figures)
+
+    def _keep(self, session: Session, cell: int, figures: Figures) -> None:
+        values = {"figures": figures.model_dump(mode="json")}
+        session.execute(update(CellRow).filter_by(run_id=self._id, number=cell).values(values))
+        self._note(cell, figures)
+        self._update(session, headline=headline(list(self._findings.values())))
+
+
+def end_run(
+    store: Store, session: Session, run_id: str, status: RunStatus | None, reason: str | None
+) -> RunStatus:
+    """From what the database holds, and so right after any failure."""
+    return Recorder(store, run_id, session).end(session, status, reason)
