@@ -6,6 +6,7 @@
 #   --engine docker|podman|buildah   Default: the first of them that works.
 #   --prefix PREFIX, --tag TAG       Default: localhost and dev, which the charts' default values name.
 #   --platform linux/arm64           Default: this machine's.
+#   --build-arg=NAME=VALUE           For the Dockerfiles, whose first lines name their base images.
 #   --prebuilt                       Take pqdns and pqlab-coredns from build/bin, and compile neither. They
 #                                    must run on Debian 12.
 #   --test-cluster                   For scripts/kubernetes/cluster.sh, whose `load` then imports them: buildah,
@@ -23,6 +24,7 @@ while (($#)); do
   --prefix) prefix=${2:?--prefix needs a value} && shift ;;
   --tag) tag=${2:?--tag needs a value} && shift ;;
   --platform) options+=("--platform=${2:?--platform needs a value}") && shift ;;
+  --build-arg=*) options+=("$1") ;;
   --prebuilt) binaries=prebuilt ;;
   --test-cluster) engine=own_buildah ;;
   pqdns | servers | service) images+=("$1") ;;
