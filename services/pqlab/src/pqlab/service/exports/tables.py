@@ -1,5 +1,6 @@
 """What each table holds: every figure in full for programs, or a few, rounded, for a paper."""
 
+import math
 from collections.abc import Sequence
 
 from pqlab.results.figures import Change, Figures
@@ -89,7 +90,8 @@ def trials_table(run: RunRow, cells: Sequence[CellView], trials: Sequence[TrialR
             continue
         summary = None
         if figures and trial.totals:
-            summary = summary_of(trial.totals, *(_percentile(figures, percent) for percent in (50, 95)))
+            totals = {name: math.nan if total is None else total for name, total in trial.totals.items()}
+            summary = summary_of(totals, *(_percentile(figures, percent) for percent in (50, 95)))
         rows.append([*head, trial.reason, *summary_cells(summary)])
     head_columns = ["trial", "repetition", *run.matrix, "status"]
     columns = [*head_columns, *_headings(PAPER_METRICS)] if paper else trial_columns(list(run.matrix))
