@@ -40,5 +40,6 @@ if ! "$cluster" status; then
   "$cluster" up
 fi
 "$cluster" load
-(($#)) || set -- tests/kubernetes
+# The tests mostly wait for the kubelet.
+(($#)) || set -- tests/kubernetes --numprocesses=4 --dist=loadfile
 "$cluster" run build/venv/bin/pytest "$@"

@@ -28,6 +28,15 @@ def test_an_install_gives_a_hierarchy_that_validates_across_shaped_links(namespa
     refusal = namespace.kubectl(*in_client, "/testbed/validate.sh", "resolver.one", "other.test.", status=1)
     assert "no secure NOERROR" in refusal
 
+    in_resolver = ["exec", "one-resolver", "--container=control", "--", "bash", "-c"]
+    # The keys came over TCP, and the kernel must remember nothing that would change the next connection.
+    remembered = namespace.kubectl(*in_resolver, "ip tcp_metrics show")
+    assert "source" in remembered
+    assert "rtt" not in remembered
+    # The signer is no end of a link, so a query for it must be stopped and counted.
+    stray = 'echo >"/dev/udp/$(sed -n "s/^signer //p" addresses)/53"; source /testbed/control.sh; stop link'
+    assert '"strays":1,' in namespace.kubectl(*in_resolver, stray)
+
 
 @pytest.mark.parametrize(
     ("values", "complaint"),

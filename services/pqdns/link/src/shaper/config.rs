@@ -139,3 +139,25 @@ impl Link {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(settings: &str, delay_us: u64) -> Result<Config, String> {
+        let end = |name| format!(r#"{{"interface": "{name}", "address": "198.18.0.1"}}"#);
+        let (asker, server) = (end("a"), end("s"));
+        let figures = format!(r#""delay_us": {delay_us}, "mtu": 1500, "seed": 1"#);
+        let link = format!(r#"{{"name": "leaf", "asker": {asker}, "server": {server}, {figures}}}"#);
+        Config::parse(&format!(r#"{{{settings}, "links": [{link}]}}"#))
+    }
+
+    #[test]
+    fn an_observer_neither_impairs_nor_sends() {
+        let (observe, pod) =
+            (r#""observe": true"#, r#""pod": {"interface": "eth0", "address": "198.18.0.1"}"#);
+        assert!(parse(observe, 0).is_ok() && parse(pod, 10).is_ok());
+        assert!(parse(observe, 10).unwrap_err().contains("takes no delay"));
+        assert!(parse(&format!("{observe}, {pod}"), 0).unwrap_err().contains("sends nothing"));
+    }
+}

@@ -56,7 +56,7 @@ async def keep_alive(cluster: Cluster, release: str) -> None:
 
 
 def _is_abandoned(record: Any, owner: str | None) -> bool:
-    marks = record["labels"]
+    marks: dict[str, str] = record["labels"]
     table, _, rest = marks[_PROCESS].partition(".")
     if table == _process_table():
         pid = rest.partition(".")[0]

@@ -39,9 +39,8 @@ class KubernetesTestbed:
         self._taps = [] if options.restricted else [RESOLVER] if shaper == "builtin" else self._roles
         self._injected_loss: bool | None = None
         self._client_stats: list[Any] = []
-        self._started_ns = self._answered_ns = self._ended_ns = self._drops_before = (
-            self._reassembled_before
-        ) = 0
+        self._started_ns = self._answered_ns = self._ended_ns = 0
+        self._drops_before = self._reassembled_before = 0
 
     def _daemons(self, role: str) -> list[str]:
         """Apart from `link`, in the order in which they are stopped."""
