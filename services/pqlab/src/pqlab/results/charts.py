@@ -30,6 +30,21 @@ _COLOURS = {
 }
 _OTHER_COLOUR = "#CC79A7"
 _HATCHES = ["", "..", "oo", "--", "\\\\", "//", "||", "++", "xx", "...", "O", "\\|"]
+# A line's dashes and gaps, in line widths. Like the hatches, by the delivery's place in the catalogue.
+_DASHES = [
+    "",
+    "1 2",
+    "6 2 1 2",
+    "2 2",
+    "8 3",
+    "4 2",
+    "8 2 1 2 1 2",
+    "4 2 1 2",
+    "1 1",
+    "10 2 3 2",
+    "3 4",
+    "12 4",
+]
 _MARKER = {"color": "#555555", "linestyle": ":", "linewidth": 1, "zorder": 0}
 # Users' text is never mathematics. Publishers refuse Type 3 fonts.
 STYLE: Any = {"text.parse_math": False, "font.size": 9, "hatch.linewidth": 0.5, "pdf.fonttype": 42}
@@ -47,6 +62,12 @@ class ChartRow:
 
     def estimate(self, metric: str) -> Estimate | None:
         return self.figures.metrics.get(metric) if self.figures else None
+
+
+def dashes_of(delivery: str) -> list[int]:
+    known = [each.id for each in load_catalogue().deliveries]
+    place = known.index(delivery) if delivery in known else 0
+    return [int(length) for length in _DASHES[place % len(_DASHES)].split()]
 
 
 def colour_of(algorithm: str) -> str:

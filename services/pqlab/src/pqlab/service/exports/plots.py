@@ -18,7 +18,6 @@ from pqlab.service.exports.schemas import Plot, PlotRequest
 from pqlab.service.refusals import Refused
 
 MAX_BARS, MAX_LINES = 120, 24
-_DASHES = ["-", "--", ":", "-."]
 _MARKERS = "osD^vP"
 # Matplotlib's settings are the whole process's.
 _DRAWING = threading.Lock()
@@ -61,16 +60,16 @@ def _at_most(count: int, limit: int, what: str) -> None:
         )
 
 
-def _lines(axes: Axes, series: list[tuple[str, str, list[float], list[float]]], *, marks: bool) -> None:
-    """Each is a label, an algorithm, and its points. Lines of one colour differ by stroke."""
+def _lines(axes: Axes, series: list[tuple[str, str, str, list[float], list[float]]], *, marks: bool) -> None:
+    """Each is a label, an algorithm, a delivery, and its points. Lines of one colour differ by marker too."""
     _at_most(len(series), MAX_LINES, "lines")
     used, handles = defaultdict[str, int](int), []
-    for _, algorithm, xs, ys in series:
+    for _, algorithm, delivery, xs, ys in series:
         colour = charts.colour_of(algorithm)
-        dash, marker = _DASHES[used[colour] % len(_DASHES)], _MARKERS[used[colour] % len(_MARKERS)]
+        dash, marker = charts.dashes_of(delivery), _MARKERS[used[colour] % len(_MARKERS)]
         used[colour] += 1
         handles += axes.plot(
-            xs, ys, color=colour, linestyle=dash, marker=marker, markersize=4, markevery=1 if marks else 12
+            xs, ys, color=colour, dashes=dash, marker=marker, markersize=4, markevery=1 if marks else 12
         )
     if handles:
         # A space first: Matplotlib hides a label that starts with an underscore.
@@ -82,7 +81,9 @@ def _distribution(axes: Axes, rows: list[ComparedRow]) -> None:
     series = []
     for row in rows:
         quantiles = [ms for ms in (row.figures.latency_quantiles_ms if row.figures else []) if ms is not None]
-        series.append((row.label, row.algorithm, quantiles, [float(n + 1) for n in range(len(quantiles))]))
+        series.append(
+            (row.label, row.algorithm, row.delivery, quantiles, [float(n + 1) for n in range(len(quantiles))])
+        )
     _lines(axes, series, marks=False)
     axes.set(xlabel="latency at the client (ms)", ylabel="% of all queries answered by then", ylim=(0, 100))
     axes.set_xlim(left=0)
@@ -103,7 +104,7 @@ def _sweep(axes: Axes, comparison: Comparison, request: PlotRequest) -> None:
             field="against",
         )
     scale = 100 if metric.unit == "share" else 1
-    groups = defaultdict[tuple[str, str], list[list[float]]](list)
+    groups = defaultdict[tuple[str, str, str], list[list[float]]](list)
     for row in rows:
         others = {name: value.text for name, value in row.settings.items() if value and name != key}
         estimate, x = row.figures.metrics.get(metric.id) if row.figures else None, row.settings[key]
@@ -111,12 +112,12 @@ def _sweep(axes: Axes, comparison: Comparison, request: PlotRequest) -> None:
         # A missing figure leaves a gap in its line.
         found = [getattr(estimate, name, None) for name in ("value", "low", "high")]
         point = [x.number, *(math.nan if each is None else each * scale for each in found)]
-        groups[cell_label(others) or row.algorithm, row.algorithm].append(point)
+        groups[cell_label(others) or row.algorithm, row.algorithm, row.delivery].append(point)
     series = []
-    for (label, algorithm), points in groups.items():
+    for (label, algorithm, delivery), points in groups.items():
         xs, ys, lows, highs = map(list, zip(*sorted(points), strict=True))
         axes.fill_between(xs, lows, highs, color=charts.colour_of(algorithm), alpha=0.15, linewidth=0)
-        series.append((label, algorithm, xs, ys))
+        series.append((label, algorithm, delivery, xs, ys))
     _lines(axes, series, marks=True)
     unit, y_unit = describe_settings()[key].unit, {"ms": " (ms)", "share": " (%)"}.get(metric.unit, "")
     axes.set_xlabel(
