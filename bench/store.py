@@ -18,6 +18,7 @@ from sqlalchemy import insert, literal, select
 
 from pqlab import programs
 from pqlab.client import connect
+from pqlab.errors import InputError
 from pqlab.experiment.load import load_experiment
 from pqlab.runner.outcome import Status
 from pqlab.store.plans import RunPlan, add_run, new_run_id
@@ -29,6 +30,14 @@ from pqlab.store.tables import Base, now
 
 RUNS, RECORDED, TIMES = 1000, 10, 7
 MAX_MEMORY_MB = 1000
+OVER_LIMITS = {
+    "a file of 900 kB": "#" * 900_000,
+    "100,000 levels of nesting": "[" * 100_000,
+    "a billion aliases": "a0: &a0 [x]\n"
+    + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(9)),
+    "25 million cells": f"matrix: {{link.mtu: {list(range(600, 5600))}, tcp.mss: {list(range(600, 5600))}}}",
+    "a billion queries": "settings: {workload.queries: 1000000000}",
+}
 RANDOM = np.random.default_rng(1)
 
 
@@ -102,6 +111,14 @@ def main() -> int:
                             times_ms.append((time.perf_counter() - started) * 1000)
                         missed |= (median_ms := statistics.median(times_ms)) > target_ms
                         print(f"{name:36}{median_ms:7.0f} ms (median of {TIMES}); target {target_ms} ms")
+                    for name, text in OVER_LIMITS.items():
+                        started = time.perf_counter()
+                        try:
+                            client.request("POST", "/runs", json={"yaml": text})
+                            sys.exit(f"{name}: it was accepted")
+                        except InputError:
+                            missed |= (took_ms := (time.perf_counter() - started) * 1000) > 1000
+                        print(f"{'refuse ' + name:36}{took_ms:7.0f} ms; target 1000 ms")
                 status = Path(f"/proc/{service.pid}/status").read_text()
             finally:
                 service.terminate()

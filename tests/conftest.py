@@ -11,6 +11,15 @@ def pytest_sessionstart(session):
         pytest.exit(f"run the tests under scripts/isolated.sh (interfaces here: {names})", 2)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_folders(tmp_path_factory):
+    """Keeps the tests out of the user's own runs and zones."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PQLAB_ZONE_CACHE", str(tmp_path_factory.mktemp("zones")))
+        patch.setenv("PQLAB_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def outside_data():
     """The folder of real zones and vectors that belong to others, and so are not in the repository."""

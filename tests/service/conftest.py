@@ -9,14 +9,6 @@ from served import HOSTILE_NAME, experiment, serving, until
 _NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"]
 
 
-@pytest.fixture(scope="package", autouse=True)
-def service_folders(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PQLAB_ZONE_CACHE", str(tmp_path_factory.mktemp("zones")))
-        patch.setenv("PQLAB_DATA", str(tmp_path_factory.mktemp("data")))
-        yield
-
-
 @contextmanager
 def _postgresql(folder):
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))

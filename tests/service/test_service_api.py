@@ -131,7 +131,7 @@ def test_form_and_text_stay_in_step(service):
             "matrix",
             "limits",
         ),
-        ("[" * 10_000, None, "nesting"),
+        ("[" * 50, None, "nesting"),
         ("#" * 300_000, None, "limit"),
     ],
     ids=["range", "queries", "path", "image", "matrix", "nesting", "size"],

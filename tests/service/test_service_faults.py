@@ -6,6 +6,7 @@ from pathlib import Path
 
 from served import TOKENS, experiment, serving, until
 
+from pqlab.client import open_data
 from support.lab import pqlab
 
 
@@ -75,6 +76,26 @@ def test_command_line_runs_appear_in_the_service_and_reach_it(tmp_path):
         [trial] = csv.DictReader(io.StringIO((tmp_path / "remote/trials.csv").read_text()))
         assert trial["secure"] == "4"
         assert len(pqlab("list", env=env).stdout.splitlines()) == 2
+    with open_data(tmp_path / "data") as lab:
+        assert lab.samples(run)["security"].tolist() == ["secure"] * 4
+        assert lab.trials(run)["upstream_round_trips"].tolist() == [1]
+
+
+def test_users_take_turns_and_a_trial_that_measures_cpu_runs_alone(tmp_path):
+    def packet_span(run):
+        lines = (tmp_path / f"runs/{run}/trials/1/packets.csv").read_text().splitlines()
+        times = [int(row["entered_ns"]) for row in csv.DictReader(lines)]
+        return min(times), max(times)
+
+    with serving(tmp_path, "--jobs=4") as service:
+        loaded = experiment({"workload.queries": 40, "workload.queries_per_second": 20})
+        first, second = service.launch(loaded), service.launch(experiment())
+        other = service.launch(experiment({"workload.queries": 40}), user="bob")
+        assert [service.ended(run)["status"] for run in (first, second, other)] == ["done"] * 3
+        # Bob asked last, and did not wait for Ada's second run.
+        assert service.get(f"/runs/{other}")["started_at"] < service.get(f"/runs/{second}")["started_at"]
+    alone, beside = packet_span(first), packet_span(other)
+    assert alone[1] < beside[0] or beside[1] < alone[0]
 
 
 def test_other_addresses_need_authentication():

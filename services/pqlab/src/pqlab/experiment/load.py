@@ -140,7 +140,8 @@ class _Loader:
         return axes
 
     def _cells(self, base: Node, axes: dict[str, list[Node]]) -> list[Cell]:
-        cells, conflicts = [], []
+        cells: list[Cell] = []
+        conflicts = []
         for values in itertools.product(*axes.values()):
             varied = self._nested(Node(dict(zip(axes, values, strict=True)), base.line))
             tree = self._with_files(_overlay(base, varied))

@@ -86,9 +86,7 @@ def _standard_errors(repetitions: Sequence[Tally]) -> dict[str, float]:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         # A resample without a number makes its metric's error NaN, which `_estimate` reports.
         warnings.simplefilter("ignore")
-        found = bootstrap(  # type: ignore[call-overload]
-            (np.arange(count),), statistic, n_resamples=_RESAMPLES, method="percentile", rng=0
-        )
+        found = bootstrap((np.arange(count),), statistic, n_resamples=_RESAMPLES, method="percentile", rng=0)
     # Resampling n values sees (n - 1) / n of their variance.
     return dict(zip(METRICS, map(float, found.standard_error * math.sqrt(count / (count - 1))), strict=True))
 
@@ -109,7 +107,7 @@ class _Ranks:
             below = np.array([each.searchsorted(self._all[middle], side="right") for each in self._each])
             enough = (below.T * weights).sum(axis=1) >= rank
             low, high = np.where(enough, low, np.minimum(middle + 1, high)), np.where(enough, middle, high)
-        return self._all[high]
+        return np.asarray(self._all[high])
 
 
 def changes(figures: Figures, baseline: Figures) -> dict[str, Change]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pqlab.results.rows import csv_text
@@ -41,17 +42,18 @@ def markdown(text: object) -> str:
 
 def render(table: Table, form: TableFormat) -> str:
     figures = len(table.columns) - table.text_columns
+    rows: list[Sequence[object]] = [table.columns, *table.rows]
     match form:
         case TableFormat.CSV:
-            return csv_text([table.columns, *table.rows])
+            return csv_text(rows)
         case TableFormat.JSON:
             return json.dumps([dict(zip(table.columns, row, strict=True)) for row in table.rows]) + "\n"
         case TableFormat.MARKDOWN:
-            head, *body = (f"| {' | '.join(map(markdown, row))} |" for row in [table.columns, *table.rows])
+            head, *body = (f"| {' | '.join(map(markdown, row))} |" for row in rows)
             rule = "|" + "---|" * table.text_columns + "--:|" * figures
             lines = [f"**{markdown(table.title)}**", "", head, rule, *body, "", markdown(table.note)]
         case TableFormat.LATEX:
-            head, *body = (" & ".join(map(latex, row)) + r" \\" for row in [table.columns, *table.rows])
+            head, *body = (" & ".join(map(latex, row)) + r" \\" for row in rows)
             lines = [
                 r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
                 r"\begin{table*}\centering\footnotesize",

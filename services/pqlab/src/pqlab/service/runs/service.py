@@ -37,7 +37,7 @@ def _earlier(lab: Lab, user: User, key: str | None, digest: str) -> RunSummary |
         if run and run.launch_digest != digest:
             cause = f"Idempotency-Key: it launched {run.id}, with another request; use a new key"
             raise Refused(409, cause, field="Idempotency-Key")
-        return run and summary(session, user, run)
+        return summary(session, user, run) if run else None
 
 
 def _queue(

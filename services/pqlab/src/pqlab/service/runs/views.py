@@ -57,8 +57,10 @@ def cell_rows(session: Session, run_id: str) -> Sequence[CellRow]:
 def missing_trials(session: Session, run_id: str) -> Mapping[int, list[MissingTrials]]:
     query = select(TrialRow.cell, TrialRow.status, TrialRow.reason, TrialRow.number).filter_by(run_id=run_id)
     groups = defaultdict(list)
-    for *key, number in session.execute(query.where(TrialRow.status != Status.OK).order_by(TrialRow.number)):
-        groups[tuple(key)].append(number)
+    for cell, status, reason, number in session.execute(
+        query.where(TrialRow.status != Status.OK).order_by(TrialRow.number)
+    ):
+        groups[cell, status, reason].append(number)
     missing = defaultdict(list)
     for (cell, status, reason), numbers in groups.items():
         missing[cell].append(MissingTrials(status=status, reason=reason, trials=numbers))
