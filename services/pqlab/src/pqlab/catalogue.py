@@ -54,11 +54,12 @@ class Catalogue(BaseModel, frozen=True):
 
 def load_catalogue(numbers: Mapping[str, int] | None = None) -> Catalogue:
     """`numbers` renumbers algorithms; a clash is an `InputError`."""
-    return _load(tuple(pqdns.command("catalogue", numbers=numbers)))
+    return _load(tuple((numbers or {}).items()))
 
 
 @lru_cache(maxsize=64)
-def _load(command: tuple[str, ...]) -> Catalogue:
+def _load(numbers: tuple[tuple[str, int], ...]) -> Catalogue:
+    command = pqdns.command("catalogue", numbers=dict(numbers))
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         error = InputError if done.returncode == 2 else PqlabError
