@@ -1,0 +1,118 @@
+"""How long a run of 500 trials and a million samples takes to open in a browser with an empty cache.
+
+The samples are made up, since only their number matters. They go through the store's own recorder.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from playwright.sync_api import Browser, sync_playwright
+
+from pqlab import programs
+from pqlab.experiment.load import load_experiment
+from pqlab.measure.samples import Sample
+from pqlab.runner.outcome import Status
+from pqlab.store.plans import RunPlan, add_run
+from pqlab.store.recorder import Recorder
+from pqlab.store.samples import SCHEMA
+from pqlab.store.states import Origin, RunStatus
+from pqlab.store.store import Store
+from pqlab.store.tables import now
+
+TARGET_S = 2
+OPENINGS = 5
+QUERIES = 2000
+PATIENCE_MS = 300_000
+EXPERIMENT = f"""
+name: large
+repetitions: 5
+settings: {{workload: {{queries: {QUERIES}}}}}
+matrix:
+  algorithm: [ecdsa-p256, falcon-512, ml-dsa-44, ml-dsa-87, mayo-1]
+  delivery: [tcp-fallback, arrf-parallel, qbf-1rtt, sl-dnssec]
+  link.loss: [0%, 0.5%, 1%, 2%, 5%]
+"""
+# The page's own clock, from the start of navigation to the frame after the chart is in place.
+STOPWATCH = """
+window.opened = new Promise((resolve) => new MutationObserver((_, observer) => {
+  if (!document.querySelector(".figure svg")) return;
+  observer.disconnect();
+  requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+}).observe(document, {childList: true, subtree: true}));
+"""
+
+
+def samples(trial: int) -> pa.Table:
+    columns: dict[str, object] = {field.name: np.full(QUERIES, 1) for field in fields(Sample)}
+    texts = {"name": "test.", "type": "A", "rcode": "NOERROR", "security": "secure"}
+    columns |= {name: [text] * QUERIES for name, text in texts.items()}
+    columns |= {name: [None] * QUERIES for name in ("fallback_reason", "error")}
+    columns["latency_ms"] = 40 + trial % 60 + np.random.default_rng(trial).exponential(10, QUERIES)
+    return pa.Table.from_pydict(columns, SCHEMA)  # type: ignore[arg-type]
+
+
+def fill(folder: Path) -> str:
+    (folder / "large.yaml").write_text(EXPERIMENT)
+    plan, store = RunPlan.of(load_experiment(folder / "large.yaml"), {}), Store(folder / "data")
+    with store.writing() as session:
+        made = {"owner": "local", "origin": Origin.IMPORT, "backend": "local", "status": RunStatus.RUNNING}
+        run_id = add_run(session, plan, [], **made).id
+        recorder = Recorder(store, run_id, session)
+    for number in range(1, plan.trials + 1):
+        recorder.add(number, Status.OK, None, {}, samples(number), now())
+    with store.writing() as session:
+        recorder.end(session)
+    store.close()
+    print(f"{len(plan.cells)} cells, {plan.trials} trials, {plan.trials * QUERIES:,} samples")
+    return run_id
+
+
+def opening_s(browser: Browser, url: str) -> float:
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page = context.new_page()
+        page.add_init_script(STOPWATCH)
+        page.goto(url, wait_until="commit", timeout=PATIENCE_MS)
+        deadline = f"new Promise((_, reject) => setTimeout(reject, {PATIENCE_MS}, 'no chart was drawn'))"
+        return float(page.evaluate(f"Promise.race([window.opened, {deadline}])")) / 1000
+
+
+def measure(url: str) -> list[float]:
+    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        return [opening_s(browser, url) for _ in range(OPENINGS)]
+
+
+def main() -> int:
+    if not os.getenv("PQLAB_ISOLATED"):
+        isolated = Path(__file__).parents[1] / "scripts/isolated.sh"
+        return subprocess.run([isolated, sys.executable, __file__], check=False).returncode
+    with tempfile.TemporaryDirectory() as name:
+        run_id = fill(Path(name))
+        command = [str(programs.require("pqlab")), "serve", f"--data={name}/data", f"--open={run_id}"]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as service:
+            try:
+                assert service.stdout
+                times_s = measure(service.stdout.readline().split()[-1])
+            finally:
+                service.terminate()
+    median_s = statistics.median(times_s)
+    print(
+        "Openings:", ", ".join(f"{each:.2f} s" for each in times_s), f"at a load of {os.getloadavg()[0]:.1f}"
+    )
+    print(f"The run opens in {median_s:.2f} s at the median; the target is {TARGET_S} s.")
+    return int(median_s > TARGET_S)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
