@@ -36,8 +36,6 @@ def frame(
     uid: str, title: str, variables: Sequence[build.QueryVariable], rows: Mapping[str, Sequence[Panel]]
 ) -> build.Dashboard:
     others = build.DashboardLink("pqlab").type(model.DashboardLinkType.DASHBOARDS).tags(["pqlab"])
-    # The SDK's default would put the links away in a menu.
-    others.build().placement = None
     board = (
         build.Dashboard(f"pqlab: {title}")
         .uid(uid)

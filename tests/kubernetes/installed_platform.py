@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import os
 import secrets
 import shutil
 import socket
@@ -19,9 +18,8 @@ from support.programs import ROOT
 
 CHART = ROOT / "charts/pqlab"
 RELEASE = "pqlab"
-_TAG = os.getenv("PQLAB_TEST_IMAGE_TAG", "dev")
-IMAGES = {name: f"localhost/pqlab-{name}:{_TAG}" for name in ("service", "pqdns", "servers")}
-IMAGES["prometheus"] = "localhost/pqlab-prometheus:dev"
+# The chart names the other images as scripts/build-images.sh does.
+IMAGES = {"prometheus": "localhost/pqlab-prometheus:dev"}
 
 
 class Platform:

@@ -1,7 +1,5 @@
+# The context is a folder that holds the program.
 ARG DEBIAN_IMAGE=docker.io/library/debian:bookworm-slim
 FROM ${DEBIAN_IMAGE}
-RUN apt-get update \
- && apt-get install -y --no-install-recommends prometheus \
- && rm -rf /var/lib/apt/lists/*
-USER 65534:65534
+COPY prometheus /usr/local/bin/prometheus
 ENTRYPOINT ["prometheus"]
