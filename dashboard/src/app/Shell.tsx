@@ -9,7 +9,7 @@ import {
 import { useQuery } from "@tanstack/react-query";
 import { Moon, Sun } from "lucide-react";
 import { lazy, Suspense, useEffect } from "react";
-import { Link, NavLink, Outlet, ScrollRestoration } from "react-router";
+import { Link, NavLink, Outlet, ScrollRestoration, useMatches, useNavigation } from "react-router";
 
 import { catalogueQuery, queryClient, sessionQuery } from "../api/queries";
 import { token } from "../api/token";
@@ -42,6 +42,8 @@ function signOut() {
 
 export function Shell() {
   const { data: session, error, refetch } = useQuery(sessionQuery);
+  const fetching = useNavigation().state === "loading";
+  const match = useMatches().at(-1);
   const admitted = session?.sign_in_needed === false;
   useEffect(() => {
     if (admitted) void queryClient.prefetchQuery(catalogueQuery);
@@ -50,6 +52,7 @@ export function Shell() {
   return (
     <>
       <header className="bar">
+        {fetching && <div className="fetching" role="status" aria-label="Loading" />}
         <a className="skip" href="#main">
           Skip to the content
         </a>
@@ -83,7 +86,8 @@ export function Shell() {
         </div>
       </header>
       <main id="main" className="column" tabIndex={-1}>
-        <Suspense fallback={<Loading />}>
+        {/* A new key shows the fallback at once; React would otherwise keep the last page until the data came. */}
+        <Suspense key={`${match?.id} ${match?.params.id}`} fallback={<Loading />}>
           {admitted ? (
             <Outlet />
           ) : session ? (

@@ -71,6 +71,9 @@ export function BarChart({ width, bars, title, marks, logarithmic }: Props) {
         return (
           <g key={row}>
             {label(row)}
+            {bar.value != null && bar.second != null && (
+              <line x1={x(bar.value)} x2={x(bar.second)} y1={y} y2={y} stroke={lookOf(bar).colour} />
+            )}
             {bar.value != null &&
               (logarithmic ? (
                 <circle cx={x(bar.value)} cy={y} r={5.5} fill={lookOf(bar).colour} />
@@ -101,7 +104,9 @@ export function BarChart({ width, bars, title, marks, logarithmic }: Props) {
         );
       })}
       <BottomAxis
-        ticks={ticks.map((tick) => ({ at: x(tick), text: figure(tick) }))}
+        ticks={ticks
+          .filter((tick) => (tick === 0 || bars.some(end)) && x(tick) + widthOf(figure(tick), 11) / 2 < width)
+          .map((tick) => ({ at: x(tick), text: figure(tick) }))}
         from={left}
         to={right}
         y={bottom}

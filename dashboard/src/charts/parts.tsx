@@ -31,7 +31,7 @@ export function Canvas({
   );
 }
 
-export const DOTTED = { stroke: "currentColor", strokeOpacity: 0.45, strokeDasharray: "1 3" };
+export const DOTTED = { stroke: "currentColor", strokeOpacity: 0.5, strokeDasharray: "2 3" };
 export const GRID = { stroke: "currentColor", strokeOpacity: 0.1 };
 
 interface AxisProps {

@@ -4,7 +4,7 @@ export const FONT_SIZE = 12;
 const ruler = document.createElement("canvas").getContext("2d")!;
 ruler.font = `${FONT_SIZE}px ${FONT}`;
 
-/** A little over, since tabular digits are wider than the ones that a canvas measures. */
+/** A little over, for bold words and for the font that stands in when a chart is exported. */
 export const widthOf = (text: string, size = FONT_SIZE) =>
   (ruler.measureText(text).width * 1.05 * size) / FONT_SIZE;
 

@@ -32,7 +32,7 @@ function ChangeChart({ rows, metric, width }: Props & { width: number }) {
   const ends = rows.flatMap(({ changes: { [metric.id]: change } }) =>
     [change?.difference, change?.low, change?.high].map((value) => onAxis(value, metric) ?? 0),
   );
-  const x = scaleLinear([Math.min(0, ...ends), Math.max(0, ...ends)], [left + 14, right - 8]).nice(4);
+  const x = scaleLinear([Math.min(0, ...ends), Math.max(0, ...ends)], [left + 14, right - 8]);
   const at = (value: number) => x(onAxis(value, metric)!);
   const title = `${axisTitle(metric)}, minus the baseline’s; whiskers: 95% interval; hollow and grey: not shown to exceed the noise`;
   const caption = wrapped(title, width - left, 11);

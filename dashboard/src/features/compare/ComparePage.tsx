@@ -14,7 +14,7 @@ import { useUrl } from "../../ui/url";
 import { Changes } from "./Changes";
 import { Chooser } from "./Chooser";
 import { Differences } from "./Differences";
-import { Sweep, useSwept } from "./Sweep";
+import { isNumeric, Sweep, useSwept } from "./Sweep";
 
 const ROWS_A_PAGE = 40;
 
@@ -50,7 +50,7 @@ function Export({ comparison, selection }: Props) {
           Latency: plot("latency"),
           Distribution: plot("distribution"),
           Bytes: plot("bytes"),
-          Sweep: against !== undefined && plot("sweep"),
+          Sweep: against !== undefined && isNumeric(comparison.rows, against) && plot("sweep"),
         },
       }}
     />

@@ -15,7 +15,7 @@ const MAX_SERIES = 40;
 /** Values that span this factor or more get a logarithmic axis. */
 const WIDE_SPAN = 50;
 
-const isNumeric = (rows: Row[], key: string) =>
+export const isNumeric = (rows: Row[], key: string) =>
   rows.every(({ settings }) => !settings[key] || settings[key].number !== null);
 
 /** The setting that the URL names, or else the first with numbers. */

@@ -1,12 +1,10 @@
-import { scaleLinear, type ScaleLinear } from "d3-scale";
-
 import type { Api } from "../../api/client";
 import { colourOf, INK, PAPER } from "../../charts/look";
-import { marksUpTo, roundTripMarks } from "../../charts/marks";
 import { Canvas, DOTTED } from "../../charts/parts";
 import { shortened, widthOf, wrapped } from "../../charts/text";
 import { counted, figure, quantity } from "../../ui/format";
 import { burstsOf, burstText, hostsOf, isRequest, type Packet } from "./packets";
+import { type Timeline, timelineOf } from "./timeline";
 
 export interface Panel {
   title: string;
@@ -17,15 +15,13 @@ export interface Panel {
   packets: Packet[];
 }
 
-type Time = ScaleLinear<number, number>;
+type Time = Timeline["y"];
 
 const TOP = 84;
 const AXIS_WIDTH = 52;
 const BRACKET_WIDTH = 44;
 const MIN_PANEL_WIDTH = 400;
 const LABEL_HEIGHT = 14;
-const PIXELS_A_ROUND_TRIP = 100;
-const HEIGHTS = { least: 340, most: 2400 };
 const KEY =
   "Sizes are on the wire. Numbered: round trips to name servers. Blue: TCP. Faint: acknowledgements and closes. Dashed: sent again. ×: lost.";
 
@@ -91,17 +87,17 @@ function roundTrips(packets: Packet[]) {
 function Labels({
   packets,
   lane,
-  y,
+  timeline: { y, pixelsPerMs },
   flightMs,
 }: {
   packets: Packet[];
   lane: (host: string) => number;
-  y: Time;
+  timeline: Timeline;
   flightMs: number;
 }) {
   const placed: { from: number; to: number; y: number }[] = [];
   const telling = packets.filter((packet) => !packet.incidental || packet.arrived_ms === null);
-  return burstsOf(telling, y.invert(TOP + LABEL_HEIGHT)).map((burst, index) => {
+  return burstsOf(telling, LABEL_HEIGHT / pixelsPerMs).map((burst, index) => {
     const { words, trouble, lost } = burstText(burst);
     const { first } = burst;
     const [from, to] = [lane(first.from), lane(first.to)];
@@ -131,10 +127,11 @@ function Labels({
   });
 }
 
-function PanelDrawing({ panel, width, y }: { panel: Panel; width: number; y: Time }) {
+function PanelDrawing({ panel, width, timeline }: { panel: Panel; width: number; timeline: Timeline }) {
+  const { y, bottom, ticks, waits } = timeline;
   const { trace, sample, packets } = panel;
   const hosts = hostsOf(trace);
-  const [left, right, bottom] = [AXIS_WIDTH + 14, width - BRACKET_WIDTH, y.range()[1]!];
+  const [left, right] = [AXIS_WIDTH + 14, width - BRACKET_WIDTH];
   // The client's link carries two packets, so it needs less room.
   const resolver = left + (right - left) * (hosts.length > 3 ? 0.24 : 0.34);
   const lane = (host: string) =>
@@ -143,7 +140,6 @@ function PanelDrawing({ panel, width, y }: { panel: Panel; width: number; y: Tim
       : resolver + ((right - resolver) * (hosts.indexOf(host) - 1)) / Math.max(1, hosts.length - 2);
   const flown = packets.find((packet) => isRequest(packet) && packet.arrived_ms !== null);
   const flightMs = flown ? flown.arrived_ms! - flown.sent_ms : 0;
-  const marks = marksUpTo(roundTripMarks([panel]), y.domain()[1]!).values;
   const summary = [
     trace.latency_ms === null ? "timed out" : quantity(trace.latency_ms, "ms"),
     sample.upstream_round_trips !== null && counted(sample.upstream_round_trips, "round trip"),
@@ -160,7 +156,7 @@ function PanelDrawing({ panel, width, y }: { panel: Panel; width: number; y: Tim
       <text x={AXIS_WIDTH - 6} y={37}>
         {summary.filter(Boolean).join(" · ")}
       </text>
-      {(marks.length ? [0, ...marks] : y.ticks(8)).map((ms) => (
+      {ticks.map((ms) => (
         <g key={ms} {...INK.quiet}>
           <line x1={AXIS_WIDTH} x2={right} y1={y(ms)} y2={y(ms)} {...DOTTED} />
           <text x={AXIS_WIDTH - 4} y={y(ms) + 4} textAnchor="end" fontSize={11} fill="currentColor">
@@ -203,6 +199,27 @@ function PanelDrawing({ panel, width, y }: { panel: Panel; width: number; y: Tim
           />
         </g>
       ))}
+      {waits.map(({ from, to }) => (
+        <g key={from} {...INK.quiet}>
+          <rect
+            x={AXIS_WIDTH}
+            y={y(from) + 14}
+            width={right - AXIS_WIDTH + 3}
+            height={y(to) - y(from) - 28}
+            {...PAPER}
+          />
+          <text
+            x={(left + right) / 2}
+            y={y((from + to) / 2) + 4}
+            textAnchor="middle"
+            fontSize={11}
+            fontStyle="italic"
+            fill="currentColor"
+          >
+            {`${quantity(to - from, "ms")} without a packet, not to scale`}
+          </text>
+        </g>
+      ))}
       {packets.map((packet, index) => (
         <Arrow
           key={index}
@@ -213,27 +230,24 @@ function PanelDrawing({ panel, width, y }: { panel: Panel; width: number; y: Tim
           flightMs={flightMs}
         />
       ))}
-      <Labels packets={packets} lane={lane} y={y} flightMs={flightMs} />
+      <Labels packets={packets} lane={lane} timeline={timeline} flightMs={flightMs} />
     </>
   );
 }
 
 /** Time runs down, on one scale for every panel, so that the longer look-up is the longer drawing. */
 export function SequenceDiagram({ width: room, panels }: { width: number; panels: Panel[] }) {
-  const endMs =
-    Math.max(
-      1,
-      ...panels.flatMap(({ trace, packets }) => [
-        trace.latency_ms ?? 0,
-        ...packets.map((packet) => packet.arrived_ms ?? packet.sent_ms),
-      ]),
-    ) * 1.03;
-  const shortestMs = Math.min(...panels.map((panel) => panel.round_trip_ms || endMs / 5));
-  const height = Math.min(HEIGHTS.most, Math.max(HEIGHTS.least, (endMs / shortestMs) * PIXELS_A_ROUND_TRIP));
-  const y = scaleLinear([0, endMs], [TOP, TOP + height]);
+  const timeline = timelineOf(
+    panels.map(({ packets, trace, round_trip_ms }) => ({
+      packets,
+      latencyMs: trace.latency_ms,
+      roundTripMs: round_trip_ms,
+    })),
+    TOP,
+  );
   const sideBySide = room >= panels.length * MIN_PANEL_WIDTH;
   const width = Math.max(MIN_PANEL_WIDTH, Math.min(820, sideBySide ? room / panels.length : room));
-  const step = TOP + height + 24;
+  const step = timeline.bottom + 24;
   const [wholeWidth, keyTop] = sideBySide ? [width * panels.length, step] : [width, step * panels.length];
   const key = wrapped(KEY, wholeWidth - AXIS_WIDTH, 11);
 
@@ -248,7 +262,7 @@ export function SequenceDiagram({ width: room, panels }: { width: number; panels
           key={index}
           transform={sideBySide ? `translate(${index * width} 0)` : `translate(0 ${index * step})`}
         >
-          <PanelDrawing panel={panel} width={width} y={y} />
+          <PanelDrawing panel={panel} width={width} timeline={timeline} />
         </g>
       ))}
       {key.map((line, index) => (

@@ -32,6 +32,8 @@ export function MetricBars({ cells, title, about, ...ids }: Props) {
             const { value } = plotted(cell, each);
             return value === null ? estimate(cell.figures?.metrics[each.id], each.unit) : figure(value);
           })
+          // Two figures that are missing for one reason say it once.
+          .filter((text, index, all) => /^\d/.test(text) || all.indexOf(text) === index)
           .join(" / ")
       : absence(cell),
     warning: metric.unit === "ms" ? failureNote(cell.figures) : undefined,

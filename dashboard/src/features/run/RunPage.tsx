@@ -74,6 +74,11 @@ function Actions({ run }: { run: Api["RunDetail"] }) {
   );
 }
 
+/** On a phone the tabs scroll sideways, and the current one must be in sight. */
+function centre(tab: HTMLElement | null) {
+  tab?.parentElement?.scrollTo({ left: tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2 });
+}
+
 export default function RunPage() {
   const { id = "", view: asked } = useParams();
   const run = useSuspenseQuery(runQuery(id)).data;
@@ -97,6 +102,7 @@ export default function RunPage() {
             key={each.id}
             to={`/runs/${id}/${each.id}`}
             preventScrollReset
+            ref={each === view ? centre : undefined}
             aria-current={each === view ? "page" : undefined}
           >
             {each.label}

@@ -5,7 +5,7 @@ import { MISSING, quantity, rate } from "../../ui/format";
 type Link = Api["LinkCalibration"];
 
 export const LINKS_ABOUT =
-  "Requested → measured. Probes measure each link before its trial, and one that is not as requested leaves the trial without figures.";
+  "Requested → measured. Probes measure each link before its trial, and one that strays beyond measurement.tolerance leaves the trial without figures.";
 
 const beside = (
   head: string,
