@@ -45,7 +45,7 @@ func admit(document string) (*v1alpha1.NetworkChaos, error) {
 	if faults, err := json.UnmarshalStrict(text, chaos); err != nil || len(faults) > 0 {
 		return nil, fmt.Errorf("decoding: %v %v", err, faults)
 	}
-	if chaos.APIVersion != v1alpha1.GroupVersion.String() {
+	if chaos.APIVersion != v1alpha1.SchemeGroupVersion.String() {
 		return nil, fmt.Errorf("the API version is %s", chaos.APIVersion)
 	}
 	if err := chaos.Default(context.Background(), chaos); err != nil {
