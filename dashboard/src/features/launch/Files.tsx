@@ -7,7 +7,7 @@ import { type Editor, without } from "./draft";
 import { useUpload } from "./fields";
 
 export function Files({ editor }: { editor: Editor }) {
-  const upload = useUpload();
+  const { upload, resetRef } = useUpload();
   const add = (file: File | null) =>
     file &&
     upload.mutate(file, {
@@ -18,7 +18,7 @@ export function Files({ editor }: { editor: Editor }) {
       title="Files"
       about="Zone and query files, under the names that a setting, the matrix or an $INCLUDE writes."
       actions={
-        <FileButton onChange={add}>
+        <FileButton onChange={add} resetRef={resetRef}>
           {(props) => (
             <Button
               {...props}

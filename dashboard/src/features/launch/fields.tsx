@@ -1,7 +1,7 @@
 import { CloseButton, FileInput, Loader, Select, Text, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
-import type { ComponentType } from "react";
+import { type ComponentType, useRef } from "react";
 
 import { type Api, api, body, fileBody } from "../../api/client";
 import { useCatalogue } from "../../api/queries";
@@ -84,7 +84,10 @@ function ChoiceField(props: FieldProps) {
 
 export function useUpload() {
   const limit = useCatalogue().limits.upload_bytes;
-  return useMutation({
+  // A browser reports no change when a mended file is chosen again, unless its input was cleared.
+  const resetRef = useRef<() => void>(null);
+  const upload = useMutation({
+    onSettled: () => resetRef.current?.(),
     async mutationFn(file: File) {
       if (file.size > limit)
         throw new Error(`${file.name} has ${figure(file.size)} bytes; the limit is ${figure(limit)}`);
@@ -94,12 +97,13 @@ export function useUpload() {
       return upload.id;
     },
   });
+  return { upload, resetRef };
 }
 
 function FileField(props: FieldProps) {
   const { value, set, frame } = bind(props);
   const { editor, form, setting } = props;
-  const upload = useUpload();
+  const { upload, resetRef } = useUpload();
   function choose(file: File | null) {
     if (!file) return;
     upload.mutate(file, {
@@ -119,6 +123,7 @@ function FileField(props: FieldProps) {
       error={upload.error?.message ?? frame.error}
       value={value ? new File([], value) : null}
       onChange={choose}
+      resetRef={resetRef}
       placeholder="Upload a file"
       leftSection={upload.isPending ? <Loader size={14} /> : <Upload size={15} />}
       rightSectionPointerEvents="all"
