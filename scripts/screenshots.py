@@ -17,7 +17,7 @@ PICTURES = {
 }
 
 
-def main():
+def main() -> None:
     experiment = yaml.safe_load((ROOT / "experiments/first-look.yaml").read_text())
     if sys.argv[1:]:
         experiment["settings"]["measurement"] = {"tolerance": sys.argv[1]}

@@ -111,7 +111,12 @@ def link_config(number=0, **settings):
         "name": f"link{number}",
         "asker": {"interface": f"a{number}", "address": ASKER},
         "server": {"interface": f"s{number}", "address": SERVER},
-        "delay_us": 1000, "jitter_us": 0, "rate_bps": None, "loss": 0, "mtu": 1500, "seed": 1,
+        "delay_us": 1000,
+        "jitter_us": 0,
+        "rate_bps": None,
+        "loss": 0,
+        "mtu": 1500,
+        "seed": 1,
         **settings,
     }
 

@@ -238,7 +238,21 @@ def test_tshark_reads_in_the_pcap_what_the_log_says(tmp_path):
         shaper.phase()
         mixed_traffic(shaper)
         counters = shaper.finish()["links"]["link0"]
-    fields = ["frame.time_epoch", "frame.len", "ip.dst", "ip.proto", "ip.frag_offset", "ip.flags.mf", "ip.len", "tcp.srcport", "tcp.dstport", "tcp.flags", "tcp.seq_raw", "tcp.ack_raw", "tcp.len"]
+    fields = [
+        "frame.time_epoch",
+        "frame.len",
+        "ip.dst",
+        "ip.proto",
+        "ip.frag_offset",
+        "ip.flags.mf",
+        "ip.len",
+        "tcp.srcport",
+        "tcp.dstport",
+        "tcp.flags",
+        "tcp.seq_raw",
+        "tcp.ack_raw",
+        "tcp.len",
+    ]
     options = [
         "-o",
         "ip.defragment:FALSE",

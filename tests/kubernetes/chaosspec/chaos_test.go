@@ -149,7 +149,7 @@ func TestMistakesAreRefused(t *testing.T) {
 		"10000us":    "10000 microseconds",
 		"100000kbit": "0.1gbit",
 		`"1.000000"`: "1",
-		"1.000000":   "101",
+		"1.000000":   "1,5",
 	} {
 		if _, err := admit(strings.Replace(document, right, wrong, 1)); err == nil {
 			t.Errorf("%s passed in place of %s", wrong, right)

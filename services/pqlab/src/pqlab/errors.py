@@ -1,6 +1,5 @@
 """Errors whose text is meant for the user."""
 
-
 from collections.abc import Sequence
 
 
