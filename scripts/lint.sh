@@ -8,7 +8,7 @@ PATH=$root/build/venv/bin:$PATH
 
 if [ "${1:-}" = --fix ]; then
   scripts/cargo.sh fmt --all
-  gofmt -w services
+  gofmt -w services tests
   ruff check --fix-only --quiet .
   ruff format --quiet .
   python -m grafana
@@ -16,15 +16,16 @@ if [ "${1:-}" = --fix ]; then
   exit
 fi
 
-gofmt_is_clean() { ! gofmt -l . | grep .; }
+gofmt_is_clean() { ! gofmt -l services tests | grep .; }
 set -x
 scripts/cargo.sh fmt --all --check
 scripts/cargo.sh clippy --locked --release --workspace --all-targets --quiet -- -D warnings
-(cd services/coredns && gofmt_is_clean && CGO_ENABLED=0 go vet -trimpath ./...)
+gofmt_is_clean
+CGO_ENABLED=0 go -C services/coredns vet -trimpath ./...
 ruff format --check --quiet .
 ruff check --quiet .
 mypy --config-file services/pqlab/pyproject.toml --cache-dir "$cache/mypy" services/pqlab/src bench grafana
 python -m grafana --check
 scripts/lint-charts.sh
 scripts/build-dashboard.sh lint
-shellcheck --external-sources .ci/run scripts/*.sh
+shellcheck --external-sources .ci/run scripts/*.sh scripts/*/*.sh charts/*/files/*.sh
