@@ -86,7 +86,7 @@ def _policy(given: dict[str, Any]) -> Policy:
 @option(
     "--log-format", "auto is text on a terminal.", type=click.Choice(["auto", "json", "text"]), default="auto"
 )
-@option("--open", "A run whose page to name at the start.", metavar="RUN")
+@option("--open", "Print this run's address, and on a desktop open it.", metavar="RUN")
 def serve(**given: Any) -> None:
     """Serve the dashboard and the API, and run what is launched through them."""
     if given["grafana_url"] and not given["grafana_url"].startswith(("http://", "https://", "/")):

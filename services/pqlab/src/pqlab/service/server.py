@@ -1,7 +1,11 @@
 """The process of `pqlab serve`."""
 
+import os
 import signal
 import socket
+import sys
+import threading
+import webbrowser
 from pathlib import Path
 
 import uvicorn
@@ -44,7 +48,11 @@ def run_service(options: Options, data: Path, database_url: str | None, port: in
         signal.signal(number, server.handle_exit)
     scheduler.start()
     try:
-        print(f"pqlab is at http://{shown}:{listener.getsockname()[1]}/{page}", flush=True)
+        url = f"http://{shown}:{listener.getsockname()[1]}/{page}"
+        print(f"pqlab is at {url}", flush=True)
+        # Only on a desktop: elsewhere it would be a text browser, in this terminal.
+        if page and sys.stdout.isatty() and (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         server.run([listener])
     finally:
         scheduler.stop()

@@ -1,14 +1,16 @@
 """Keys and signed zones, kept between runs and found by content."""
 
 import asyncio
+import atexit
 import fcntl
 import hashlib
 import json
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,8 +47,16 @@ def digest_of(*parts: object) -> str:
 
 
 def default_folder() -> Path:
-    base = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.getenv("PQLAB_ZONE_CACHE") or base / "pqlab/zones").absolute()
+    if chosen := os.getenv("PQLAB_ZONE_CACHE"):
+        return Path(chosen).absolute()
+    folder = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "pqlab/zones").absolute()
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        # A user without a home, such as a container's, signs afresh in each run.
+        folder = Path(tempfile.mkdtemp(prefix="pqlab-zones-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 class ZoneCache:
