@@ -4,7 +4,7 @@ VENV := build/venv
 DASHBOARD := services/pqlab/src/pqlab/dashboard
 sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -type f -print)
 
-.PHONY: help demo build test lint format bench kind kind-down clean pqdns coredns dashboard test-tools
+.PHONY: help demo build test test-kubernetes lint format bench kind kind-down clean pqdns coredns dashboard test-tools
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -15,8 +15,11 @@ demo: build ## Compare algorithms and deliveries on a real signed hierarchy
 
 build: pqdns coredns build/bin/pqlab dashboard ## Build build/bin/pqlab, build/bin/pqdns and the dashboard
 
-test: lint ## Run the linters and every test
+test: lint ## Run the linters, and every test that needs no cluster
 	@scripts/test.sh
+
+test-kubernetes: build test-tools ## Build the images and test them on a private cluster; needs root
+	@scripts/test-kubernetes.sh
 
 lint: build test-tools ## Run the formatters' checks, the linters and the type checkers
 	@scripts/lint.sh
@@ -25,7 +28,7 @@ format: build test-tools ## Format all code
 	@scripts/lint.sh --fix
 
 bench: build test-tools ## Measure speed; needs a quiet machine
-	@for bench in bench/*.py; do echo "== $$bench"; $(VENV)/bin/python $$bench || exit; done
+	@for bench in latency store dashboard; do echo "== $$bench"; $(VENV)/bin/python bench/$$bench.py || exit; done
 
 kind: ## Run the whole platform on a kind cluster; needs only Docker or Podman
 	@scripts/kind.sh up

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every test. `make test` builds first.
+# Every test that needs no cluster. `make test` builds first.
 set -euo pipefail
 # shellcheck source=scripts/env.sh
 source "$(dirname "$0")/env.sh"
