@@ -8,10 +8,11 @@ cd "$root"
 scripts/cargo.sh test --locked --release --workspace --quiet
 CGO_ENABLED=0 go -C services/coredns test -trimpath ./...
 
-# Three groups side by side, as many tests mostly wait. Each has namespaces, and so ports, of its own.
+# Groups run side by side, as many tests mostly wait. Each has namespaces, and so ports, of its own.
 groups=(
   'tests/lab'
-  'tests/service tests/dashboard'
+  'tests/service'
+  'tests/dashboard'
   'tests --ignore=tests/lab --ignore=tests/service --ignore=tests/dashboard'
 )
 logs=$(mktemp -d)

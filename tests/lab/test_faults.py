@@ -1,5 +1,6 @@
 """Whole testbeds: when the machine, a process or the runner fails."""
 
+import asyncio
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from pqlab.backends.local.sandbox import Sandbox
 from support.lab import pqlab, read_csv, run, write_experiment
 from support.programs import PQDNS, PQLAB
 
@@ -127,3 +129,23 @@ def test_a_stopped_runner_leaves_no_process_and_keeps_finished_trials(tmp_path, 
     statuses = [trial["status"] for trial in read_csv(out / "trials.csv")]
     assert statuses == (["ok"] if how == signal.SIGKILL else ["ok", "cancelled"])
     assert len(read_csv(out / "queries.csv")) == 2
+
+
+@pytest.mark.timeout(120)
+@pytest.mark.parametrize("turns", range(1, 6))
+def test_a_testbed_cancelled_while_it_starts_a_process_still_closes(tmp_path, turns):
+    async def cancel_and_close():
+        sandbox = Sandbox(tmp_path, tmp_path)
+        await sandbox.open(":")
+        starting = asyncio.create_task(sandbox.spawn("slow", None, ["sleep", "600"]))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        # Blocks the loop, so that the process is running before asyncio has connected its pipes.
+        time.sleep(0.3)
+        starting.cancel()
+        await asyncio.wait([starting])
+        await sandbox.close()
+
+    before = processes_in_other_networks()
+    asyncio.run(cancel_and_close())
+    assert processes_in_other_networks() <= before

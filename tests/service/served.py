@@ -68,3 +68,7 @@ def serving(data, *options, env=None):
             yield Service(process, process.stdout.readline().split()[-1].rstrip("/"), data)
         finally:
             process.terminate()
+            try:
+                process.wait(120)
+            finally:
+                process.kill()

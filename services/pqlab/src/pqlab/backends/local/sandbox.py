@@ -90,6 +90,7 @@ class Sandbox:
         self._logs = logs
         self._init: Child | None = None
         self._children: list[Child] = []
+        self._launches: list[asyncio.Task[Child]] = []
         self._deaths: list[asyncio.Task[PqlabError]] = []
 
     async def open(self, setup_script: str) -> None:
@@ -141,6 +142,7 @@ class Sandbox:
 
     async def close(self) -> None:
         self.stop_watching()
+        await asyncio.gather(*self._launches, return_exceptions=True)
         if self._init:
             # Closing the pipe would not end a process 1 that is still setting up, or has been stopped.
             with contextlib.suppress(PqlabError, ProcessLookupError):
@@ -158,6 +160,11 @@ class Sandbox:
                 log.unlink()
 
     async def _launch(self, name: str, command: Sequence[str | Path], *, events: bool = True) -> Child:
+        # Never cancelled. asyncio would kill nsenter, then wait for ever on the pipes that its child still holds.
+        self._launches.append(launch := asyncio.create_task(self._start(name, command, events=events)))
+        return await asyncio.shield(launch)
+
+    async def _start(self, name: str, command: Sequence[str | Path], *, events: bool) -> Child:
         log = self._logs / f"{name}.log"
         with log.open("ab") as file:
             # A session of its own, so that Ctrl-C reaches the runner alone.
