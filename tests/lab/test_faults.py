@@ -141,7 +141,7 @@ def test_a_testbed_cancelled_while_it_starts_a_process_still_closes(tmp_path, tu
         for _ in range(turns):
             await asyncio.sleep(0)
         # Blocks the loop, so that the process is running before asyncio has connected its pipes.
-        time.sleep(0.3)
+        time.sleep(0.3)  # noqa: ASYNC251
         starting.cancel()
         await asyncio.wait([starting])
         await sandbox.close()

@@ -6,7 +6,7 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::poll::{PollFd, ppoll};
 
-use crate::{MILLISECOND, Nanos, now};
+use crate::{MICROSECOND, MILLISECOND, Nanos, now};
 
 /// The shortest time slice that Linux grants.
 const SLICE_NS: u64 = 100_000;
@@ -30,16 +30,33 @@ pub fn request_prompt_wakeups() {
     }
 }
 
+/// A core that has idled this long takes about `WAKING` to come back.
+const DEEP_SLEEP: Nanos = 2 * MILLISECOND;
+const WAKING: Nanos = 150 * MICROSECOND;
+
 /// Sleeps until a descriptor is ready or the deadline comes. It may return early, so call it in a loop.
 pub fn wait_until(fds: &mut [PollFd], deadline: Option<Nanos>) -> io::Result<()> {
-    let timeout = deadline.map(|deadline| {
-        let left = (deadline - now()).max(0);
+    let Some(deadline) = deadline else { return poll(fds, None).map(drop) };
+    match (deadline - now()).max(0) {
         // Whatever the timer slack, ppoll may overrun by 0.1% (0.5% if niced), so a long sleep stops short.
-        let left = if left > 20 * MILLISECOND { left - left / 128 } else { left };
-        Duration::from_nanos(left as u64).into()
-    });
-    match ppoll(fds, timeout, None) {
-        Ok(_) | Err(Errno::EINTR) => Ok(()),
+        left if left > 20 * MILLISECOND => poll(fds, Some(left - left / 128 - DEEP_SLEEP * 2)).map(drop),
+        // Wakes ahead of time and polls for the rest. Only after a deep sleep, so at most 7.5% of a core.
+        left if left > DEEP_SLEEP => {
+            let mut woken = poll(fds, Some(left - WAKING))?;
+            while !woken && now() < deadline {
+                woken = poll(fds, Some(0))?;
+            }
+            Ok(())
+        }
+        left => poll(fds, Some(left)).map(drop),
+    }
+}
+
+/// Whether a descriptor or a signal ended the wait.
+fn poll(fds: &mut [PollFd], timeout: Option<Nanos>) -> io::Result<bool> {
+    match ppoll(fds, timeout.map(|nanos| Duration::from_nanos(nanos as u64).into()), None) {
+        Ok(ready) => Ok(ready > 0),
+        Err(Errno::EINTR) => Ok(true),
         Err(error) => Err(error.into()),
     }
 }
