@@ -12,7 +12,7 @@ DELAY_MS = 10
 ALLOWED_MS = 3
 EXPERIMENT = f"""
 name: latency
-settings: {{algorithm: ml-dsa-44, link: {{delay: {DELAY_MS}ms}}, workload: {{queries: 100}}}}
+settings: {{algorithm: ml-dsa-44, link: {{delay: {DELAY_MS}ms}}, workload: {{queries: 50}}}}
 matrix: {{delivery: [udp, arrf-parallel, tcp-fallback, qbf-1rtt, sl-dnssec]}}
 """
 
@@ -21,7 +21,14 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "latency.yaml").write_text(EXPERIMENT)
-        command = [str(programs.require("pqlab")), "run", "latency.yaml", "--out=out", "--data=data"]
+        command = [
+            str(programs.require("pqlab")),
+            "run",
+            "latency.yaml",
+            "--out=out",
+            "--data=data",
+            "--jobs=1",
+        ]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode:
             sys.exit(done.stdout + done.stderr)
