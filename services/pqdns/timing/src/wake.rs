@@ -1,4 +1,4 @@
-//! Sleeping until a deadline, and waking on time without spinning.
+//! Sleeping until a deadline, and waking on time.
 
 use std::io;
 use std::time::Duration;
