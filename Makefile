@@ -28,7 +28,9 @@ format: build test-tools ## Format all code
 	@scripts/lint.sh --fix
 
 bench: build test-tools ## Measure speed; needs a quiet machine
-	@for bench in latency store dashboard; do echo "== $$bench"; $(VENV)/bin/python bench/$$bench.py || exit; done
+	@missed=0; for bench in latency store dashboard; do \
+	  echo "== $$bench"; $(VENV)/bin/python bench/$$bench.py || missed=1; \
+	done; exit $$missed
 
 kind: ## Run the whole platform on a kind cluster; needs only Docker or Podman
 	@scripts/kind.sh up
