@@ -1,7 +1,6 @@
 """One trial's processes, started in their namespaces and driven through docs/processes.md."""
 
 import asyncio
-import hashlib
 import json
 import shutil
 import tempfile
@@ -18,7 +17,7 @@ from pqlab.backends.local.meter import Reading
 from pqlab.backends.local.network import RESOLVER, endpoint, ends, setup_script
 from pqlab.backends.local.sandbox import Child, Sandbox, ask_socket
 from pqlab.backends.local.stock import SIDECAR_CONTROL, StockHost
-from pqlab.backends.local.workspace import LocalWorkspace
+from pqlab.backends.local.workspace import LocalWorkspace, remove_scratch, scratch_prefix
 from pqlab.backends.processes import BEHIND_SIDECAR, PRIMING_TIMEOUT_S, priming_options
 from pqlab.checks import program_check, require_all
 from pqlab.experiment.queries import Query
@@ -62,12 +61,7 @@ class LocalBackend:
 
     async def remove_orphans(self, trials_folder: Path) -> None:
         """Processes and namespaces end with their runner, so only working folders are left."""
-        for scratch in Path(tempfile.gettempdir()).glob(f"{_scratch_prefix(trials_folder)}*"):
-            shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _scratch_prefix(trials_folder: Path) -> str:
-    return f"pqlab-{hashlib.sha256(bytes(trials_folder)).hexdigest()[:10]}-"
+        remove_scratch(trials_folder, Path(tempfile.gettempdir()))
 
 
 class LocalTestbed:
@@ -76,7 +70,7 @@ class LocalTestbed:
         self._settings = blueprint.settings
         self._folder = blueprint.folder
         # The working folder of every process; sockets are named relative to it, as their paths must be short.
-        self._scratch = Path(tempfile.mkdtemp(prefix=_scratch_prefix(self._folder.parent))).resolve()
+        self._scratch = Path(tempfile.mkdtemp(prefix=scratch_prefix(self._folder.parent))).resolve()
         (self._folder / "logs").mkdir()
         self._sandbox = Sandbox(self._scratch, self._folder / "logs")
         self._ends = {name: ends(blueprint, name) for name in blueprint.links}
