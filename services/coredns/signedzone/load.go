@@ -1,7 +1,9 @@
 package signedzone
 
 import (
+	"bufio"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
@@ -16,10 +18,6 @@ const (
 	soaNumbersBytes  = 20
 )
 
-// The library drops the relay of an AMTRELAY record that has the discovery bit. As an unknown type (RFC 3597),
-// which is how the signer writes it, the record keeps its bytes.
-func init() { delete(dns.TypeToRR, dns.TypeAMTRELAY) }
-
 // A record is one line of a zone file on its way into a node.
 type record struct {
 	rtype     uint16 // of a signature, the type it covers
@@ -33,11 +31,17 @@ func load(text io.Reader, origin name, file string) (*zone, error) {
 	origin = origin.lower()
 	plain, hashed := map[name][]record{}, map[name][]record{}
 	buffer := make([]byte, maxNameBytes+recordFixedBytes+dns.MaxMsgSize)
-	parser := dns.NewZoneParser(text, origin.String(), file)
+	verbatim := newVerbatimReader(bufio.NewReaderSize(text, 1<<16), file)
+	parser := dns.NewZoneParser(verbatim, origin.String(), file)
 	for rr, ok := parser.Next(); ok; rr, ok = parser.Next() {
-		owner, packed, err := packRecord(rr, origin, buffer)
+		header := *rr.Header()
+		data, err := verbatim.take(rr, buffer)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %s %s: %w", file, rr.Header().Name, dns.Type(rr.Header().Rrtype), err)
+			return nil, fmt.Errorf("%s: %s %s: %w", file, header.Name, dns.Type(header.Rrtype), err)
+		}
+		owner, packed, err := newRecord(header, data, origin)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s %s: %w", file, header.Name, dns.Type(data.rtype), err)
 		}
 		if packed.rtype == dns.TypeNSEC3 {
 			hashed[owner] = append(hashed[owner], packed)
@@ -61,8 +65,7 @@ func load(text io.Reader, origin name, file string) (*zone, error) {
 	return z, nil
 }
 
-func packRecord(rr dns.RR, origin name, buffer []byte) (name, record, error) {
-	header := rr.Header()
+func newRecord(header dns.RR_Header, data rdata, origin name) (name, record, error) {
 	if header.Class != dns.ClassINET {
 		return "", record{}, fmt.Errorf("the class is %s; use IN", dns.Class(header.Class))
 	}
@@ -73,16 +76,12 @@ func packRecord(rr dns.RR, origin name, buffer []byte) (name, record, error) {
 	if owner = owner.lower(); !owner.within(origin) {
 		return "", record{}, fmt.Errorf("the name is outside the zone %s", origin)
 	}
-	end, err := dns.PackRR(rr, buffer, 0, nil, false)
-	if err != nil {
-		return "", record{}, fmt.Errorf("the data is malformed or over 65,535 bytes: %w", err)
-	}
-	packed := record{rtype: header.Rrtype, ttl: header.Ttl, data: string(buffer[len(owner)+recordFixedBytes : end])}
+	packed := record{rtype: data.rtype, ttl: header.Ttl, data: data.wire}
 	if !complete(packed.rtype, packed.data) {
 		return "", record{}, fmt.Errorf("the data is incomplete")
 	}
-	if signature, ok := rr.(*dns.RRSIG); ok {
-		packed.rtype, packed.signature = signature.TypeCovered, true
+	if data.rtype == dns.TypeRRSIG {
+		packed.rtype, packed.signature = binary.BigEndian.Uint16([]byte(data.wire[:2])), true
 	}
 	return owner, packed, nil
 }

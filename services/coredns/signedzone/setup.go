@@ -1,7 +1,6 @@
 package signedzone
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -42,7 +41,7 @@ func loadAll(sources []source) (zones, error) {
 		if err != nil {
 			return nil, err
 		}
-		z, err := load(bufio.NewReaderSize(file, 1<<16), s.origin, s.file)
+		z, err := load(file, s.origin, s.file)
 		file.Close()
 		if err != nil {
 			return nil, err
