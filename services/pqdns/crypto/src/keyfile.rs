@@ -5,9 +5,10 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use data_encoding::BASE64;
+use data_encoding::{BASE64, HEXLOWER};
 use pqdns_wire::{Dnskey, Name, parse_name, show_name};
 use serde::Serialize;
+use tempfile::NamedTempFile;
 
 use crate::keys::{Fields, PRIVATE_KEY, field, not_a_pair};
 use crate::liboqs::KeyPair;
@@ -15,6 +16,12 @@ use crate::{Catalogue, CryptoError, KemKey, Result, SigningKey};
 
 /// The largest key, UOV's, makes a file of under 400 kB.
 const MAX_FILE_BYTES: u64 = 4 << 20;
+/// What a file name's 255 bytes leave for the zone's name.
+const MAX_ZONE_TEXT_BYTES: usize = 255 - "K.+000+00000.private".len();
+/// Of a name that is too long for that.
+const SHORTENED_ZONE_TEXT_BYTES: usize = 160;
+/// Those of BIND and ldns, of Knot and OpenSSL, and of PKCS #8 and #12.
+const KEY_EXTENSIONS: [&str; 6] = ["key", "private", "pem", "der", "p8", "p12"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,6 +40,47 @@ impl Role {
             Self::Kem => 258,
         }
     }
+}
+
+/// A `.key` file, and the dates that BIND keeps with it.
+pub struct PublicFile {
+    pub owner: Name,
+    pub dnskey: Dnskey,
+    /// Of the `.private` file, or if there is none, of the comments in the `.key` file.
+    dates: String,
+}
+
+impl PublicFile {
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = read(path)?;
+        let (owner, dnskey) = parse_public(&text).map_err(|cause| at(path, cause))?;
+        let private_file = path.with_extension("private");
+        Ok(Self { owner, dnskey, dates: if private_file.exists() { read(&private_file)? } else { text } })
+    }
+
+    /// The date of an event such as `Inactive`, as it is written.
+    pub fn date(&self, event: &str) -> Option<&str> {
+        let mut lines = self.dates.lines().map(|line| line.trim_start_matches([';', ' ']));
+        lines.find_map(|line| line.strip_prefix(event)?.strip_prefix(':')?.split_whitespace().next())
+    }
+}
+
+/// Whether the file is, or would be taken for, any program's key: by its name or by what it holds.
+pub fn is_key_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    if name.starts_with('k') && name.contains(".+") && matches!(extension, "key" | "private") {
+        return true;
+    }
+    if !fs::metadata(path).is_ok_and(|found| found.is_file() && (1..=MAX_FILE_BYTES).contains(&found.len())) {
+        return false;
+    }
+    // One that is binary, or closed to us, is judged by its name.
+    let text = read(path).unwrap_or_default();
+    let is_zone = || words(&text).iter().any(|word| word.eq_ignore_ascii_case("SOA"));
+    text.starts_with("Private-key-format:")
+        || text.lines().any(|line| line.starts_with("-----BEGIN ") && line.contains(" KEY"))
+        || (KEY_EXTENSIONS.contains(&extension) || parse_public(&text).is_ok()) && !is_zone()
 }
 
 pub enum Secret {
@@ -84,7 +132,12 @@ impl ZoneKey {
         };
         let labels = owner.iter().filter(|label| !label.is_root());
         let labels: Vec<String> = labels.map(|label| label.as_slice().iter().map(escape).collect()).collect();
-        format!("K{}.+", labels.join("."))
+        let mut zone = labels.join(".");
+        if zone.len() > MAX_ZONE_TEXT_BYTES {
+            let digest = HEXLOWER.encode(&openssl::sha::sha256(zone.as_bytes())[..16]);
+            zone = format!("{}~{digest}", &zone[..SHORTENED_ZONE_TEXT_BYTES]);
+        }
+        format!("K{zone}.+")
     }
 
     /// Writes both files, and returns the private one's path. Never replaces another key with the same tag.
@@ -93,7 +146,9 @@ impl ZoneKey {
         let stem = format!("{}{algorithm:03}+{:05}", Self::file_prefix(&self.owner), self.dnskey.tag());
         let free = (0..).map(|copy| if copy == 0 { stem.clone() } else { format!("{stem}-{copy}") });
         let mut free = free.map(|stem| folder.join(stem + ".private"));
-        let path = free.find(|path| !path.exists()).expect("the names never run out");
+        let path = free
+            .find(|path| !path.exists() && !path.with_extension("key").exists())
+            .expect("the names never run out");
 
         let mut private = format!("Private-key-format: v1.3\nAlgorithm: {algorithm} ({})\n", self.mnemonic());
         let fields = match &self.secret {
@@ -104,13 +159,13 @@ impl ZoneKey {
         // `dnssec-signzone -S` passes over a key without dates. These put it in force at any time.
         private.push_str("Publish: 19700101000000\nActivate: 19700101000000\n");
         let (owner, key) = (show_name(&self.owner), BASE64.encode(public_key));
-        // The private file comes last: keys are found by it, so half a pair is never loaded.
-        write(
-            &path.with_extension("key"),
-            &format!("{owner} IN DNSKEY {flags} {protocol} {algorithm} {key}\n"),
-            0o644,
-        )?;
-        write(&path, &private, 0o600)?;
+        let public = format!("{owner} IN DNSKEY {flags} {protocol} {algorithm} {key}\n");
+        // Both are on disk before either has its name, so that a full disk leaves no half of a pair.
+        let drafts = [(path.with_extension("key"), public, 0o644), (path.clone(), private, 0o600)]
+            .map(|(path, text, mode)| Ok((draft(folder, &text, mode).map_err(|cause| at(&path, cause))?, path)));
+        for (draft, path) in drafts.into_iter().collect::<Result<Vec<_>>>()? {
+            draft.persist(&path).map_err(|failure| at(&path, failure.error))?;
+        }
         Ok(path)
     }
 
@@ -136,10 +191,28 @@ impl ZoneKey {
     }
 }
 
+/// The words of a zone file, with their escapes.
+fn words(text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    for line in text.lines() {
+        let (mut start, mut characters) = (0, line.char_indices().chain([(line.len(), ';')]));
+        while let Some((at, character)) = characters.next() {
+            if character == '\\' {
+                characters.next();
+            } else if matches!(character, ' ' | '\t' | '(' | ')' | ';') {
+                words.extend(Some(&line[start..at]).filter(|word| !word.is_empty()));
+                start = at + 1;
+                if character == ';' {
+                    break;
+                }
+            }
+        }
+    }
+    words
+}
+
 fn parse_public(text: &str) -> std::result::Result<(Name, Dnskey), String> {
-    let lines = text.lines().map(|line| line.split(';').next().unwrap_or_default());
-    let words: Vec<&str> =
-        lines.flat_map(|line| line.split([' ', '\t', '(', ')'])).filter(|word| !word.is_empty()).collect();
+    let words = words(text);
     let rtype = words.iter().skip(1).position(|word| word.eq_ignore_ascii_case("DNSKEY"));
     let dnskey = rtype.and_then(|index| match &words[index + 2..] {
         [flags, protocol, algorithm, key @ ..] => Some(Dnskey {
@@ -186,13 +259,10 @@ fn read(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').into())
 }
 
-fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
-    let attempt = || -> std::io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    attempt().map_err(|cause| at(path, cause))
+fn draft(folder: &Path, text: &str, mode: u32) -> std::io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().set_permissions(fs::Permissions::from_mode(mode))?;
+    file.as_file().sync_all()?;
+    Ok(file)
 }

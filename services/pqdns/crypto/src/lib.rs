@@ -15,7 +15,7 @@ pub use catalogue::{Algorithm, Catalogue, Kem, Standing};
 pub use cpu_level::{Calls, Code, CpuLevel};
 pub use digest::{DS_SHA256, Hash, ds_for, knows_ds_digest, nsec3_hash};
 pub use kem::{Encapsulation, KemKey};
-pub use keyfile::{Role, Secret, ZoneKey};
+pub use keyfile::{PublicFile, Role, Secret, ZoneKey, is_key_file};
 pub use keys::{SigningKey, VerifyingKey};
 pub use rates::{Rates, Stopwatch};
 

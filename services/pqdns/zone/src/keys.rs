@@ -1,17 +1,19 @@
 //! Finds a zone's keys in a folder, and makes those that are missing.
 
-use std::collections::BTreeSet;
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use data_encoding::HEXLOWER;
 use nix::fcntl::{Flock, FlockArg};
-use pqdns_crypto::{Algorithm, Catalogue, DS_SHA256, Kem, KemKey, Role, Secret, SigningKey, ZoneKey, ds_for};
+use pqdns_crypto::{Algorithm, Catalogue, DS_SHA256, Kem, KemKey, PublicFile, Role, Secret, SigningKey, ZoneKey, ds_for};
 use pqdns_wire::{Dnskey, Ds, Name, show_name};
 
 use crate::error::{Findings, Parsed, Result, ZoneError};
+use crate::key_dates::Phase;
+use crate::key_folder::{Listing, own_folder, unusable};
 use crate::layout::{Duty, KeyPlan, KeyRole, KeySpec, KeyState};
+use crate::time::now;
 
 /// In a plan, and of one zone and algorithm in a folder. Each would sign.
 pub(crate) const MAX_KEYS: usize = 16;
@@ -33,6 +35,8 @@ pub struct HeldKey {
     pub duty: Duty,
     /// `None` if the key lives only in memory.
     pub private_file: Option<PathBuf>,
+    /// Whether it was made just now.
+    pub is_new: bool,
     /// What the DNSKEY set holds in its place, if it travels by itself.
     pub(crate) reference: Option<Dnskey>,
     /// Its place in the plan. The KEM key comes after all others.
@@ -46,16 +50,8 @@ pub struct KeySet {
     warnings: Findings,
 }
 
-fn unusable(folder: &Path) -> impl Fn(std::io::Error) -> ZoneError + Copy {
-    move |cause| ZoneError::in_file(folder, format!("cannot keep keys here: {cause}"))
-}
-
-/// The folder of the keys that have this name, made if it is missing.
-fn own_folder(folder: &Path, name: Option<&str>) -> Result<PathBuf> {
-    let folder = name.map_or_else(|| folder.into(), |name| folder.join(name));
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(unusable(&folder))?;
-    Ok(folder)
-}
+/// By slot, why a key in the folder that was meant for it cannot fill it. No new key takes such a one's place.
+type Vacancies = BTreeMap<usize, ZoneError>;
 
 impl KeyRequest {
     pub fn new(origin: &Name, plan: KeyPlan, kem: Option<Kem>) -> Self {
@@ -73,42 +69,119 @@ impl KeyRequest {
         let lock = Flock::lock(opened, FlockArg::LockExclusive);
         let _lock = lock.map_err(|(_, errno)| unusable(folder)(errno.into()))?;
 
-        let mut set = KeySet::default();
+        let (mut set, mut vacancies, mut listings) = (KeySet::default(), Vacancies::new(), BTreeMap::new());
+        for name in self.specs.iter().map(|spec| spec.name.as_deref()).chain([None]) {
+            listings.insert(name, Listing::of(&own_folder(folder, name)?, &self.origin)?);
+        }
         let shelves: BTreeSet<_> =
             self.specs.iter().map(|spec| (spec.name.as_deref(), spec.algorithm.number)).collect();
         // Signing keys come first, so that a KEM key can be passed over for sharing a tag with one.
-        for (name, number) in shelves.into_iter().chain(self.kem.map(|kem| (None, kem.number))) {
-            let folder = own_folder(folder, name)?;
-            let prefix = format!("{}{number:03}+", ZoneKey::file_prefix(&self.origin));
-            let files = private_files(&folder, &prefix).map_err(unusable(&folder))?;
-            if files.len() > MAX_KEYS {
+        let shelves: Vec<_> = shelves.into_iter().chain(self.kem.map(|kem| (None, kem.number))).collect();
+        for &(name, number) in &shelves {
+            let files = listings[&name].own.iter().filter(|own| own.0 == number).map(|own| &own.1);
+            if files.clone().filter(|file| file.exists()).count() > MAX_KEYS {
+                let prefix = format!("{}{number:03}+", ZoneKey::file_prefix(&self.origin));
                 let cause =
                     format!("there are more than {MAX_KEYS} keys named {prefix}*; move the unused ones away");
-                return Err(ZoneError::in_file(&folder, cause));
+                return Err(ZoneError::in_file(&own_folder(folder, name)?, cause));
             }
             for file in files {
-                let key = ZoneKey::load(&file, catalogue)?;
-                match self.slot_for(&key, name, &set) {
-                    Ok(Some(slot)) => set.keys.push(self.hold(slot, key, Some(file))),
-                    Ok(None) => {}
-                    Err(cause) => set.warnings.add(|| format!("{}: not used: {cause}", file.display())),
-                }
+                self.consider(file, name, catalogue, &mut set, &mut vacancies)?;
             }
         }
-        self.complete(set, Some(folder))
+        if let Some((_, refusal)) = vacancies.into_iter().find(|(slot, _)| !self.is_filled(*slot, &set)) {
+            return Err(refusal);
+        }
+        let mut set = self.complete(set, Some(folder))?;
+        let made_any = set.keys.iter().any(|held| held.is_new);
+        for (name, listing) in listings {
+            for file in &listing.foreign {
+                set.pass_over(file, "only BIND's pairs are read, K<zone>+<algorithm>+<tag>.key and .private");
+            }
+            for (number, file) in listing.own.iter().filter(|own| !shelves.contains(&(name, own.0))) {
+                set.pass_over(&file.with_extension("key"), &format!("algorithm {number} was not asked for"));
+            }
+            // Zones may share a folder. But beside a new key, these may show that the origin is mistyped.
+            for file in listing.of_other_zones.iter().filter(|_| made_any) {
+                set.pass_over(file, "it is another zone's");
+            }
+        }
+        Ok(set)
     }
 
-    /// `None` if no key of its role is wanted. An error says why it cannot be used.
-    fn slot_for(&self, key: &ZoneKey, name: Option<&str>, set: &KeySet) -> Parsed<Option<usize>> {
+    /// Takes the pair into the set, or says why not.
+    fn consider(
+        &self,
+        private_file: &Path,
+        name: Option<&str>,
+        catalogue: &Catalogue,
+        set: &mut KeySet,
+        vacancies: &mut Vacancies,
+    ) -> Result<()> {
+        let public_file = private_file.with_extension("key");
+        let key = private_file.exists().then(|| ZoneKey::load(private_file, catalogue)).transpose()?;
+        let (public, file) = (PublicFile::load(&public_file)?, if key.is_some() { private_file } else { &public_file });
+        let slot = match self.slot_for(&public, name, set) {
+            Ok(slot) => slot,
+            Err(cause) => {
+                set.pass_over(file, &cause);
+                return Ok(());
+            }
+        };
+        let (duty, tag) = (self.duty(slot), public.dnskey.tag());
+        let refusal = |cause: &str, remedy: &str| {
+            let what = duty.role.label();
+            let loss = if duty.file_role() == Role::Ksk { "change the zone's DS record" } else { "be unknown to resolvers" };
+            ZoneError::in_file(file, format!("the {what} {tag} cannot be used: {cause}. A new one would {loss}, so none is made; {remedy}, or move this key out of the folder"))
+        };
+        let too_early_or_late = |cause: &str| refusal(cause, "add its successor, change its dates with dnssec-settime");
+        let phase = Phase::of(&public, now()).map_err(|cause| ZoneError::in_file(file, cause))?;
+        match (phase, key) {
+            (Phase::OutOfUse(cause), _) => {
+                vacancies.entry(slot).or_insert_with(|| too_early_or_late(&cause));
+                set.pass_over(file, &cause);
+            }
+            (_, None) => {
+                const CAUSE: &str = "its .private file is missing";
+                let refusal = refusal(CAUSE, "put that file back");
+                // Even beside another KSK, this may be the one that the parent's DS names.
+                if duty.file_role() == Role::Ksk {
+                    return Err(refusal);
+                }
+                vacancies.insert(slot, refusal);
+                set.pass_over(file, CAUSE);
+            }
+            (Phase::Standby(cause), Some(key)) if duty.state != KeyState::Published => {
+                vacancies.entry(slot).or_insert_with(|| too_early_or_late(&cause));
+                if duty.is_published() {
+                    set.warnings.add(|| format!("{}: published, but signs nothing: {cause}", file.display()));
+                    let duty = Duty { state: KeyState::Published, ..duty };
+                    set.keys.push(HeldKey { duty, ..self.hold(slot, key, Some(file.into())) });
+                } else {
+                    set.pass_over(file, &cause);
+                }
+            }
+            (_, Some(key)) => set.keys.push(self.hold(slot, key, Some(file.into()))),
+        }
+        Ok(())
+    }
+
+    /// An error says why it cannot be used.
+    fn slot_for(&self, key: &PublicFile, name: Option<&str>, set: &KeySet) -> Parsed<usize> {
         let Dnskey { flags, algorithm, public_key, .. } = &key.dnskey;
+        let role = match self.kem {
+            Some(kem) if kem.number == *algorithm => Role::Kem,
+            _ if flags & Dnskey::SEP != 0 => Role::Ksk,
+            _ => Role::Zsk,
+        };
         let mut wanted = self.specs.iter().enumerate().filter(|(_, spec)| {
-            (spec.name.as_deref(), spec.algorithm.number, spec.duty.file_role())
-                == (name, *algorithm, key.role())
+            (spec.name.as_deref(), spec.algorithm.number, spec.duty.file_role()) == (name, *algorithm, role)
         });
         // RSA keys of every size share a number. The exponent and its length come before the modulus.
-        let modulus_bytes = || public_key.len() - 1 - usize::from(public_key[0]);
-        let fits = |row: Algorithm| row.has_fixed_key_size() || modulus_bytes() == row.signature_bytes();
-        Err(match key.role() {
+        let modulus_bytes =
+            public_key.len().saturating_sub(1 + public_key.first().map_or(0, |&length| usize::from(length)));
+        let fits = |row: Algorithm| row.has_fixed_key_size() || modulus_bytes == row.signature_bytes();
+        Err(match role {
             _ if key.owner != self.origin => format!("it is a key of {}", show_name(&key.owner)),
             _ if flags & Dnskey::ZONE == 0 => "it is not a zone key".into(),
             _ if flags & Dnskey::REVOKE != 0 => "it is revoked".into(),
@@ -116,21 +189,30 @@ impl KeyRequest {
                 "it is a copy of another".into()
             }
             Role::Kem if set.has(self.specs.len()) => "the zone publishes one KEM key".into(),
-            Role::Kem if set.has_tag(key) => "a signing key has the same tag".into(),
-            Role::Kem => return Ok(self.kem.map(|_| self.specs.len())),
+            Role::Kem if set.has_tag(&key.dnskey) => "a signing key has the same tag".into(),
+            Role::Kem => return Ok(self.specs.len()),
             _ => match (wanted.clone().find(|(_, spec)| fits(spec.algorithm)), wanted.next()) {
+                (Some((slot, _)), _) => return Ok(slot),
                 (None, Some((_, spec))) => {
-                    format!("it has {} bits, so it is not {}", 8 * modulus_bytes(), spec.algorithm.id)
+                    format!("it has {} bits, so it is not {}", 8 * modulus_bytes, spec.algorithm.id)
                 }
-                (found, _) => return Ok(found.map(|(slot, _)| slot)),
+                (None, None) => "no key of its role and algorithm was asked for".into(),
             },
         })
     }
 
+    fn duty(&self, slot: usize) -> Duty {
+        self.specs.get(slot).map_or(KEM_DUTY, |spec| spec.duty)
+    }
+
+    /// A key that its dates keep from signing does not count.
+    fn is_filled(&self, slot: usize, set: &KeySet) -> bool {
+        set.keys.iter().any(|held| (held.slot, held.duty) == (slot, self.duty(slot)))
+    }
+
     fn hold(&self, slot: usize, key: ZoneKey, private_file: Option<PathBuf>) -> HeldKey {
-        let (name, duty) =
-            self.specs.get(slot).map_or((None, KEM_DUTY), |spec| (spec.name.clone(), spec.duty));
-        HeldKey { key, name, duty, private_file, reference: None, slot }
+        let (name, duty) = (self.specs.get(slot).and_then(|spec| spec.name.clone()), self.duty(slot));
+        HeldKey { key, name, duty, private_file, is_new: false, reference: None, slot }
     }
 
     fn complete(&self, mut set: KeySet, folder: Option<&Path>) -> Result<KeySet> {
@@ -147,30 +229,17 @@ impl KeyRequest {
                     None,
                 );
                 // A shared tag doubles a validator's work, and SL-DNSSEC names its key by tag alone.
-                if !set.has_tag(&held.key) {
+                if !set.has_tag(&held.key.dnskey) {
                     if let Some(folder) = folder {
                         held.private_file = Some(held.key.save(&own_folder(folder, held.name.as_deref())?)?);
                     }
-                    set.keys.push(held);
+                    set.keys.push(HeldKey { is_new: true, ..held });
                 }
             }
         }
         set.keys.sort_by_key(|held| held.slot);
         Ok(set)
     }
-}
-
-fn private_files(folder: &Path, prefix: &str) -> std::io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let name = entry?.file_name();
-        let lowered = name.to_string_lossy().to_ascii_lowercase();
-        if lowered.starts_with(&prefix.to_ascii_lowercase()) && lowered.ends_with(".private") {
-            files.push(folder.join(name));
-        }
-    }
-    files.sort();
-    Ok(files)
 }
 
 impl HeldKey {
@@ -214,7 +283,11 @@ impl KeySet {
         self.keys.iter().any(|held| held.slot == slot)
     }
 
-    fn has_tag(&self, key: &ZoneKey) -> bool {
-        self.keys.iter().any(|held| held.key.dnskey.tag() == key.dnskey.tag())
+    fn has_tag(&self, key: &Dnskey) -> bool {
+        self.keys.iter().any(|held| held.key.dnskey.tag() == key.tag())
+    }
+
+    fn pass_over(&mut self, file: &Path, cause: &str) {
+        self.warnings.add(|| format!("{}: not used: {cause}", file.display()));
     }
 }

@@ -24,6 +24,18 @@ pub enum KeyRole {
     Kem,
 }
 
+impl KeyRole {
+    /// For messages.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Ksk => "KSK",
+            Self::Zsk => "ZSK",
+            Self::Csk => "CSK",
+            Self::Kem => "KEM key",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum KeyState {

@@ -1,19 +1,25 @@
 //! An output file that appears whole or not at all.
 
-use std::fs::{self, File, OpenOptions, Permissions};
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use nix::fcntl::{AT_FDCWD, AtFlags, OFlag};
 use nix::libc;
+use pqdns_crypto::is_key_file;
+use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr};
+use rustix::io::Errno;
 use tempfile::{Builder, TempPath};
 
 use crate::capacity;
 use crate::error::{Result, ZoneError};
 
 const WRITE_BACK_BYTES: u64 = 2 << 20;
+/// See acl(5) and xattr(7).
+const ACCESS_LIST: &str = "system.posix_acl_access";
+const MAX_ATTRIBUTE_BYTES: usize = 1 << 16;
 
 enum Draft {
     /// It has no name until it is whole, so even a killed signer leaves nothing behind.
@@ -47,11 +53,25 @@ impl Output {
                 format!("{what} would replace its own source; choose another output"),
             ));
         }
+        if is_key_file(&target) {
+            return Err(ZoneError::in_file(path, format!("{what} would take the place of a key; choose another output")));
+        }
         if fs::metadata(&target).is_ok_and(|found| !found.is_file()) {
             let file = OpenOptions::new().write(true).open(&target).map_err(unwritable)?;
             return Ok(Self { file, draft: Draft::Direct, target, what, written_bytes: 0, sent_bytes: 0 });
         }
-        let (file, draft) = open_draft(folder_of(&target)).map_err(unwritable)?;
+        let old = fs::metadata(&target).ok();
+        let mode = if old.is_some() { 0o600 } else { mode_within(inputs) };
+        let (file, draft) = open_draft(folder_of(&target), mode).map_err(unwritable)?;
+        if let Some(old) = old {
+            // A name server may be able to read the file only as its owner, or through its group.
+            keep_owner(&file, &old).map_err(|cause| {
+                let owner = format!("user {} and group {}", old.uid(), old.gid());
+                ZoneError::in_file(path, format!("{what} cannot keep this file's owner, {owner}: {cause}; run as that user, or remove the file first"))
+            })?;
+            keep_access_list(&file, &target).map_err(unwritable)?;
+            file.set_permissions(old.permissions()).map_err(unwritable)?;
+        }
         if let Some(free) = capacity::free_disk_bytes(&file).filter(|&free| free < expected_bytes) {
             let [needed, free] = [expected_bytes, free].map(|bytes| bytes as f64 / 1e6);
             let cause =
@@ -97,22 +117,49 @@ impl Output {
                     Builder::new().make_in(folder_of(&target), link)?.into_temp_path()
                 }
             };
-            if let Ok(old) = fs::metadata(&target) {
-                file.set_permissions(old.permissions())?;
-            }
             named.persist(&target).map_err(|failure| failure.error)
         };
         attempt().map_err(|cause| failed(&target, what, cause))
     }
 }
 
-fn open_draft(folder: &Path) -> io::Result<(File, Draft)> {
-    match OpenOptions::new().write(true).custom_flags(OFlag::O_TMPFILE.bits()).open(folder) {
+/// For a new file, before the umask: closed to the group, or to others, if they cannot read one of its sources.
+fn mode_within(inputs: &[PathBuf]) -> u32 {
+    let sources = inputs.iter().filter_map(|input| fs::metadata(input).ok()).filter(Metadata::is_file);
+    let shared = sources.fold(0o044, |shared, source| shared & source.mode());
+    0o600 | shared | shared >> 1
+}
+
+fn keep_owner(draft: &File, old: &Metadata) -> io::Result<()> {
+    let new = draft.metadata()?;
+    if (new.uid(), new.gid()) == (old.uid(), old.gid()) {
+        return Ok(());
+    }
+    fchown(draft, Some(old.uid()), Some(old.gid()))
+}
+
+/// Without it, a name server that it names would lose the file, and the group would gain its mask's rights.
+fn keep_access_list(draft: &File, old: &Path) -> io::Result<()> {
+    let mut list = vec![0; MAX_ATTRIBUTE_BYTES];
+    let kept = match getxattr(old, ACCESS_LIST, &mut list[..]) {
+        Ok(length) => fsetxattr(draft, ACCESS_LIST, &list[..length], XattrFlags::empty()),
+        // The draft may have inherited one from its folder.
+        Err(Errno::NODATA) => fremovexattr(draft, ACCESS_LIST),
+        Err(cause) => Err(cause),
+    };
+    match kept {
+        Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
+        other => Ok(other?),
+    }
+}
+
+fn open_draft(folder: &Path, mode: u32) -> io::Result<(File, Draft)> {
+    match OpenOptions::new().write(true).mode(mode).custom_flags(OFlag::O_TMPFILE.bits()).open(folder) {
         Ok(file) if Path::new("/proc/self/fd").exists() => Ok((file, Draft::Nameless)),
         _ => {
             fs::metadata(folder)?;
             let (file, path) =
-                Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?.into_parts();
+                Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?.into_parts();
             Ok((file, Draft::Named(path)))
         }
     }

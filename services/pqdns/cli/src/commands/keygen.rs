@@ -59,8 +59,20 @@ impl KeyKinds {
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let request = args.kinds.request(&args.origin, catalogue)?;
     let keys = request.load_or_generate(&args.keys, catalogue).map_err(blame)?;
-    warn(keys.warnings());
+    announce(&keys);
     Ok(print_json(&describe(&keys))?)
+}
+
+/// Names the files that were passed over, and the keys that were saved.
+pub fn announce(keys: &KeySet) {
+    warn(keys.warnings());
+    for held in keys.keys().iter().filter(|held| held.is_new) {
+        if let Some(file) = &held.private_file {
+            let (role, tag, algorithm) = (held.duty.role.label(), held.key.dnskey.tag(), held.key.algorithm_id());
+            let consequence = if held.ds_line().is_some() { " The parent zone needs its DS record." } else { "" };
+            eprintln!("Made a new {role}, {tag} ({algorithm}): {}.{consequence}", file.display());
+        }
+    }
 }
 
 pub fn describe(keys: &KeySet) -> Value {

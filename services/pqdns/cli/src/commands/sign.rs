@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use pqdns_crypto::Catalogue;
-use pqdns_zone::{Denial, HeldKey, KeyState, OldDnssec, SignOptions, Validity, parse_time, show_time};
+use pqdns_zone::{Denial, HeldKey, KeyState, OldDnssec, Previous, SignOptions, Validity, cpu_time, parse_time, show_time};
 
 use super::cost::CpuOption;
 use super::key_delivery::KeyDeliveryOptions;
-use super::keygen::{KeyKinds, describe};
+use super::keygen::{KeyKinds, announce, describe};
 use super::zone_file::{ZoneFile, blame, warn, warn_of_other_denial};
 use crate::report::print_json;
 
@@ -32,6 +32,9 @@ pub struct Args {
     /// The zone as last signed: Merkle Tree Ladder mode keeps its unchanged leaves, and appends to its series
     #[arg(long, value_name = "FILE", requires = "keys")]
     previous: Option<PathBuf>,
+    /// Continue --previous even if another version already has; only if no resolver will ever meet both
+    #[arg(long, requires = "previous")]
+    allow_fork: bool,
     /// When signatures start, as 2026-01-06T00:00:00Z or Unix seconds [default: an hour ago]
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     inception: Option<u32>,
@@ -56,7 +59,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let started = Instant::now();
     let zone = args.zone.read(OldDnssec::Drop, args.graft)?;
     let previous = args.previous.map(|file| args.zone.read_signed(&file)).transpose()?;
-    let parsing = started.elapsed();
+    let (parsing, cpu_before_keys) = (started.elapsed(), cpu_time());
     warn(zone.warnings());
     warn_of_other_denial(&zone, &[args.denial]);
     let keys = match &args.keys {
@@ -64,13 +67,15 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         None => request.generate(),
     };
     let mut keys = keys.map_err(blame)?;
+    announce(&keys);
     let (zone, key_files) = publisher.publish(zone, &mut keys).map_err(blame)?;
     // Before the zone, so that no reference is ever out without its file.
     let key_files = key_files.write(&args.key_delivery.web_root.beside(&args.output)).map_err(blame)?;
     let keying = started.elapsed() - parsing;
-    warn(keys.warnings());
+    let keying_cpu = cpu_time().zip(cpu_before_keys).map(|(after, before)| after - before);
     let options = SignOptions { denial: args.denial, validity, threads: args.zone.threads() };
-    let signed = zone.sign(&keys, previous.as_ref(), &options, &args.output).map_err(blame)?;
+    let previous = previous.as_ref().map(|zone| Previous { zone, may_fork: args.allow_fork });
+    let signed = zone.sign(&keys, previous, &options, &args.output).map_err(blame)?;
     warn(&signed.warnings);
 
     if args.json {
@@ -86,6 +91,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         report["dropped_bytes"] = zone.old_signing().text_bytes.into();
         report["output_bytes"] = signed.output_bytes.into();
         report["seconds"]["write"] = signed.writing.as_secs_f64().into();
+        report["seconds"]["keys_cpu"] = keying_cpu.map(|time| time.as_secs_f64()).into();
         let phases =
             [("parse", parsing), ("keys", keying), ("sign", signed.signing), ("flush", signed.flushing)];
         args.cpu.add_cost(&mut report, &phases, options.threads);

@@ -149,6 +149,7 @@ fn check(rtype: Rtype, syntax: &Syntax, rdata: &[u8]) -> Parsed<()> {
 pub(crate) fn lower_cased_names(rtype: Rtype, rdata: &mut [u8]) {
     let start = match (rtype, &*rdata) {
         (Rtype::NSAPPTR, _) => 0,
+        (Rtype::AMTRELAY, [_, kind, ..]) if kind & 0x7f == rare::NAMED_GATEWAY => 2,
         (Rtype::SVCB | Rtype::HTTPS | Rtype::LP, _) => 2,
         (Rtype::IPSECKEY, [_, rare::NAMED_GATEWAY, ..]) => 3,
         _ => return,

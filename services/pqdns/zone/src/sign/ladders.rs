@@ -9,7 +9,8 @@ use pqdns_wire::{Bytes, Rrsig, Rtype};
 use serde::Serialize;
 
 use super::chunk::{Pen, Sheet};
-use super::{Job, Validity};
+use super::lineage::Lineage;
+use super::{Job, Previous, Validity};
 use crate::error::{Findings, Result};
 use crate::node::Rrset;
 use crate::{HeldKey, Threads, Zone, name};
@@ -36,6 +37,7 @@ pub(super) struct KeySeries<'a> {
     randomisers: Randomisers,
     /// The zone as it was last signed, and this key's ladder there.
     previous: Option<(&'a Zone, Ladder)>,
+    lineage: Option<Lineage>,
     grown: OnceLock<Grown>,
 }
 
@@ -62,14 +64,14 @@ fn rrsigs(zone: &Zone, owner: &[u8], rtype: Rtype, key: &SigningKey, tag: u16) -
 
 impl<'a> KeySeries<'a> {
     /// One for each key that signs in this mode.
-    pub fn of(keys: &'a [HeldKey], previous: Option<&'a Zone>, warnings: &mut Findings) -> Result<Vec<Self>> {
+    pub fn of(keys: &'a [HeldKey], previous: Option<Previous<'a>>, warnings: &mut Findings) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for held in keys.iter().filter(|held| held.duty.signs_keys() || held.duty.signs_data()) {
             let (Secret::Signing(key), tag) = (&held.key.secret, held.key.dnskey.tag()) else { continue };
             if !key.algorithm().has_ladders {
                 continue;
             }
-            let found = previous.and_then(|zone| {
+            let mut found = previous.and_then(|Previous { zone, .. }| {
                 let at_apex =
                     [Rtype::SOA, Rtype::DNSKEY].map(|rtype| rrsigs(zone, zone.apex(), rtype, key, tag));
                 let mut ladders =
@@ -81,8 +83,19 @@ impl<'a> KeySeries<'a> {
                     format!("the previous zone has no ladder of key {tag}, so it starts a new series")
                 });
             }
+            let mut lineage = None;
+            let guarded = held.private_file.as_ref().filter(|_| previous.is_some_and(|it| !it.may_fork));
+            if let (Some(file), Some((_, ladder))) = (guarded, &found) {
+                match Lineage::claim(file, ladder) {
+                    Ok(claimed) => lineage = Some(claimed),
+                    Err(cause) => {
+                        warnings.add(|| format!("{cause}, so key {tag} starts a new series"));
+                        found = None;
+                    }
+                }
+            }
             let (slot, randomisers) = (all.len(), Randomisers::generate()?);
-            all.push(Self { key, tag, slot, randomisers, previous: found, grown: OnceLock::new() });
+            all.push(Self { key, tag, slot, randomisers, previous: found, lineage, grown: OnceLock::new() });
         }
         if previous.is_some() && all.is_empty() {
             warnings
@@ -188,6 +201,7 @@ impl Job<'_> {
             indexes.sort_unstable();
             let ladder = series.sign(own.key)?;
             let (leaves, new_leaves, rungs) = (ladder.leaves(), indexes.len() as u64, ladder.rungs());
+            own.lineage.iter().try_for_each(|lineage| lineage.record(leaves))?;
             own.grown.get_or_init(|| Grown { series, ladder, indexes });
             Ok(SeriesReport { key_tag: own.tag, leaves, new_leaves, rungs })
         };

@@ -2,6 +2,7 @@
 
 mod chunk;
 pub(crate) mod ladders;
+mod lineage;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -99,6 +100,14 @@ pub struct SignOptions {
     pub threads: Threads,
 }
 
+/// The zone's last signed version, whose series of Merkle Tree Ladder mode are continued.
+#[derive(Clone, Copy)]
+pub struct Previous<'a> {
+    pub zone: &'a Zone,
+    /// Whether to continue them even if another version has.
+    pub may_fork: bool,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Signed {
     /// All that were written, RRSIGs included.
@@ -119,12 +128,11 @@ pub struct Signed {
 }
 
 impl Zone {
-    /// The zone must have been read with [`OldDnssec::Drop`]. `previous` is its last signed version, whose
-    /// series of Merkle Tree Ladder mode are continued.
+    /// The zone must have been read with [`OldDnssec::Drop`].
     pub fn sign(
         &self,
         keys: &KeySet,
-        previous: Option<&Zone>,
+        previous: Option<Previous>,
         options: &SignOptions,
         path: &Path,
     ) -> Result<Signed> {
