@@ -82,5 +82,7 @@ runner:
   # Only a client and the resolver's echo: enough to try the shaper.
   preflight: false
   rootAddress: 192.0.2.1
+  # For how long the links must be silent between two queries.
+  quietUs: 0
 # Set by the same backend, for the kinds signing, primitives and sizes: one Job in place of the testbed's pods.
 job: {enabled: false, deadlineSeconds: 7200}

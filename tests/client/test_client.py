@@ -297,7 +297,7 @@ def test_a_refused_flush_fails_the_run_before_any_query(tmp_path):
     with control_socket(tmp_path / "c", b"no such command\n"), mock_server(lambda request: []) as server:
         run = Run(tmp_path, server.address, ["q0"], "--control", tmp_path / "c", "--before-each=all")
         assert run.finish(status=1) == []
-    assert '`flush all`: the resolver said "no such command"' in run.errors
+    assert '`flush all`: the reply was "no such command"' in run.errors
     assert server.requests == []
 
 

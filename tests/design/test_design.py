@@ -14,8 +14,8 @@ from support.programs import ROOT, pqdns
 PACKAGE = ROOT / "services/pqlab/src/pqlab"
 # Lowest first. A module imports only from its own package and from earlier lines.
 LAYERS = """
-    __init__ errors tasks shipped kind_registry
-    programs presets
+    __init__ errors tasks private shipped kind_registry
+    files programs presets
     pqdns installed
     catalogue servers resolvers
     checks

@@ -4,26 +4,16 @@ import asyncio
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
 from pqlab.backends.local.sandbox import Sandbox
-from support.lab import pqlab, read_csv, run, write_experiment
-from support.programs import PQDNS, PQLAB
+from support.lab import pqlab, read_csv, run, with_faulty_pqdns, write_experiment
+from support.programs import PQLAB
 
 QUICK = {"algorithm": "ecdsa-p256"}
-
-
-def with_faulty_pqdns(folder, command, fault):
-    """An environment in which `fault`, a Python statement, runs before that pqdns command."""
-    wrapper = folder / "pqdns"
-    lines = [f"#!{sys.executable}", "import json, os, socket, sys", f"if sys.argv[1] == {command!r}: {fault}"]
-    wrapper.write_text("\n".join([*lines, f"os.execv({str(PQDNS)!r}, sys.argv)"]))
-    wrapper.chmod(0o755)
-    return os.environ | {"PQLAB_BIN": str(folder)}
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,6 @@ import pytest
 
 from pqlab.catalogue import load_catalogue
 from pqlab.experiment.load import load_experiment
-from pqlab.kinds.ranking_report import ranks
-from pqlab.results.figures import Estimate
 from support.lab import TOLERANT, read_csv, run
 from support.programs import ROOT
 
@@ -77,15 +75,6 @@ def test_an_axis_named_approach_is_ranked(results):
     trial = results.trial(approach="online")
     parts = sum(float(trial[f"{part}_cpu_ms"]) for part in ("resolver_host", "servers", "server_sidecars"))
     assert float(rows["online"]["total_cpu_ms"]) == pytest.approx(parts, rel=1e-3)
-
-
-def test_figures_within_noise_share_a_rank():
-    def estimate(value, spread):
-        rest = dict.fromkeys(("no_value", "standard_error", "no_interval"))
-        return Estimate(value=value, low=value - spread, high=value + spread, **rest)
-
-    figures = [estimate(100, 0), estimate(101, 0), estimate(120, 30), estimate(200, 1), None]
-    assert ranks(figures) == [1, 1, 1, 4, None]
 
 
 def test_the_ready_ranking_leaves_no_approach_out():

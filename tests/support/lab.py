@@ -2,13 +2,15 @@
 
 import csv
 import json
+import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
-from support.programs import PQLAB
+from support.programs import PQDNS, PQLAB
 
 # Tests of function must not depend on a quiet machine.
 TOLERANT = {"tolerance": "10s"}
@@ -54,11 +56,20 @@ def write_experiment(folder, settings=None, matrix=None, **head):
     return path
 
 
+def with_faulty_pqdns(folder, command, fault):
+    """An environment in which `fault`, a Python statement, runs before that pqdns command."""
+    wrapper = folder / "pqdns"
+    lines = [f"#!{sys.executable}", "import json, os, socket, sys", f"if sys.argv[1] == {command!r}: {fault}"]
+    wrapper.write_text("\n".join([*lines, f"os.execv({str(PQDNS)!r}, sys.argv)"]))
+    wrapper.chmod(0o755)
+    return os.environ | {"PQLAB_BIN": str(folder)}
+
+
 def pqlab(*args, status=0, prefix=(), env=None):
     done = subprocess.run(
         [*prefix, PQLAB, *map(str, args)], capture_output=True, text=True, env=env, check=False
     )
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (done.returncode, None), done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

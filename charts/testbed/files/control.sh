@@ -20,6 +20,17 @@ stop() { echo >"$1.stop" && await "$1" stopped; }
 # restart DAEMON: returns once the old process has gone.
 restart() { echo again >"$1.stop" && await "$1" restarting; }
 
+# watch_waits OPTION NAME=DAEMON...: from now until `waits`, measures how long they wait for a core.
+watch_waits() {
+  local pair line processes=()
+  for pair in "${@:2}"; do processes+=("${pair%=*}=$(<"${pair#*=}.pid")"); done
+  coproc pqdns waits "$1" "${processes[@]}"
+  exec 7<&"${COPROC[0]}" 8>&"${COPROC[1]}"
+  read -r -u 7 line && echo "$line"
+}
+
+waits() { echo >&8 && cat <&7; }
+
 # Datagrams that found a socket's buffer full.
 socket_drops() { kernel_counter Udp: RcvbufErrors; }
 

@@ -16,6 +16,7 @@ log=$!
 if [ "$name" = server ]; then events=5; else events=3; fi
 "$@" <>"$name.commands" 1>&"$events" 2>&5 &
 daemon=$!
+echo "$daemon" >"$name.pid"
 { read -r -u 4 line && [ "$line" != again ]; } 5>&- &
 asked=$!
 exec 5>&-

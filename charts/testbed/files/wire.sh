@@ -6,7 +6,7 @@
 # NAME-a. The pair has no offloads, so what is read is what a wire would carry: segmented, with checksums.
 set -euo pipefail
 role=$1
-control_port=7008
+control_ports=(7008 7010)
 
 declare -A address
 while read -r name value; do address[$name]=$value; done <addresses
@@ -51,9 +51,9 @@ printf '%s\n' "${routes[@]}" | ip -batch - || {
 
 for device in "${pairs[@]}"; do ethtool -K "$device" tx off tso off gso off gro off >/dev/null; done
 for side in ingress egress; do
-  # The clients' flushes of the resolver are no part of any link.
-  for port in sport dport; do
-    filter $side 1 "match ip protocol 6 0xff match ip $port $control_port 0xffff flowid :1"
+  # The clients' commands to the resolver and to `pqdns link` are no part of any link.
+  for port in "${control_ports[@]}"; do
+    for end in sport dport; do filter $side 1 "match ip protocol 6 0xff match ip $end $port 0xffff flowid :1"; done
   done
 done
 # A query or a key fetch for any other address reaches `pqdns link`, which drops it and reports it.

@@ -44,6 +44,8 @@ spec:
   enableServiceLinks: false
   hostname: {{ .role }}
   {{- if $values.runner.enabled }}
+  # So that pqlab's shell can read the kernel's accounts of every daemon.
+  shareProcessNamespace: true
   dnsPolicy: None
   dnsConfig: {nameservers: [127.0.0.1]}
   {{- else }}

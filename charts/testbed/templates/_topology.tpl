@@ -72,6 +72,9 @@
 {{- if $shapes -}}
   {{- $_ := set $config "pod" (dict "interface" "eth0" "address" "@resolver@") -}}
 {{- end -}}
+{{- if and .root.Values.runner.enabled (eq .role "resolver") -}}
+  {{- $_ := set $config "settle" (dict "socket" "link.sock" "quiet_us" (int .root.Values.runner.quietUs)) -}}
+{{- end -}}
 {{- if and .root.Values.pcap (eq .role "resolver") -}}
   {{- $_ := set $config "pcap" "packets.pcap" -}}
 {{- end -}}

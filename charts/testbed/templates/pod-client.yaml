@@ -17,6 +17,9 @@
       {{- end }}
       command: [sh, -c]
       args:
-        - exec /testbed/daemon.sh client socat UNIX-LISTEN:control.sock,fork "TCP4:$(sed -n 's/^resolver //p' addresses):7008"
+        - >-
+          resolver=$(sed -n 's/^resolver //p' addresses);
+          socat UNIX-LISTEN:link.sock,fork "TCP4:$resolver:7010" &
+          exec /testbed/daemon.sh client socat UNIX-LISTEN:control.sock,fork "TCP4:$resolver:7008"
 {{- end }}
 {{- end }}

@@ -39,9 +39,12 @@
         failureThreshold: 300
       {{- end }}
     {{- end }}
-    # Answers calibration probes, and offers the resolver's control socket to the clients.
+    # Answers calibration probes, and offers the control sockets of the resolver and of `pqdns link` to the clients.
     - {{ include "testbed.container" (dict "root" . "name" "control") | indent 6 | trim }}
       command: [sh, -c]
       args:
-        - socat TCP4-LISTEN:7008,fork,reuseaddr UNIX-CONNECT:control.sock & exec /testbed/daemon.sh echo pqdns echo
+        - >-
+          socat TCP4-LISTEN:7008,fork,reuseaddr UNIX-CONNECT:control.sock &
+          socat TCP4-LISTEN:7010,fork,reuseaddr UNIX-CONNECT:link.sock &
+          exec /testbed/daemon.sh echo pqdns echo
 {{- end }}

@@ -3,6 +3,7 @@
 mod commands;
 mod metrics;
 mod report;
+mod server_log;
 
 use std::process::ExitCode;
 

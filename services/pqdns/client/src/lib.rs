@@ -15,7 +15,7 @@ mod wait;
 mod workload;
 
 pub use capture::Capture;
-pub use control::{Control, Flush};
+pub use control::{Control, Flush, Interlude};
 pub use error::Error;
 pub use run::{Event, Pace, Target, run};
 pub use wait::wait_for_zone;

@@ -9,7 +9,7 @@ use pqdns_metrics::Exporter;
 use pqdns_timing::{LatenessSummary, MICROSECOND, MILLISECOND, Nanos, now, request_prompt_wakeups};
 use serde::Serialize;
 
-use crate::control::Control;
+use crate::control::Interlude;
 use crate::error::{Context, Error};
 use crate::metrics::Meter;
 use crate::schedule::Schedule;
@@ -24,10 +24,8 @@ const BATCH: usize = 32;
 const OUTPUT_BUFFER_BYTES: usize = 32 << 10;
 
 pub enum Pace {
-    /// Each query waits for the outcome of the one before, and then for the flush, if there is one.
-    Closed {
-        before_each: Option<Control>,
-    },
+    /// Each query waits for the outcome of the one before, and then for the interlude.
+    Closed(Interlude),
     Open {
         per_second: f64,
     },
@@ -79,8 +77,8 @@ pub fn run(
     let mut meter = metrics.map(|exporter| Meter::start(exporter, total));
     request_prompt_wakeups();
     let (usage, started) = (Usage::read(), now());
-    let (mut schedule, mut control) = match pace {
-        Pace::Closed { before_each } => (None, before_each),
+    let (mut schedule, mut interlude) = match pace {
+        Pace::Closed(interlude) => (None, Some(interlude)),
         Pace::Open { per_second } => (Some(Schedule::new(started, per_second)), None),
         Pace::Timed => (Some(Schedule::listed(started, &workload.times)), None),
     };
@@ -92,7 +90,7 @@ pub fn run(
                 stub.send_next(Some(scheduled))?;
             }
         } else if stub.sent() == stub.finished() {
-            control.as_mut().map_or(Ok(()), Control::flush)?;
+            interlude.as_mut().map_or(Ok(()), Interlude::before_query)?;
             stub.send_next(None)?;
         }
         stub.wait(schedule.as_ref().filter(|_| stub.sent() < total).map(Schedule::next))?;
@@ -112,6 +110,11 @@ pub fn run(
                 meter.publish();
             }
             next_progress = now() + PROGRESS_EVERY;
+        }
+        if let Some(interlude) = &mut interlude
+            && let Some(outcome) = outcomes.last()
+        {
+            interlude.after_query(outcome.verdict.latency_ms.is_none())?;
         }
     }
     report(&Event::Stats {

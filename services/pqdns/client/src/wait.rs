@@ -27,8 +27,14 @@ fn objection(reply: &Message, zone: &Name) -> Option<String> {
     }
 }
 
-/// Returns once the server answers for the zone's SOA with authority.
-pub fn wait_for_zone(server: SocketAddr, zone: &Name, timeout_ms: u32) -> Result<(), Error> {
+/// Returns once the server answers for the zone's SOA with authority. Before each query, `obstacle` may say why it
+/// never will.
+pub fn wait_for_zone(
+    server: SocketAddr,
+    zone: &Name,
+    timeout_ms: u32,
+    mut obstacle: impl FnMut() -> Option<String>,
+) -> Result<(), Error> {
     let (socket, port) = open_udp(server).context("opening a socket")?;
     // Every attempt is the same query, so the reply to any of them will do, however long the path.
     let (id, question) = (port, Question::new(zone.clone(), Rtype::SOA));
@@ -54,6 +60,9 @@ pub fn wait_for_zone(server: SocketAddr, zone: &Name, timeout_ms: u32) -> Result
             )));
         }
         if looked >= next_query {
+            if let Some(cause) = obstacle() {
+                return Err(Error::Failed(cause));
+            }
             if let Err(error) = socket.send_to(&bytes, server) {
                 problem = error.to_string();
             }

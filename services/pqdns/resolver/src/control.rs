@@ -63,8 +63,17 @@ async fn obey(stream: UnixStream, resolver: Rc<Resolver>) -> io::Result<()> {
                     Ok("ok".into())
                 }
                 b"flush all" => resolver.flush_all().await.map(|()| "ok".into()),
+                b"abandon" => {
+                    resolver.abandon();
+                    Ok("ok".into())
+                }
+                b"settle" => {
+                    resolver.settle().await;
+                    Ok("ok".into())
+                }
                 b"stats" => Ok(serde_json::to_string(&resolver.stats())?),
-                _ => Err("unknown command; use 'flush answers', 'flush all' or 'stats'".into()),
+                _ => Err("unknown command; use 'flush answers', 'flush all', 'abandon', 'settle' or 'stats'"
+                    .into()),
             },
         };
         let reply = result.map_or_else(|cause| format!("error: {cause}\n"), |line| line + "\n");

@@ -29,6 +29,8 @@ use crate::upstream::Upstream;
 use crate::work::Work;
 use crate::zone::{Servers, Zone};
 
+const SETTLE_LOOK_EVERY: Duration = Duration::from_millis(5);
+
 pub struct Config {
     pub catalogue: Catalogue,
     pub root_servers: Vec<IpAddr>,
@@ -190,9 +192,21 @@ impl Resolver {
         self.cache.borrow_mut().failures.insert(failed, fault.clone(), fault.reason.len(), expires);
     }
 
+    /// Returns once no query is in progress, and the sidecar has ended every exchange.
+    pub async fn settle(&self) {
+        while self.slots.available_permits() < limits::CONCURRENT_QUERIES || !self.upstream.is_idle() {
+            tokio::time::sleep(SETTLE_LOOK_EVERY).await;
+        }
+    }
+
+    /// Ends the queries in progress. The sidecar's exchanges go on.
+    pub fn abandon(&self) {
+        self.flushed.notify_waiters();
+    }
+
     /// Forgets answers and failures, and abandons the queries in progress.
     pub fn flush_answers(&self) {
-        self.flushed.notify_waiters();
+        self.abandon();
         let mut cache = self.cache.borrow_mut();
         cache.answers.clear();
         cache.failures.clear();

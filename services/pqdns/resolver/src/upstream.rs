@@ -19,6 +19,9 @@ pub type PendingReply<'a> = Pin<Box<dyn Future<Output = Reply> + 'a>>;
 
 pub trait Upstream {
     fn call(&self, call: Call) -> PendingReply<'_>;
+
+    /// Whether every call has had its reply, those whose callers gave up included.
+    fn is_idle(&self) -> bool;
 }
 
 /// `None` once the sidecar has gone.
@@ -30,6 +33,7 @@ pub struct Sidecar {
     frames: mpsc::Sender<Vec<u8>>,
     callers: Rc<Callers>,
     next_id: Cell<u64>,
+    unanswered: Rc<Cell<usize>>,
 }
 
 impl Sidecar {
@@ -37,21 +41,24 @@ impl Sidecar {
     pub async fn connect(socket: &Path) -> io::Result<Self> {
         let (reader, mut writer) = UnixStream::connect(socket).await?.into_split();
         let (frames, mut queue) = mpsc::channel::<Vec<u8>>(QUEUED_FRAMES);
-        let sidecar = Self { frames, callers: Rc::new(Some(HashMap::new()).into()), next_id: Cell::new(0) };
+        let (callers, unanswered) = (Rc::new(RefCell::new(Some(HashMap::new()))), Rc::new(Cell::new(0)));
+        let sidecar =
+            Self { frames, callers: callers.clone(), next_id: Cell::new(0), unanswered: unanswered.clone() };
         spawn_local(async move {
             while let Some(frame) = queue.recv().await
                 && writer.write_all(&frame).await.is_ok()
             {}
         });
-        let callers = sidecar.callers.clone();
         spawn_local(async move {
             let mut reader = BufReader::new(reader);
             while let Ok(Frame { id, body }) = read(&mut reader).await {
+                unanswered.update(|count| count.saturating_sub(1));
                 if let Some(caller) = callers.borrow_mut().as_mut().and_then(|callers| callers.remove(&id)) {
                     caller.send(body).ok();
                 }
             }
             callers.take();
+            unanswered.set(0);
         });
         Ok(sidecar)
     }
@@ -64,6 +71,7 @@ impl Sidecar {
         self.callers.borrow_mut().as_mut().ok_or(GONE)?.insert(id, caller);
         let _registration = Registration { callers: &self.callers, id };
         self.frames.send(frame).await.map_err(|_| GONE)?;
+        self.unanswered.update(|count| count + 1);
         Ok(reply.await.map_err(|_| GONE)?)
     }
 }
@@ -73,6 +81,10 @@ impl Upstream for Sidecar {
         Box::pin(async {
             self.exchange(call).await.unwrap_or_else(|why| Reply::Failure(Failure::NoAnswer(why)))
         })
+    }
+
+    fn is_idle(&self) -> bool {
+        self.unanswered.get() == 0
     }
 }
 

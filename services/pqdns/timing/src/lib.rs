@@ -3,9 +3,11 @@
 mod clock;
 mod lateness;
 mod socket;
+mod waits;
 mod wake;
 
 pub use clock::{MICROSECOND, MILLISECOND, Nanos, SECOND, UnixOffset, now};
 pub use lateness::{Lateness, LatenessSummary};
 pub use socket::{Inbox, Received, dropped, prepare, receive};
+pub use waits::{WaitWatch, Waits};
 pub use wake::{request_prompt_wakeups, wait_until};

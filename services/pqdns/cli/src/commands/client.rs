@@ -2,7 +2,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pqdns_client::{Column, Control, Flush, Pace, Target, Workload};
+use pqdns_client::{Column, Control, Flush, Interlude, Pace, Target, Workload};
 
 use crate::metrics::MetricsOption;
 use crate::report::{bad_input, print_json};
@@ -47,6 +47,12 @@ pub struct Args {
     /// What to do before each query, outside its timing
     #[arg(long, requires = "control")]
     before_each: Option<BeforeEach>,
+    /// After each query, wait until the process behind this control socket has nothing more to do
+    #[arg(long, value_name = "SOCKET", conflicts_with_all = ["rate", "timed"])]
+    settle: Vec<PathBuf>,
+    /// And then for this long
+    #[arg(long, value_name = "N", requires = "settle")]
+    pause_us: Option<u32>,
     #[command(flatten)]
     metrics: MetricsOption,
     /// At the end, wait this long at most for two more scrapes; up to a minute
@@ -65,12 +71,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         BeforeEach::Answers => Flush::Answers,
         BeforeEach::All => Flush::All,
     });
-    let before_each =
-        args.control.zip(flush).map(|(path, flush)| Control::connect(&path, flush)).transpose()?;
     let pace = match args.rate {
         Some(per_second) => Pace::Open { per_second },
         None if args.timed => Pace::Timed,
-        None => Pace::Closed { before_each },
+        None => Pace::Closed(Interlude {
+            settle: args.settle.iter().map(|path| Control::connect(path)).collect::<Result<_, _>>()?,
+            pause: Duration::from_micros(args.pause_us.unwrap_or(0).into()),
+            flush: args.control.as_deref().map(Control::connect).transpose()?.zip(flush),
+        }),
     };
     let target = Target { server: args.server, timeout_ms: args.timeout_ms, clients: args.clients.into() };
     let exporter = args.metrics.start()?;

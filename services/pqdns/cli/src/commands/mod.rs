@@ -22,6 +22,7 @@ mod sign;
 mod sizes;
 mod verify;
 mod wait;
+mod waits;
 mod zone_file;
 
 use pqdns_crypto::Catalogue;
@@ -60,6 +61,8 @@ pub enum Command {
     Capture(capture::Args),
     /// Wait until a name server serves a zone
     Wait(wait::Args),
+    /// Measure how long processes wait for a core, until standard input has a line or ends
+    Waits(waits::Args),
     /// Relay and impair frames between pairs of interfaces
     Link(link::Args),
     /// Answer calibration probes
@@ -93,6 +96,7 @@ impl Command {
             Self::Client(args) => client::run(args),
             Self::Capture(args) => capture::run(args),
             Self::Wait(args) => wait::run(args),
+            Self::Waits(args) => waits::run(args),
             Self::Link(args) => link::run(args),
             Self::Probe(args) => probe::run(args),
             Self::Echo(args) => echo::run(args),

@@ -20,7 +20,9 @@ pub enum Action {
     Datagram {
         bytes: Bytes,
         label: String,
+        /// Its timer ran out. Asking again with a new cookie is no retransmission.
         repeated: bool,
+        has_server_cookie: bool,
     },
     /// Ask over TCP, on the server's kept connection or a new one, and call [`Exchange::on_stream`].
     Stream {

@@ -101,7 +101,7 @@ impl Flight {
                 retransmissions: 0,
                 is_heard: false,
             };
-            sent.transmit(self.limit, out)?;
+            sent.transmit(self.limit, false, out)?;
             self.sent.push(sent);
         }
         Ok(())
@@ -128,7 +128,8 @@ impl Flight {
             if now - self.refreshed_at > PATIENCE {
                 return Err(format!("no reply over UDP to the {label} within {} s", PATIENCE.as_secs()));
             }
-            sent.repeat(self.limit, now, out)?;
+            sent.note_attempt(now);
+            sent.transmit(self.limit, true, out)?;
         }
         Ok(())
     }
@@ -142,7 +143,8 @@ impl Flight {
     ) -> Result<(), String> {
         for sent in self.sent.iter_mut().filter(|sent| sent.cookie.as_ref() != Some(cookie)) {
             sent.cookie = Some(cookie.clone());
-            sent.repeat(self.limit, now, out)?;
+            sent.note_attempt(now);
+            sent.transmit(self.limit, false, out)?;
         }
         Ok(())
     }
@@ -162,14 +164,14 @@ impl Sent {
         self.last_at.max(progress_at) + wait
     }
 
-    fn repeat(&mut self, limit: usize, now: Instant, out: &mut VecDeque<Action>) -> Result<(), String> {
+    fn note_attempt(&mut self, now: Instant) {
         self.retransmissions += 1;
         self.last_at = now;
-        self.transmit(limit, out)
     }
 
-    fn transmit(&self, limit: usize, out: &mut VecDeque<Action>) -> Result<(), String> {
+    fn transmit(&self, limit: usize, repeated: bool, out: &mut VecDeque<Action>) -> Result<(), String> {
         let Request { label, messages, .. } = &self.request;
+        let has_server_cookie = self.cookie.as_ref().is_some_and(|both| both.len() > cookie::CLIENT_BYTES);
         for (index, message) in messages.iter().enumerate() {
             let mut message = message.clone();
             cookie::set(&mut message, self.cookie.as_ref());
@@ -179,7 +181,7 @@ impl Sent {
                 1 => label.clone(),
                 count => format!("{label}, part {} of {count}", index + 1),
             };
-            out.push_back(Action::Datagram { bytes, label, repeated: self.retransmissions > 0 });
+            out.push_back(Action::Datagram { bytes, label, repeated, has_server_cookie });
         }
         Ok(())
     }

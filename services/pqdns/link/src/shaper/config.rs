@@ -29,6 +29,16 @@ pub struct Config {
     /// The packet log also shows how each payload starts.
     #[serde(default)]
     pub(super) payload_heads: bool,
+    pub(super) settle: Option<Settle>,
+}
+
+/// Where a client may wait for the links to fall quiet.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settle {
+    pub socket: PathBuf,
+    /// How long after a frame was passed on its reply may still come.
+    pub quiet_us: u32,
 }
 
 #[derive(Debug, Deserialize)]

@@ -5,12 +5,13 @@ use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::signalfd::SignalFd;
-use pqdns_timing::{MILLISECOND, Nanos, SECOND, now, request_prompt_wakeups, wait_until};
+use pqdns_timing::{MICROSECOND, MILLISECOND, Nanos, SECOND, now, request_prompt_wakeups, wait_until};
 use serde::Serialize;
 
 use super::config::Config;
 use super::control::{Command, Control};
 use super::relay::{Relay, Stats};
+use super::settling::Settling;
 use crate::error::{Context, Error};
 use crate::stop;
 
@@ -29,6 +30,7 @@ pub enum Event {
 struct Readable {
     stop: bool,
     control: bool,
+    settling: bool,
 }
 
 /// Relays until SIGTERM or SIGINT, obeying the commands on standard input.
@@ -38,6 +40,8 @@ pub fn run(config: &Config, mut report: impl FnMut(&Event) -> io::Result<()>) ->
     let mut relay = Relay::open(config)?;
     let mut control = Control::new();
     let mut drain_began = None;
+    let mut settling = config.settle.as_ref().map(|settle| Settling::bind(&settle.socket)).transpose()?;
+    let quiet = config.settle.as_ref().map_or(0, |settle| Nanos::from(settle.quiet_us) * MICROSECOND);
     request_prompt_wakeups();
     report(&Event::Ready)?;
     loop {
@@ -61,13 +65,25 @@ pub fn run(config: &Config, mut report: impl FnMut(&Event) -> io::Result<()>) ->
             }
         }
         let drain_end = drain_began.map(|began| drain_ends(began, &relay));
-        let readable = wait(&relay, &stop, drain_began.is_none().then_some(&control), drain_end)?;
+        let mut settle_end = None;
+        if let Some(settling) = settling.as_mut().filter(|settling| settling.is_awaited()) {
+            match relay.unprompted_since().map(|since| since + quiet) {
+                Some(end) if end <= looked => settling.answer(),
+                end => settle_end = end,
+            }
+        }
+        let deadline = drain_end.into_iter().chain(settle_end).min();
+        let readable =
+            wait(&relay, &stop, drain_began.is_none().then_some(&control), settling.as_ref(), deadline)?;
         if readable.stop {
             report(&Event::Stats(relay.finish()?))?;
             return Ok(());
         }
         if readable.control {
             control.fill()?;
+        }
+        if let Some(settling) = settling.as_mut().filter(|_| readable.settling) {
+            settling.read();
         }
     }
 }
@@ -81,12 +97,15 @@ fn wait(
     relay: &Relay,
     stop: &SignalFd,
     control: Option<&Control>,
-    drain_end: Option<Nanos>,
+    settling: Option<&Settling>,
+    deadline: Option<Nanos>,
 ) -> Result<Readable, Error> {
     let (ports, next_step) = relay.awaits();
     let watched = ports.iter().map(AsFd::as_fd).chain([stop.as_fd()]).chain(control.and_then(Control::fd));
     let mut fds: Vec<_> = watched.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-    wait_until(&mut fds, next_step.into_iter().chain(drain_end).min()).context("waiting for frames")?;
+    let first_settling = fds.len();
+    fds.extend(settling.into_iter().flat_map(Settling::fds).map(|fd| PollFd::new(fd, PollFlags::POLLIN)));
+    wait_until(&mut fds, next_step.into_iter().chain(deadline).min()).context("waiting for frames")?;
     for (port, fd) in ports.iter().zip(&fds) {
         if fd.revents().is_some_and(|events| events.contains(PollFlags::POLLERR))
             && let Some(error) = port.take_error()
@@ -95,5 +114,9 @@ fn wait(
         }
     }
     let ready = |index: usize| fds.get(index).and_then(PollFd::any).unwrap_or(false);
-    Ok(Readable { stop: ready(ports.len()), control: ready(ports.len() + 1) })
+    Ok(Readable {
+        stop: ready(ports.len()),
+        control: (ports.len() + 1..first_settling).any(ready),
+        settling: (first_settling..fds.len()).any(ready),
+    })
 }

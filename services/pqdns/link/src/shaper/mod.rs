@@ -16,6 +16,7 @@ mod pod;
 mod port;
 mod recorder;
 mod relay;
+mod settling;
 
 pub use config::Config;
 pub use daemon::{Event, run};

@@ -59,6 +59,8 @@ pub struct Relay {
     refused_sends: u64,
     strays: u64,
     last_activity: Nanos,
+    /// When a frame last left that its receiver may yet reply to.
+    last_prompt: Nanos,
 }
 
 /// Opening or closing a ring waits out an RCU grace period, so each port gets a thread and all wait together.
@@ -106,6 +108,7 @@ impl Relay {
             refused_sends: 0,
             strays: 0,
             last_activity: now(),
+            last_prompt: now(),
         })
     }
 
@@ -128,6 +131,12 @@ impl Relay {
     /// When a frame last came or went, if none is in flight.
     pub fn idle_since(&self) -> Option<Nanos> {
         self.next_due().is_none().then_some(self.last_activity)
+    }
+
+    /// When a request was last passed on, if no frame is in flight. An observer sees none in flight, and so
+    /// takes any frame as a sign that more may follow.
+    pub fn unprompted_since(&self) -> Option<Nanos> {
+        self.next_due().is_none().then_some(self.last_prompt)
     }
 
     /// Does a bounded share of the work that is waiting.
@@ -187,6 +196,9 @@ impl Relay {
             let (due, passage) = self.lanes[lane].pop().expect("the lane has a frame due");
             self.last_activity = left;
             let (direction, middlebox) = (self.lanes[lane].direction, &mut self.middleboxes[lane / 2]);
+            if direction == Direction::Request || matches!(self.exit, Exit::Nowhere) {
+                self.last_prompt = left;
+            }
             if direction == Direction::Reply
                 && let Some(block) = middlebox.inspect(direction, &passage.packet, &passage.frame, due)
             {

@@ -52,6 +52,10 @@ impl Clock for Network {
 }
 
 impl Upstream for Network {
+    fn is_idle(&self) -> bool {
+        true
+    }
+
     fn call(&self, call: Call) -> PendingReply<'_> {
         Box::pin(async move {
             // Lets concurrent queries interleave.

@@ -35,6 +35,8 @@ pub(super) struct Entry {
     pub used: bool,
     pub fallback: Option<String>,
     pub ladder: Option<LadderUse>,
+    /// When it first sent a cookie that the server had given.
+    pub cookie_ns: Option<u64>,
     pub retransmissions: u64,
     pub reconnects: u64,
     pub flows: Vec<Flow>,

@@ -27,6 +27,7 @@ const DNS_PORT: u16 = 53;
 /// How long an answer that was truncated waits for the query over TCP, which comes from this very host.
 const HOLD: Duration = Duration::from_secs(1);
 const MAX_COMMAND_BYTES: u64 = 64;
+const SETTLE_LOOK_EVERY: Duration = Duration::from_millis(5);
 
 /// The server, and the query without what differs between attempts: its ID and its EDNS size and options.
 type Key = (SocketAddr, Vec<u8>);
@@ -93,15 +94,24 @@ pub(super) fn listen(
     Ok((accept_on(control, move |stream| obey(stream, upstream.clone(), shared.clone()))?, fronts))
 }
 
-/// Anything but `flush all` ends the connection.
+/// Anything but `flush all` or `settle` ends the connection.
 async fn obey(stream: UnixStream, upstream: Rc<Upstream>, shared: Rc<Shared>) {
     let (mut stream, mut line) = (BufReader::new(stream), String::new());
-    while (&mut stream).take(MAX_COMMAND_BYTES).read_line(&mut line).await.is_ok() && line == "flush all\n" {
-        line.clear();
-        upstream.reset();
-        shared.0.borrow_mut().clear();
-        // Idle connections close before the caller goes on.
-        tokio::task::yield_now().await;
+    while (&mut stream).take(MAX_COMMAND_BYTES).read_line(&mut line).await.is_ok() {
+        match std::mem::take(&mut line).as_str() {
+            "flush all\n" => {
+                upstream.reset();
+                shared.0.borrow_mut().clear();
+                // Idle connections close before the caller goes on.
+                tokio::task::yield_now().await;
+            }
+            "settle\n" => {
+                while !upstream.is_idle() {
+                    tokio::time::sleep(SETTLE_LOOK_EVERY).await;
+                }
+            }
+            _ => return,
+        }
         if stream.write_all(b"ok\n").await.is_err() {
             return;
         }

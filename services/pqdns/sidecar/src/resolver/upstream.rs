@@ -101,6 +101,10 @@ impl Upstream {
         self.hosts.borrow_mut().clear();
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.running.get() == 0
+    }
+
     pub fn count_dropped(&self) {
         self.stats.borrow_mut().dropped += 1;
     }
@@ -181,11 +185,14 @@ impl Upstream {
             trace.entry.fallback.clone_from(&exchange.report().fallback);
             match exchange.next_action() {
                 Some(Action::Finish(result)) => return result,
-                Some(Action::Datagram { bytes, label, repeated }) => {
+                Some(Action::Datagram { bytes, label, repeated, has_server_cookie }) => {
                     let at_ns = trace.now_ns();
                     if let Err(cause) = trace.socket(route.host)?.send(&bytes).await {
                         exchange.on_datagram_error(&cause.to_string());
                         continue;
+                    }
+                    if has_server_cookie {
+                        trace.entry.cookie_ns.get_or_insert(at_ns);
                     }
                     trace.entry.retransmissions += u64::from(repeated);
                     let label = if repeated { label + ", again" } else { label };

@@ -8,18 +8,29 @@ from pqlab.catalogue import load_catalogue
 from pqlab.experiment.levels import MAX_UDP_PAYLOAD
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Level, Link, Settings
+from pqlab.measure.waits import TAIL_FACTOR
 from pqlab.servers import ServerSpec
 from pqlab.zones.hierarchy import ServedZone
 
 PRIMING_TIMEOUT_S = 60
+# As long as the client waits for quiet links, after each query that it asks one at a time.
+SETTLE_LIMIT_S = 600
 # Where a name server listens when its sidecar has port 53.
 BEHIND_SIDECAR = ("127.0.0.1", 5353)
 _TIMER_SLACK_S = 0.05
+# How long a server is given to begin its reply: the longest delay of a link, within these bounds.
+_REPLY_US = (200, 5000)
 _FLUSH = {"warm": "answers", "cold": "all"}
 
 
-def priming_options(control: str) -> list[str]:
-    return [f"--timeout-ms={PRIMING_TIMEOUT_S * 1000}", f"--control={control}", "--before-each=answers"]
+def priming_options(control: str, settling: list[str]) -> list[str]:
+    """`settling` are the options by which the client waits for quiet links between queries."""
+    flushing = [f"--control={control}", "--before-each=answers"]
+    return [f"--timeout-ms={PRIMING_TIMEOUT_S * 1000}", *flushing, *settling]
+
+
+def waits_options(settings: Settings) -> list[str]:
+    return [f"--stall-us={settings.measurement.tolerance_us * TAIL_FACTOR}"]
 
 
 def web_host(dns_host: str) -> str:
@@ -89,7 +100,29 @@ def trailing_s(blueprint: Blueprint) -> float:
     return settings.transport.atr_delay_us / 1e6 + _TIMER_SLACK_S if held else 0
 
 
-def client_options(settings: Settings, control: str, clients: int = 1) -> list[str]:
+def quiet_us(blueprint: Blueprint, *, sees_in_flight: bool = True) -> int:
+    """How long after a request reached a server its replies may still begin.
+
+    Who cannot see the packets in flight must also wait for one of them to cross and be answered.
+    """
+    settings, links = blueprint.settings, blueprint.links.values()
+    reply_us = min(max(_REPLY_US[0], *(link.delay_us for link in links)), _REPLY_US[1])
+    if any(_sends_extra_responses(settings, zone) for zone in blueprint.zones):
+        reply_us += settings.transport.atr_delay_us + _REPLY_US[1]
+    crossing_us = max(
+        link.delay_us + link.jitter_us + (link.mtu * 8_000_000 // link.rate_bps if link.rate_bps else 0)
+        for link in links
+    )
+    return reply_us if sees_in_flight else reply_us + 2 * crossing_us
+
+
+def workload_limit_s(settings: Settings, queries: list[Query]) -> float:
+    workload = settings.workload
+    each_s = workload.timeout_us / 1e6 + (1 if workload.open_loop else SETTLE_LIMIT_S)
+    return len(queries) * each_s + (queries[-1].at_us or 0) / 1e6
+
+
+def client_options(settings: Settings, control: str, settling: list[str], clients: int = 1) -> list[str]:
     workload = settings.workload
     options = [f"--timeout-ms={-(-workload.timeout_us // 1000)}"]
     if workload.queries_per_second:
@@ -97,8 +130,8 @@ def client_options(settings: Settings, control: str, clients: int = 1) -> list[s
     if workload.replay_speed:
         return [*options, "--timed"]
     if workload.cache in _FLUSH:
-        return [*options, f"--control={control}", f"--before-each={_FLUSH[workload.cache]}"]
-    return options
+        options += [f"--control={control}", f"--before-each={_FLUSH[workload.cache]}"]
+    return [*options, *settling]
 
 
 def shaper_extras(link: Link) -> dict[str, object]:

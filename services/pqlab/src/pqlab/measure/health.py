@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from pqlab.errors import PqlabError
+from pqlab.experiment.keys import NONE
+from pqlab.experiment.levels import plan_leaves, plan_zones
 from pqlab.experiment.quantities import show_duration
+from pqlab.experiment.settings import Settings
 from pqlab.measure.attribution import Attribution
 from pqlab.measure.records import Observations
 from pqlab.measure.round_trips import fragmented
 from pqlab.measure.usage import Usage
 from pqlab.measure.verdict import Disturbed
+from pqlab.measure.waits import TAIL_FACTOR, sharing_fault, waiting_fault, waits_in
+from pqlab.servers import SERVERS
 
-# The 99th percentile may be this many times the tolerance.
-_TAIL_FACTOR = 5
 # How much of its rate a client may lose to its own stalls.
 _SLIP_SHARE = 0.01
 # How much of one core a hypervisor may take.
@@ -51,6 +54,23 @@ def check_warm(attribution: Attribution) -> None:
         )
 
 
+def check_bogus(attribution: Attribution, settings: Settings) -> None:
+    """Where only the lab's own programs handle zones that nobody strips, every answer must validate."""
+    zones = [*plan_zones(settings), *plan_leaves(settings)]
+    has_cause = (
+        any(zone.signing.strip != NONE for zone in zones)
+        or settings.validation != "any-signature"
+        or settings.is_stock
+        or SERVERS[settings.server].package is not None
+    )
+    bogus = [query.answer for query in attribution.queries if query.answer.security == "bogus"]
+    if bogus and not has_cause:
+        raise PqlabError(
+            f"{len(bogus)} of {len(attribution.queries)} answers were bogus, which nothing in the experiment "
+            f"explains, so the fault is pqlab's; {bogus[0].name} {bogus[0].type}: {bogus[0].extended_error_text}"
+        )
+
+
 def check_reassembly(observations: Observations, attribution: Attribution) -> None:
     if observations.reassembled is None:
         return
@@ -67,7 +87,9 @@ def check_reassembly(observations: Observations, attribution: Attribution) -> No
         )
 
 
-def check_health(observations: Observations, attribution: Attribution, tolerance_us: int) -> None:
+def check_health(
+    observations: Observations, attribution: Attribution, tolerance_us: int, *, alone: bool
+) -> None:
     shaper, client = observations.stats["shaper"], observations.stats["client"]
     if shaper["strays"]:
         raise PqlabError(f"{shaper['strays']} packets were addressed outside the testbed; none left it")
@@ -79,7 +101,12 @@ def check_health(observations: Observations, attribution: Attribution, tolerance
     if attribution.unexplained:
         raise Disturbed(f"{attribution.unexplained} upstream packets belong to no query")
     sent_ns = [query.answer.sent_ns for query in attribution.queries]
-    faults = [slip_fault(client, (max(sent_ns) - min(sent_ns)) / 1000, tolerance_us)]
+    sending_us, waits = (max(sent_ns) - min(sent_ns)) / 1000, waits_in(observations.stats["waits"])
+    faults = [slip_fault(client, sending_us, tolerance_us)]
+    faults.append(waiting_fault(waits, len(sent_ns), sending_us, tolerance_us))
+    if not alone:
+        latency_us = sum(query.answer.latency_ms or 0 for query in attribution.queries) * 1000
+        faults.append(sharing_fault(waits, len(sent_ns), latency_us, tolerance_us))
     faults += [lateness_fault(part, observations.stats[part], tolerance_us) for part in ("shaper", "client")]
     faults += [theft_fault(observations.usage, len(sent_ns), tolerance_us)] if observations.usage else []
     if fault := next(filter(None, faults), None):
@@ -87,20 +114,20 @@ def check_health(observations: Observations, attribution: Attribution, tolerance
 
 
 def slip_fault(client: Mapping[str, Any], sending_us: float, tolerance_us: int) -> str | None:
-    if (slipped_us := client["slipped_us"] or 0) > max(tolerance_us * _TAIL_FACTOR, sending_us * _SLIP_SHARE):
+    if (slipped_us := client["slipped_us"] or 0) > max(tolerance_us * TAIL_FACTOR, sending_us * _SLIP_SHARE):
         return f"the client could not hold its rate: it fell {show_duration(round(slipped_us))} behind"
     return None
 
 
 def theft_fault(usage: Usage, queries: int, tolerance_us: int) -> str | None:
     """It holds up every process, so a look-up can be far later than the shaper or the client alone."""
-    if usage.stolen_s > max(usage.elapsed_s * _STOLEN_SHARE, queries * tolerance_us * _TAIL_FACTOR / 1e6):
+    if usage.stolen_s > max(usage.elapsed_s * _STOLEN_SHARE, queries * tolerance_us * TAIL_FACTOR / 1e6):
         return f"the hypervisor took the cores away for {show_duration(round(usage.stolen_s * 1000) * 1000)}"
     return None
 
 
 def lateness_fault(part: str, stats: Mapping[str, Any], tolerance_us: int) -> str | None:
-    for percentile, limit_us in (("p50", tolerance_us), ("p99", tolerance_us * _TAIL_FACTOR)):
+    for percentile, limit_us in (("p50", tolerance_us), ("p99", tolerance_us * TAIL_FACTOR)):
         if (late_us := stats[f"lateness_{percentile}_us"] or 0) > limit_us:
             late, limit = show_duration(round(late_us)), show_duration(limit_us)
             return f"the {part} ran {late} late at {percentile}; measurement.tolerance allows {limit}"

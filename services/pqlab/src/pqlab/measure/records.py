@@ -70,6 +70,8 @@ class Exchange:
     aside: bool = False
     # "condensed" or "full", for an answer signed in Merkle Tree Ladder mode.
     ladder: str | None = None
+    # When it first sent a cookie that the server had given.
+    cookie_ns: int | None = None
 
     @property
     def follows_reference(self) -> bool:

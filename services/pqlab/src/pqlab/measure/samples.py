@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from pqlab.measure.attribution import TracedExchange, TracedQuery
+from pqlab.measure.proof import unproved_packets
 from pqlab.measure.records import ANSWER, EXCHANGE, Packet
 from pqlab.measure.round_trips import chain_lengths, exchange_round_trips, longest_chain, packet_round_trips
 from pqlab.measure.survival import Judge
@@ -38,6 +39,9 @@ class Sample:
     outcome: str | None = None
     outcome_reason: str | None = None
     icmp_errors: int | None = None
+    unproved_tx_bytes: int | None = None
+    unproved_rx_bytes: int | None = None
+    unproved_amplification: float | None = None
 
     @property
     def answered(self) -> bool:
@@ -48,12 +52,9 @@ def sample_of(query: TracedQuery, judge: Judge) -> Sample:
     answer = query.answer
     records = [exchange.record for exchange in query.exchanges if exchange.record.host]
     packets = [packet for exchange in query.exchanges for packet in exchange.packets]
-    # The resolver sent what was then lost, and never received what was lost on the way to it. Of the link's
-    # copies, it sent none and received all.
-    # ICMP errors are counted apart: as bytes sent, they would make a delivery that causes them amplify less.
-    carried = [packet for packet in packets if packet.protocol != "icmp"]
-    sent = [packet.bytes for packet in carried if packet.is_request and not packet.is_copy]
-    received = [packet.bytes for packet in carried if not packet.is_request and packet.left_ns]
+    sent, received = _sizes(packets)
+    unproved = [packet for exchange in query.exchanges for packet in unproved_packets(exchange)]
+    unproved_tx, unproved_rx = map(sum, _sizes(unproved))
     reasons = [record.fallback for record in records if record.fallback]
     outcome, outcome_reason = judge.verdict(query)
     return Sample(
@@ -82,7 +83,22 @@ def sample_of(query: TracedQuery, judge: Judge) -> Sample:
         outcome=outcome.value,
         outcome_reason=outcome_reason,
         icmp_errors=sum(packet.protocol == "icmp" and not packet.is_copy for packet in packets),
+        unproved_tx_bytes=unproved_tx,
+        unproved_rx_bytes=unproved_rx,
+        unproved_amplification=unproved_rx / max(unproved_tx, 1) if sent else None,
     )
+
+
+def _sizes(packets: list[Packet]) -> tuple[list[int], list[int]]:
+    """Of those that the resolver sent, and of those that it received.
+
+    It sent what was then lost, and never received what was lost on the way to it. Of the link's copies, it sent
+    none and received all. ICMP errors are counted apart: as bytes sent, they would make a delivery that causes
+    them amplify less.
+    """
+    carried = [packet for packet in packets if packet.protocol != "icmp"]
+    sent = [packet.bytes for packet in carried if packet.is_request and not packet.is_copy]
+    return sent, [packet.bytes for packet in carried if not packet.is_request and packet.left_ns]
 
 
 def without_packets(sample: Sample) -> Sample:
@@ -98,6 +114,8 @@ def without_packets(sample: Sample) -> Sample:
         lost_packets=None,
         blocked_packets=None,
         icmp_errors=None,
+        unproved_tx_bytes=None,
+        unproved_rx_bytes=None,
     )
 
 
@@ -168,7 +186,7 @@ def trace_of(query: TracedQuery) -> dict[str, object]:
     def exchange_row(exchange: TracedExchange) -> dict[str, object]:
         record = exchange.record
         row = EXCHANGE.dump_python(
-            record, exclude={"cause", "host", "started_ns", "finished_ns", "flows", "aside"}
+            record, exclude={"cause", "host", "started_ns", "finished_ns", "flows", "aside", "cookie_ns"}
         )
         events = row.pop("events")
         return {

@@ -5,6 +5,7 @@ answers made up from cached denials, and telemetry.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,10 +43,25 @@ class StockResolver(InstalledProgram, ABC):
 
     def forget(self, work_dir: Path, question: tuple[str, str] | None) -> list[list[str]]:
         """Commands for its host, after which it has forgotten one name and type, or with None everything."""
-        control = self._installed().with_name(self._control_name)
-        return [self._in_folder(work_dir, [str(control), *words]) for words in self._forgetting(question)]
+        return [self._control(work_dir, words) for words in self._forgetting(question)]
+
+    def abandon(self, work_dir: Path) -> list[list[str]]:
+        """Commands that end the queries in progress. One that has none must give up on them by itself."""
+        return [self._control(work_dir, words) for words in self._abandoning]
+
+    def status(self, work_dir: Path) -> list[str]:
+        """A command whose output `is_resolving` reads."""
+        return self._control(work_dir, self._status)
+
+    @abstractmethod
+    def is_resolving(self, status: str) -> bool: ...
+
+    def _control(self, work_dir: Path, words: Sequence[str]) -> list[str]:
+        return self._in_folder(work_dir, [str(self._installed().with_name(self._control_name)), *words])
 
     _control_name: str
+    _status: Sequence[str]
+    _abandoning: Sequence[Sequence[str]] = ()
 
     @abstractmethod
     def _configure(self, spec: ResolverSpec) -> list[str]:

@@ -5,6 +5,8 @@ import secrets
 
 from pqlab.resolvers.base import ResolverSpec, StockResolver
 
+_CONNECTION = ("-k", "rndc.key", "-s", "127.0.0.1")
+
 
 class Bind(StockResolver):
     id = "bind"
@@ -12,6 +14,10 @@ class Bind(StockResolver):
     program_name = "named"
     version_option = "-v"
     _control_name = "rndc"
+    _status = (*_CONNECTION, "status")
+
+    def is_resolving(self, status: str) -> bool:
+        return "recursive clients: 0/" not in status
 
     def _configure(self, spec: ResolverSpec) -> list[str]:
         secret = base64.b64encode(secrets.token_bytes(32)).decode()
@@ -50,4 +56,4 @@ zone "." {{ type static-stub; server-addresses {{ {spec.root_address}; }}; }};
 
     def _forgetting(self, question: tuple[str, str] | None) -> list[list[str]]:
         command = ["flushname", question[0]] if question else ["flush"]
-        return [["-k", "rndc.key", "-s", "127.0.0.1", "-q", "--", *command]]
+        return [[*_CONNECTION, "-q", "--", *command]]

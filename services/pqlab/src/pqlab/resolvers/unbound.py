@@ -11,6 +11,11 @@ class Unbound(StockResolver):
     program_name = "unbound"
     version_option = "-V"
     _control_name = "unbound-control"
+    _status = (*_CONFIG, "stats_noreset")
+    _abandoning = ((*_CONFIG, "-q", "flush_requestlist"),)
+
+    def is_resolving(self, status: str) -> bool:
+        return "total.requestlist.current.all=0\n" not in status
 
     def _configure(self, spec: ResolverSpec) -> list[str]:
         (spec.work_dir / "anchor").write_text(spec.anchor + "\n")

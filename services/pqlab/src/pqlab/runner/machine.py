@@ -10,6 +10,7 @@ import os
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
 from typing import Literal
 
 from pqlab.experiment.levels import plan_zones
@@ -22,6 +23,9 @@ _TRIALS_PER_CORE = 3
 
 
 def default_jobs() -> int:
+    """One where the kernel does not count waits for a core, as nothing could then tell that trials slowed each other."""
+    if not Path("/proc/self/schedstat").exists():
+        return 1
     return min(32, _TRIALS_PER_CORE * len(os.sched_getaffinity(0)))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pqlab.backends.contract import Backend, Platform
-from pqlab.backends.local.network import PINNED_SYSCTLS
+from pqlab.backends.local.preflight import host_sysctls
 from pqlab.catalogue import load_catalogue
 from pqlab.checks import PROGRAMS
 from pqlab.experiment.load import Cell, Experiment
@@ -17,7 +17,6 @@ from pqlab.servers import SERVERS
 from pqlab.zones.inputs import Inputs
 
 FORMAT = 1
-_LOCAL_SYSCTLS = {f"net.{key.replace('/', '.')}": value for key, value in PINNED_SYSCTLS.items()}
 
 
 def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs: int) -> dict[str, Any]:
@@ -40,11 +39,18 @@ def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs:
         },
         "machine": elsewhere.machine if elsewhere else describe_machine(),
         "cluster": elsewhere.cluster if elsewhere else None,
-        "sysctls": (elsewhere.sysctls if elsewhere else _LOCAL_SYSCTLS) if kind.sampled else {},
+        "sysctls": _sysctls(experiment, elsewhere) if kind.sampled else {},
         "input_sha256": {str(path): digest for path, digest in inputs.sha256.items()},
         "warnings": inputs.warnings,
         "cells": [_describe_cell(cell) for cell in experiment.cells],
     }
+
+
+def _sysctls(experiment: Experiment, elsewhere: Platform | None) -> dict[str, str]:
+    """As they take effect. Each link's route names its congestion control, whatever the host's default is."""
+    used = dict.fromkeys(cell.settings.tcp.congestion_control for cell in experiment.cells)
+    by_route = {"net.ipv4.tcp_congestion_control": " ".join(used)}
+    return by_route | (elsewhere.sysctls if elsewhere else host_sysctls())
 
 
 def _testbed_versions(servers: list[str], elsewhere: Platform | None) -> dict[str, str]:

@@ -44,4 +44,5 @@ class Run:
     async def run(self, trials: list[Trial]) -> None:
         """Tells the listener of each trial's end. After a cancellation, the rest have none."""
         if trials:
-            await kind_of(trials[0].cell.kind).run(self, trials)
+            with self.cache.using(self.inputs.zone_digests):
+                await kind_of(trials[0].cell.kind).run(self, trials)

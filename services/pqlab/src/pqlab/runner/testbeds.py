@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import asdict, dataclass
 
 from pqlab.backends.contract import Blueprint
-from pqlab.errors import InputError, PqlabError
+from pqlab.errors import PqlabError
 from pqlab.experiment import rules
 from pqlab.experiment.load import Trial
 from pqlab.experiment.settings import Settings
@@ -64,8 +64,6 @@ class TestbedTrials:
             self.whole.listener.progress(trial, "signing", 0, 0)
             try:
                 return await build_hierarchy(trial.cell.settings, self.whole.inputs, self.whole.cache)
-            except InputError:
-                raise
             except (PqlabError, OSError) as error:
                 return PqlabError(str(error))
 

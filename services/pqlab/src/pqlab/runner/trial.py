@@ -17,7 +17,7 @@ from pqlab.measure.attribution import attribute
 from pqlab.measure.calibration import Calibration, check_link
 from pqlab.measure.cost import check_ports, readings_of
 from pqlab.measure.floor import mean_floor_ms
-from pqlab.measure.health import check_health, check_warm
+from pqlab.measure.health import check_bogus, check_health, check_warm
 from pqlab.measure.ladders import ladder_readings
 from pqlab.measure.operations import check_online_signing
 from pqlab.measure.outcome import Outcome, Status
@@ -105,16 +105,17 @@ class TrialRun:
                 await despite_cancellation(testbed.close())
             evidence["processes"] = observations.stats
             evidence["usage"] = observations.usage and asdict(observations.usage)
-            return await asyncio.to_thread(self._analyse, observations)
+            return await asyncio.to_thread(self._analyse, observations, alone=evidence["ran_alone"])
 
-    def _analyse(self, observations: Observations) -> _Measured:
+    def _analyse(self, observations: Observations, *, alone: bool) -> _Measured:
         attribution = attribute(observations)
         if len(attribution.queries) != (asked := len(self.traffic.measured)):
             raise PqlabError(f"the client recorded {len(attribution.queries)} of {asked} queries")
         _write_traces(self.blueprint.folder / "traces.jsonl", map(trace_of, attribution.queries))
         check_ports(observations)
         check_online_signing(observations)
-        check_health(observations, attribution, self.blueprint.settings.measurement.tolerance_us)
+        check_bogus(attribution, self.blueprint.settings)
+        check_health(observations, attribution, self.blueprint.settings.measurement.tolerance_us, alone=alone)
         if self.blueprint.settings.workload.cache == "warm":
             check_warm(attribution)
         judge = Judge.of(self.blueprint.settings)

@@ -79,6 +79,16 @@ class NameServer(InstalledProgram, ABC):
     role = "server"
     smallest_udp_size: int = 512  # RFC 6891 section 6.2.3
     largest_udp_size: int = _UDP_SIZES[-1]
+    # For a server that runs on without a zone that it rejects: what its log then says, and what marks the causes.
+    rejection: str | None = None
+    rejection_causes: tuple[str, ...] = ()
+
+    def wait_options(self, log: Path) -> list[str]:
+        """With these, `pqdns wait` fails as soon as the server has rejected a zone."""
+        if self.rejection is None:
+            return []
+        causes = (f"--cause={text}" for text in self.rejection_causes)
+        return [f"--log={log}", f"--rejection={self.rejection}", *causes]
 
     def unsupported(self, *, minimal: bool, compression: bool, sidecar: bool = True) -> str | None:
         """Why the server cannot answer this way, or None if it can. The sidecar fetches answers over TCP."""

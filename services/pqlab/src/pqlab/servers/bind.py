@@ -15,6 +15,8 @@ class Bind(NameServer):
     program_name = "named"
     version_option = "-v"
     largest_udp_size = 4096
+    rejection = ": not loaded due to errors"
+    rejection_causes = (".zone:", ".zone failed: ", "/IN: NS ", "/IN: has ")
 
     def _configure(self, spec: ServerSpec, program: Path) -> list[str]:
         zones = "".join(

@@ -12,6 +12,8 @@ class Knot(NameServer):
     version_option = "-V"
     smallest_udp_size = 1220
     largest_udp_size = 4096
+    rejection = "zone event 'load' failed"
+    rejection_causes = (" error: [",)
 
     def unsupported(self, *, minimal: bool, compression: bool, sidecar: bool = True) -> str | None:
         if not compression:

@@ -10,6 +10,8 @@ class Nsd(NameServer):
     package = "nsd"
     program_name = "nsd"
     version_option = "-v"
+    rejection = " error: zone "
+    rejection_causes = (" error: ",)
 
     def unsupported(self, *, minimal: bool, compression: bool, sidecar: bool = True) -> str | None:
         if not compression:

@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from pqlab.backends import processes
+from pqlab.backends import processes, sysctls
 from pqlab.backends.kubernetes.cluster import Cluster
 from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.release import RESOLVER, Release
 from pqlab.backends.kubernetes.shell import Shell
 from pqlab.backends.kubernetes.values import link_values
-from pqlab.backends.local.network import PINNED_SYSCTLS
 from pqlab.errors import PqlabError
 from pqlab.experiment.quantities import show_duration
 from pqlab.experiment.settings import Link
@@ -34,7 +33,7 @@ class Survey:
 
 async def describe_node(shell: Shell) -> tuple[dict[str, Any], dict[str, str], int]:
     """The machine, as provenance gives it; the TCP sysctls; the pod's MTU."""
-    facts = dict(line.split("=", 1) for line in await shell.lines("facts", *PINNED_SYSCTLS))
+    facts = dict(line.split("=", 1) for line in await shell.lines("facts", *sysctls.RECORDED))
     machine = {
         "cpu": facts["cpu"] or facts["architecture"],
         "architecture": facts["architecture"],
@@ -42,7 +41,7 @@ async def describe_node(shell: Shell) -> tuple[dict[str, Any], dict[str, str], i
         "cores": int(facts["cores"]),
         "kernel": facts["kernel"],
     }
-    return machine, {f"net.{key.replace('/', '.')}": facts[key] for key in PINNED_SYSCTLS}, int(facts["mtu"])
+    return machine, sysctls.recorded(facts), int(facts["mtu"])
 
 
 async def survey(cluster: Cluster, options: Options, absence: str | None) -> Survey:
@@ -63,7 +62,7 @@ async def survey(cluster: Cluster, options: Options, absence: str | None) -> Sur
     try:
         await release.start(values, {"client": {}, RESOLVER: {}})
         # Only the resolver's pod keeps the network's own MTU.
-        machine, sysctls, mtu = await release.guard(describe_node(release.shells[RESOLVER]), "the preflight")
+        machine, kernel, mtu = await release.guard(describe_node(release.shells[RESOLVER]), "the preflight")
         versions = await release.guard(_versions(release.shells["client"]), "the preflight")
         if shaper == "chaos-mesh" and (absence := await _why_chaos_fails(release)):
             if options.shaper == "chaos-mesh":
@@ -71,7 +70,7 @@ async def survey(cluster: Cluster, options: Options, absence: str | None) -> Sur
             shaper = other
     finally:
         await release.close()
-    return Survey(shaper, absence if is_open else None, mtu, machine, sysctls, versions)
+    return Survey(shaper, absence if is_open else None, mtu, machine, kernel, versions)
 
 
 async def _versions(shell: Shell) -> dict[str, str]:

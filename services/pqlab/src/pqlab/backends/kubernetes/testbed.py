@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from pqlab.backends import processes
@@ -12,7 +13,14 @@ from pqlab.backends.kubernetes.cluster import Cluster
 from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.preflight import describe_node
 from pqlab.backends.kubernetes.release import RESOLVER, START_LIMIT_S, STEP_LIMIT_S, Release
-from pqlab.backends.kubernetes.values import CLIENT_METRICS, CONTROL, client_roles, plan_release, server_port
+from pqlab.backends.kubernetes.values import (
+    CLIENT_METRICS,
+    CONTROL,
+    LINK,
+    client_roles,
+    plan_release,
+    server_port,
+)
 from pqlab.backends.processes import PRIMING_TIMEOUT_S, priming_options
 from pqlab.errors import PqlabError
 from pqlab.experiment.queries import Query
@@ -20,10 +28,17 @@ from pqlab.experiment.settings import Link, LinkName
 from pqlab.measure.calibration import LossProbe, PathProbe, check_link, check_loss
 from pqlab.measure.records import Observations
 from pqlab.measure.verdict import Disturbed
+from pqlab.servers import SERVERS
 from pqlab.servers.base import ZONE_FILE
 from pqlab.tasks import together
 
 _SETTLE_S = 0.1
+# Where the chart's daemon.sh copies what the name server prints.
+_SERVER_LOG = Path("server.log")
+
+
+def _process_name(role: str, daemon: str) -> str:
+    return daemon if daemon == role else f"{role}-{daemon}"
 
 
 class KubernetesTestbed:
@@ -41,6 +56,7 @@ class KubernetesTestbed:
         self._taps = [] if options.restricted else [RESOLVER] if shaper == "builtin" else self._roles
         self._injected_loss: bool | None = None
         self._client_stats: list[Any] = []
+        self._waits: dict[str, Any] = {}
         self._started_ns = self._answered_ns = self._ended_ns = 0
         self._drops_before = self._reassembled_before = 0
 
@@ -76,6 +92,7 @@ class KubernetesTestbed:
                     server,
                     f"--zone={zone.plan.origin}",
                     f"--timeout-ms={START_LIMIT_S * 1000}",
+                    *SERVERS[self._settings.server].wait_options(_SERVER_LOG),
                 )
 
     async def _tell_taps(self, command: dict[str, object], reply: str) -> None:
@@ -141,15 +158,34 @@ class KubernetesTestbed:
         server = f"--server={self._release.address(RESOLVER)}:53"
         return ["pqdns", "client", server, "--queries=queries", f"--output={output}", *options]
 
+    def _settling(self) -> list[str]:
+        if self._taps:
+            return [f"--settle={CONTROL}", f"--settle={LINK}"]
+        return [
+            f"--settle={CONTROL}",
+            f"--pause-us={processes.quiet_us(self._blueprint, sees_in_flight=False)}",
+        ]
+
+    async def _watch_waits(self, role: str) -> None:
+        watched = [
+            (_process_name(role, daemon), daemon) for daemon in self._daemons(role) if daemon != "echo"
+        ]
+        if role == RESOLVER and self._shaper == "builtin":
+            watched.append(("shaper", "link"))
+        pairs = (f"{name}={daemon}" for name, daemon in watched)
+        await self._shells[role].events("watch_waits", *processes.waits_options(self._settings), *pairs)
+
     async def prime(self, queries: list[Query]) -> None:
         async def work() -> None:
             await self._send_queries("client", queries)
-            options = priming_options(CONTROL)
+            options = priming_options(CONTROL, self._settling())
             await self._shells["client"].events(*self._client_command("priming.jsonl", options))
             await self._shells[RESOLVER].lines("flush", "answers")
 
         await self._phase(loss=False)
-        await self._release.guard(work(), "priming", STEP_LIMIT_S + len(queries) * PRIMING_TIMEOUT_S)
+        await self._release.guard(
+            work(), "priming", STEP_LIMIT_S + len(queries) * (PRIMING_TIMEOUT_S + processes.SETTLE_LIMIT_S)
+        )
 
     async def warm_up(self, queries: list[Query]) -> None:
         raise PqlabError("the kubernetes backend has no warm-up")
@@ -187,7 +223,7 @@ class KubernetesTestbed:
     async def measure(self, queries: list[Query], on_progress: Callable[[int], None]) -> None:
         clients = self._clients[: len(queries)]
         done = dict.fromkeys(clients, 0)
-        options = processes.client_options(self._settings, CONTROL, clients=len(clients))
+        options = processes.client_options(self._settings, CONTROL, self._settling(), clients=len(clients))
         options += CLIENT_METRICS * self._metrics
         rate = self._settings.workload.queries_per_second
 
@@ -212,10 +248,15 @@ class KubernetesTestbed:
         await self._phase(loss=True, record=True)
         self._started_ns, self._drops_before = await self._resolver_time_ns(), await self._socket_drops()
         self._reassembled_before = await self._reassembled()
-        limit_s = STEP_LIMIT_S + len(queries) * (1 + self._settings.workload.timeout_us / 1e6)
+        hosts = [role for role in self._roles if role not in self._clients]
+        await self._release.guard(together(*map(self._watch_waits, hosts)), "reading counters")
+        limit_s = STEP_LIMIT_S + processes.workload_limit_s(self._settings, queries)
         asking = together(*(ask(index, role) for index, role in enumerate(clients)))
         self._client_stats = await self._release.guard(asking, "the workload", limit_s)
         self._answered_ns = await self._resolver_time_ns()
+        reading = together(*(self._shells[role].events("waits") for role in hosts))
+        for [said] in await self._release.guard(reading, "reading counters"):
+            self._waits |= said["processes"]
         await asyncio.sleep(processes.trailing_s(self._blueprint))
         await self._drain()
         self._ended_ns = await self._resolver_time_ns()
@@ -228,8 +269,7 @@ class KubernetesTestbed:
             said = next((event for event in events if event["event"] == "stats"), None)
             if said is None and daemon not in ("server", "client"):
                 raise PqlabError(f"the {role} pod's {daemon} ended without its statistics")
-            name = daemon if daemon == role else f"{role}-{daemon}"
-            stats[name] = (said or {}) | {"throttled_us": stopped["throttled_us"]}
+            stats[_process_name(role, daemon)] = (said or {}) | {"throttled_us": stopped["throttled_us"]}
         return stats
 
     async def _describe_pod(self, role: str) -> dict[str, Any]:
@@ -271,6 +311,7 @@ class KubernetesTestbed:
             [stats.pop(f"{role}-link") for role in self._taps], self._shaper
         )
         stats["client"] |= records.client_stats(self._client_stats)
+        stats["waits"] = {"processes": self._waits}
         stats["kubernetes"] = {"release": self._release.name, "shaper": self._shaper, "pods": pods}
         levels = [zone.plan.level for zone in self._blueprint.zones]
         hosts = {f"{self._release.address(level)}:53": str(level) for level in levels}

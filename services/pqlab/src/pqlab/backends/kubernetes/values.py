@@ -15,7 +15,7 @@ from pqlab.servers.base import ZONE_FILE
 from pqlab.zones.hierarchy import ServedZone
 
 # The names and addresses that the chart's templates use.
-CONTROL = "control.sock"
+CONTROL, LINK = "control.sock", "link.sock"
 _METRICS_PORT = 9153
 # Prometheus takes up to 10 s to find a new pod, and then scrapes it twice.
 CLIENT_METRICS = [f"--metrics=0.0.0.0:{_METRICS_PORT}", "--linger-ms=15000"]
@@ -70,7 +70,12 @@ def plan_release(
     hosts = {zone.plan.level: f"@{zone.plan.level}@:53" for zone in blueprint.zones}
     sidecar = processes.resolver_sidecar_config(blueprint, hosts) | {"exchange_log": "exchanges.jsonl"}
     values = {
-        "runner": {"enabled": True, "preflight": False, "rootAddress": root.addresses[0]},
+        "runner": {
+            "enabled": True,
+            "preflight": False,
+            "rootAddress": root.addresses[0],
+            "quietUs": processes.quiet_us(blueprint, sees_in_flight=shaper == "builtin"),
+        },
         "labels": _labels(blueprint),
         "algorithmNumbers": settings.algorithm_numbers,
         "serverSidecar": settings.server_sidecar,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pqlab.measure.usage import Operations, ProcessUsage, Usage
+from pqlab.measure.waits import Waits
 
 _CACHE_SIZES = ("cache_entries", "cache_bytes")
 
@@ -28,9 +29,11 @@ class Reading:
         processes = {name: _account(pid) for name, pid in pids.items()}
         return cls(processes, int(stolen_ticks) / os.sysconf("SC_CLK_TCK"), resolver, operations)
 
-    def since(self, earlier: "Reading", client: Mapping[str, Any]) -> Usage:
+    def since(self, earlier: "Reading", client: Mapping[str, Any], waits: Mapping[str, Waits]) -> Usage:
         """`client` is its closing statistics: it has ended, and so it keeps its own account."""
-        processes = {name: _less(now, earlier.processes[name]) for name, now in self.processes.items()}
+        processes = {
+            name: _less(now, earlier.processes[name], waits.get(name)) for name, now in self.processes.items()
+        }
         waited_s = None if client["waited_ns"] is None else client["waited_ns"] / 1e9
         processes["client"] = ProcessUsage(client["cpu_ns"] / 1e9, waited_s, client["memory_bytes"])
         counters = None
@@ -51,8 +54,8 @@ class Reading:
         )
 
 
-def _less(now: ProcessUsage, then: ProcessUsage) -> ProcessUsage:
-    waited_s = None if now.waited_s is None or then.waited_s is None else max(now.waited_s - then.waited_s, 0)
+def _less(now: ProcessUsage, then: ProcessUsage, waits: Waits | None) -> ProcessUsage:
+    waited_s = waits.waited_ns / 1e9 if waits else None
     return ProcessUsage(now.cpu_s - then.cpu_s, waited_s, now.memory_bytes)
 
 
@@ -75,6 +78,5 @@ def _account(pid: int) -> ProcessUsage:
     members = list(family(pid))
     # The identifier that clock_getcpuclockid(3) gives. /proc's own figure counts in ticks of 10 ms.
     cpu_s = sum(time.clock_gettime((~each << 3) | 2) for each in members)
-    waits_ns = [int(line.split()[1]) for each in members for line in _of_threads(each, "schedstat")]
     pages = sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in members)
-    return ProcessUsage(cpu_s, sum(waits_ns) / 1e9 if waits_ns else None, pages * os.sysconf("SC_PAGE_SIZE"))
+    return ProcessUsage(cpu_s, None, pages * os.sysconf("SC_PAGE_SIZE"))

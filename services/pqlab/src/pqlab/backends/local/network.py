@@ -6,31 +6,15 @@ Each link is two veth pairs, with the shaper relaying between their inner ends:
 """
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
 
+from pqlab.backends import sysctls
 from pqlab.backends.contract import Blueprint
 from pqlab.experiment.settings import LinkName
 
 RESOLVER = "resolver"
-# What TCP and IP do must not depend on the machine's own settings.
-PINNED_SYSCTLS = {
-    "ipv4/tcp_congestion_control": "reno",
-    "ipv4/tcp_no_metrics_save": "1",
-    "ipv4/tcp_slow_start_after_idle": "1",
-    "ipv4/tcp_timestamps": "1",
-    "ipv4/tcp_sack": "1",
-    "ipv4/tcp_ecn": "0",
-    "ipv4/tcp_fastopen": "0",
-    "ipv4/tcp_mtu_probing": "0",
-    # Each exchange takes a port, which then rests: 12 s for UDP, and without reuse a minute for TCP.
-    "ipv4/ip_local_port_range": "10000 65535",
-    "ipv4/tcp_tw_reuse": "1",
-    # By default a host sends a peer six ICMP errors and then one a second, which would be all that a count showed.
-    "ipv4/icmp_ratemask": "0",
-    # Datagrams that lost a fragment stay for 30 s. Once they fill the default 4 MiB, no other is reassembled.
-    "ipv4/ipfrag_high_thresh": str(256 << 20),
-}
 _NO_IPV6 = "if [ -e /proc/sys/net/ipv6 ]; then echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6; fi"
 # No link-local addresses, and so no router solicitations.
 _IPV6_SYSCTLS = {
@@ -113,18 +97,21 @@ def setup_script(blueprint: Blueprint) -> str:
         intercepted = (address for zone in blueprint.zones for address in zone.addresses)
         hosts[RESOLVER] += [f"address add {address} dev lo{at_once}" for address in intercepted]
 
-    pinned = PINNED_SYSCTLS | (_IPV6_SYSCTLS if is_ipv6 else {})
+    pinned = sysctls.PINNED | (_IPV6_SYSCTLS if is_ipv6 else {})
     pinned |= _REORDERING_SYSCTLS if any(link.reorder for link in links.values()) else {}
-    sysctls = [_NO_IPV6] * (not is_ipv6) + [
-        f"echo {value} >/proc/sys/net/{key}" for key, value in pinned.items()
-    ]
+    pinning = pin_commands(pinned) if is_ipv6 else [_NO_IPV6, *pin_commands(pinned)]
     lines = ["set -e", _NO_IPV6]
     for host in hosts:
-        lines += [f": >{host}", f"unshare --net={host} {_shell(sysctls)}"]
+        lines += [f": >{host}", f"unshare --net={host} {_shell(pinning)}"]
     lines.append(_batch(hub))
     lines += [f"nsenter --net={host} {_shell([*offloads[host], _batch(hosts[host])])}" for host in hosts]
     lines.append(_until_up([end.interface for name in links for end in ends(blueprint, name)]))
     return "\n".join(lines)
+
+
+def pin_commands(pinned: Mapping[str, str]) -> list[str]:
+    paths = {f"/proc/sys/net/{key}": value for key, value in pinned.items()}
+    return [f"[ ! -e {path} ] || echo {value} >{path}" for path, value in paths.items()]
 
 
 def _until_up(interfaces: list[str]) -> str:

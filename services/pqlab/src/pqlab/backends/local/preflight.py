@@ -6,8 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from pqlab import programs
+from pqlab.backends import sysctls
+from pqlab.backends.local.network import pin_commands
 from pqlab.backends.local.sandbox import UNSHARE, environment
 from pqlab.checks import Check, program_check
+from pqlab.errors import PqlabError
 
 _PACKAGES = {
     "unshare": "util-linux",
@@ -25,9 +28,13 @@ _SWITCHES = {
 }
 
 
-def _refusal(script: str) -> str | None:
+def _in_namespaces(script: str) -> subprocess.CompletedProcess[str]:
     command = [str(programs.require("unshare")), *UNSHARE, "sh", "-ec", script]
-    done = subprocess.run(command, capture_output=True, text=True, env=environment(), check=False)
+    return subprocess.run(command, capture_output=True, text=True, env=environment(), check=False)
+
+
+def _refusal(script: str) -> str | None:
+    done = _in_namespaces(script)
     return done.stderr.strip() or f"status {done.returncode}" if done.returncode else None
 
 
@@ -50,6 +57,16 @@ def checks() -> list[Check]:
     refusal = _refusal("ip link add name near type veth peer name far")
     veth = Check("veth devices", refusal or "available", "sudo modprobe veth" if refusal else None)
     return [*found, Check("user namespaces", "allowed"), veth]
+
+
+@cache
+def host_sysctls() -> dict[str, str]:
+    """As a testbed's host reads them, once they are pinned."""
+    reading = [f'echo "$(cat /proc/sys/net/{key} 2>/dev/null)"' for key in sysctls.RECORDED]
+    done = _in_namespaces("\n".join([*pin_commands(sysctls.PINNED), *reading]))
+    if done.returncode:
+        raise PqlabError(f"cannot pin the kernel's settings in a namespace: {done.stderr.strip()}")
+    return sysctls.recorded(dict(zip(sysctls.RECORDED, done.stdout.splitlines(), strict=True)))
 
 
 @cache

@@ -88,14 +88,20 @@ class Child:
             pass
         return found
 
-    async def ask(self, command: dict[str, object], reply: str) -> None:
+    async def ask(self, command: dict[str, object], reply: str) -> Any:
         assert self.process.stdin
         self.process.stdin.write(json.dumps(command).encode() + b"\n")
-        await self.until(reply)
+        return await self.until(reply)
 
     async def finished(self) -> None:
         if await self.process.wait() != 0:
             raise await self.failure()
+
+    async def output(self) -> str:
+        assert self.process.stdout
+        printed = await self.process.stdout.read()
+        await self.finished()
+        return printed.decode(errors="replace")
 
     def inner_pid(self) -> int:
         pid = self.process.pid

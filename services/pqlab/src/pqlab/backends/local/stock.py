@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from pqlab.servers.base import escaped
 
 SIDECAR_CONTROL = "intercept.sock"
 _READY_LIMIT_MS = 120_000
+_LOOK_EVERY_S = 0.2
 
 
 class StockHost:
@@ -30,6 +32,7 @@ class StockHost:
         self._work_dir = scratch / "resolver-files"
         self._coming: Iterator[Query] = iter(())
         self._asked: set[tuple[str, str]] = set()
+        self._settled_at = time.monotonic()
         self._control: asyncio.Server | None = None
 
     async def start(self, address: str, control: str) -> None:
@@ -53,7 +56,7 @@ class StockHost:
         self._control = await asyncio.start_unix_server(self._serve, self._scratch / control)
 
     def expect(self, queries: Sequence[Query]) -> None:
-        """The client sends one command before each of these."""
+        """The client sends one flush before each of these."""
         self._coming = iter(queries)
 
     def close(self) -> None:
@@ -64,10 +67,31 @@ class StockHost:
         with contextlib.closing(writer), contextlib.suppress(ConnectionError):
             while line := await reader.readline():
                 try:
-                    await self._forget(everything=line == b"flush all\n")
+                    if line == b"settle\n":
+                        await self._settle()
+                    elif line == b"abandon\n":
+                        for command in self._resolver.abandon(self._work_dir):
+                            await self._run(command)
+                    else:
+                        await self._forget(everything=line == b"flush all\n")
                     writer.write(b"ok\n")
                 except (PqlabError, OSError) as error:
                     writer.write(f"{error}\n".encode())
+
+    async def _settle(self) -> None:
+        """Asking the resolver takes a process, so it is asked only if the client can have timed out."""
+        if time.monotonic() - self._settled_at >= self._blueprint.settings.workload.timeout_us / 1e6:
+            while await self._is_resolving():
+                await asyncio.sleep(_LOOK_EVERY_S)
+        if self._blueprint.settings.has_resolver_sidecar:
+            await ask_socket(self._scratch / SIDECAR_CONTROL, "settle")
+        self._settled_at = time.monotonic()
+
+    async def _is_resolving(self) -> bool:
+        asking = await self._sandbox.spawn(
+            "resolver-control", RESOLVER, self._resolver.status(self._work_dir)
+        )
+        return self._resolver.is_resolving(await asking.output())
 
     async def _forget(self, *, everything: bool) -> None:
         """Neither resolver can drop its answers and keep its keys, so it drops the one that is asked for next."""

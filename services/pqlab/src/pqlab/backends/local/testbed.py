@@ -26,6 +26,7 @@ from pqlab.measure.calibration import LossProbe, PathProbe
 from pqlab.measure.records import Observations
 from pqlab.measure.stock import write_exchange_log
 from pqlab.measure.usage import Usage
+from pqlab.measure.waits import waits_in
 from pqlab.servers import SERVERS
 from pqlab.tasks import together
 from pqlab.zones.hierarchy import ServedZone
@@ -34,7 +35,8 @@ from pqlab.zones.hierarchy import ServedZone
 _START_LIMIT_S = 1800
 _STEP_LIMIT_S = 120
 _SHAPER_PACKETS_PER_S = 100_000
-_CHANNEL, _CONTROL = "sidecar.sock", "control.sock"
+_CHANNEL, _CONTROL, _LINK = "sidecar.sock", "control.sock", "link.sock"
+_SETTLING = [f"--settle={_CONTROL}", f"--settle={_LINK}"]
 
 
 class LocalBackend:
@@ -78,6 +80,7 @@ class LocalTestbed:
         self._stock = StockHost(blueprint, self._sandbox, self._scratch) if self._settings.is_stock else None
         self._daemons: dict[str, Child] = {}
         self._client_stats: Any = None
+        self._waits: Any = None
         self._usage: Usage | None = None
         self._started_ns = self._ended_ns = 0
         self._drops_before = self._reassembled_before = 0
@@ -116,6 +119,7 @@ class LocalTestbed:
             "pcap": pcap,
             "links": links,
             "payload_heads": not self._settings.has_resolver_sidecar,
+            "settle": {"socket": _LINK, "quiet_us": processes.quiet_us(self._blueprint)},
         }
         await self._daemon("shaper", None, "link", self._config("link.json", config))
 
@@ -155,6 +159,7 @@ class LocalTestbed:
             f"--server={endpoint(address, port)}",
             *(f"--zone={each.plan.origin}" for each in (zone, *zone.siblings)),
             f"--timeout-ms={_START_LIMIT_S * 1000}",
+            *SERVERS[settings.server].wait_options(self._folder / "logs" / f"{level}-server.log"),
         ]
         waiting = await self._sandbox.spawn(
             f"{level}-wait", level, self._pqdns("wait", *options), events=False
@@ -218,9 +223,9 @@ class LocalTestbed:
 
     async def prime(self, queries: list[Query]) -> None:
         await self._phase(loss=False)
-        options = priming_options(_CONTROL)
+        options = priming_options(_CONTROL, _SETTLING)
         client = await self._client("priming", queries, self._folder / "priming.jsonl", options)
-        limit_s = _STEP_LIMIT_S + len(queries) * PRIMING_TIMEOUT_S
+        limit_s = _STEP_LIMIT_S + len(queries) * (PRIMING_TIMEOUT_S + processes.SETTLE_LIMIT_S)
         await self._sandbox.watching(client.until("stats"), "priming", limit_s)
         await self._control("flush answers", "flushing the resolver")
 
@@ -232,23 +237,30 @@ class LocalTestbed:
             ask_socket(self._scratch / _CONTROL, command), doing, _STEP_LIMIT_S
         )
 
+    def _pids(self) -> dict[str, int]:
+        return {name: child.inner_pid() for name, child in self._sandbox.daemons.items() if name != "echo"}
+
+    async def _watch_waits(self) -> Child:
+        watched = (f"{name}={pid}" for name, pid in self._pids().items())
+        command = self._pqdns("waits", *processes.waits_options(self._settings), *watched)
+        watch = await self._sandbox.spawn("waits", None, command)
+        await self._sandbox.watching(watch.until("ready"), "reading counters", _STEP_LIMIT_S)
+        return watch
+
     async def _reading(self) -> Reading:
         stats = await self._control("stats", "reading counters")
-        pids = {name: child.inner_pid() for name, child in self._sandbox.daemons.items() if name != "echo"}
         sidecars = {name: child for name, child in self._daemons.items() if name.endswith("-sidecar")}
         asking = together(*(child.operations() for child in sidecars.values()))
         counts = await self._sandbox.watching(asking, "reading counters", _STEP_LIMIT_S)
         return Reading.take(
-            pids, json.loads(stats) if stats else None, dict(zip(sidecars, counts, strict=True))
+            self._pids(), json.loads(stats) if stats else None, dict(zip(sidecars, counts, strict=True))
         )
 
     async def _workload(self, name: str, queries: list[Query], output: Path) -> tuple[Child, float]:
         """The client, and how many seconds it may take."""
-        workload = self._settings.workload
-        options = [*processes.client_options(self._settings, _CONTROL), f"--clients={workload.clients}"]
-        limit_s = (
-            _STEP_LIMIT_S + len(queries) * (1 + workload.timeout_us / 1e6) + (queries[-1].at_us or 0) / 1e6
-        )
+        options = processes.client_options(self._settings, _CONTROL, _SETTLING)
+        options.append(f"--clients={self._settings.workload.clients}")
+        limit_s = _STEP_LIMIT_S + processes.workload_limit_s(self._settings, queries)
         return await self._client(name, queries, output, options), limit_s
 
     async def warm_up(self, queries: list[Query]) -> None:
@@ -269,18 +281,20 @@ class LocalTestbed:
         self._reassembled_before = self._reassembled()
         before = await self._reading()
         self._sandbox.watch_workers()
+        watch = await self._watch_waits()
         client, limit_s = await self._workload("workload", queries, self._folder / "answers.jsonl")
 
         async def follow() -> Any:
             while (event := await client.event())["event"] != "stats":
                 on_progress(event["done"])
+            self._waits = await watch.ask({}, "stats")
             await asyncio.sleep(processes.trailing_s(self._blueprint))
             await self._daemons["shaper"].ask({"command": "drain"}, "drained")
             return event
 
         self._client_stats = await self._sandbox.watching(follow(), "the workload", limit_s)
         self._ended_ns = time.time_ns()
-        self._usage = (await self._reading()).since(before, self._client_stats)
+        self._usage = (await self._reading()).since(before, self._client_stats, waits_in(self._waits))
 
     def _socket_drops(self) -> int:
         daemons = self._sandbox.daemons
@@ -295,7 +309,7 @@ class LocalTestbed:
         drops = self._socket_drops() - self._drops_before
         reassembled = self._reassembled() - self._reassembled_before
         self._sandbox.stop_watching()
-        stats = {"client": self._client_stats}
+        stats = {"client": self._client_stats, "waits": self._waits}
         # The shaper first, so that it records no packet of the teardown; the resolver before its sidecar.
         for name in sorted(self._daemons, key=lambda name: (name != "shaper", name)):
             stats[name] = await self._sandbox.watching(
