@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pqlab.results.intervals import changes, figures_of
+from pqlab.results.changes import changes
+from pqlab.results.intervals import figures_of
 from pqlab.results.statistics import tally_columns
 from pqlab.service.access.policy import Policy
 

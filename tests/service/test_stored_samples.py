@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 
 from pqlab.measure.samples import Sample
 from pqlab.results.intervals import figures_of
-from pqlab.results.statistics import Tally, stored_totals, tally_columns
+from pqlab.results.statistics import stored_totals, summary_of, tally_columns
 from pqlab.store.samples import FILE, SCHEMA, columns_of, read_samples, table_of
 
 LATER = [field.name for field in fields(Sample) if field.default is None]
@@ -24,7 +24,8 @@ def test_older_samples_and_totals_read_as_missing(tmp_path):
     imported = figures_of([counted])
     assert (imported.survival.outcome, imported.survival.reasons) == ("falls back", [])
     assert imported.metrics["blocked_packets_per_query"].value is None
+    assert imported.metrics["unproved_amplification"].value is None
 
     totals = {name: total for name, total in counted.totals.items() if name not in ("fell_back", "repeated")}
-    stored = figures_of([Tally(stored_totals(totals), counted.latencies_ms)] * 2)
-    assert (stored.survival, stored.metrics["retransmitted_share"].value, stored.secure) == (None, None, 4)
+    stored = summary_of(stored_totals(totals), 1.0, 1.0, None)
+    assert (stored.retransmitted_share, stored.unproved_amplification, stored.secure) == (None, None, 2)

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from pqlab.measure.outcome import Status
 from pqlab.results.cells import CellResult
 from pqlab.results.statistics import NoFigure, Summary, show_figure
 
@@ -20,6 +21,7 @@ _HEADINGS = [
     "bytes\nout/in",
     "used",
 ]
+_BUSY = "This machine was too busy for some trials: stop other programs and run again, or raise measurement.tolerance."
 _NO_FIGURE = {NoFigure.AMONG_FAILURES: "failed", NoFigure.TOO_FEW: "too few"}
 
 
@@ -81,6 +83,8 @@ def print_missing(results: list[CellResult]) -> None:
         for result in results
         for (status, reason), numbers in _grouped(result).items()
     ]
+    if any(outcome.status is Status.INVALID for result in results for outcome in result.missing):
+        lines += ["", _BUSY]
     if lines:
         _console().print("\n".join(["", *lines]))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pqlab.kinds.layout import MISSING, REPETITIONS, figure, mean_column, repetitions, words
 from pqlab.kinds.matrix_layout import Shown, bar_chart, label_columns, label_entries, leaf_algorithm
 from pqlab.results.figures import Estimate
+from pqlab.results.ranks import NEGLIGIBLE, ranks, span_of
 from pqlab.results.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
 from pqlab.results.statistics import show_figure
 
@@ -15,15 +16,14 @@ _CRITERIA = {
     "latency": Shown("latency_p50_ms", "Median latency (ms)"),
     "bytes": Shown("upstream_bytes", "Bytes"),
     "cpu": Shown("total_cpu_ms", "CPU (ms)"),
-    "amplification": Shown("amplification", "Amplification"),
+    "amplification": Shown("unproved_amplification", "Unproved amplification"),
 }
-# Figures this near each other share a rank, however small their intervals.
-_NEGLIGIBLE = 0.02
 _NOTE = (
     "Per query, with the 95% interval across n repetitions where it shows. Bytes are both ways between resolver and "
-    "servers; CPU is that of resolver, servers and sidecars. A rank is one more than the number of approaches that "
-    f"are lower by over {_NEGLIGIBLE:.0%} and by more than both intervals. One that fell back, or gave an "
-    "answer that was not secure, has none."
+    "servers; CPU is that of resolver, servers and sidecars. Amplification counts only what goes to an address that "
+    "no handshake or cookie has proved. A rank is one more than the number of approaches that are lower by over "
+    f"{NEGLIGIBLE:.0%} and by more than both intervals. What cannot be told apart shares a rank, as CPU does with "
+    "one repetition. One that fell back, or gave an answer that was not secure, has none."
 )
 
 
@@ -50,27 +50,6 @@ def ranking_report(every: Sequence[ReportedCell]) -> Report:
     return Report(tables=[table], charts=[chart.model_copy(update={"logarithmic": True}) for chart in charts])
 
 
-def ranks(estimates: Sequence[Estimate | None]) -> list[int | None]:
-    """Lower is better. None for one that has no figure, or takes no part."""
-    spans = [
-        (
-            each.value,
-            each.value if each.low is None else each.low,
-            each.value if each.high is None else each.high,
-        )
-        if each and each.value is not None
-        else None
-        for each in estimates
-    ]
-    known = [span for span in spans if span]
-    return [
-        1 + sum(high < span[1] and value < span[0] * (1 - _NEGLIGIBLE) for value, _, high in known)
-        if span
-        else None
-        for span in spans
-    ]
-
-
 def _secure_share(cell: ReportedCell) -> float | None:
     return cell.figures.secure / cell.figures.queries if cell.figures and cell.figures.queries else None
 
@@ -84,7 +63,7 @@ def _takes_part(cell: ReportedCell) -> bool:
 def _rows(rivals: Sequence[ReportedCell]) -> list[list[ReportEntry]]:
     """In order of their ranks, latency's first."""
     by_criterion = [
-        ranks([shown.of(cell) if _takes_part(cell) else None for cell in rivals])
+        ranks([span_of(cell, shown.id) if _takes_part(cell) else None for cell in rivals])
         for shown in _CRITERIA.values()
     ]
     placed = sorted(
@@ -97,8 +76,9 @@ def _rows(rivals: Sequence[ReportedCell]) -> list[list[ReportEntry]]:
         secure = figure(share, lambda value: f"{show_figure(value * 100)}%")
         secure.tone = None if share in (1, None) else "bad"
         row = [*label_entries(cell), words(leaf_algorithm(cell)), repetitions(cell), secure]
-        for shown, rank in zip(_CRITERIA.values(), own, strict=True):
-            place = ReportEntry(text=str(rank or MISSING), value=rank, tone="good" if rank == 1 else None)
+        for shown, rank, every in zip(_CRITERIA.values(), own, by_criterion, strict=True):
+            wins = rank == 1 and any(other and other > 1 for other in every)
+            place = ReportEntry(text=str(rank or MISSING), value=rank, tone="good" if wins else None)
             row += [_with_interval(shown.of(cell)), place]
         rows.append(row)
     return rows

@@ -30,7 +30,9 @@ class CellResult:
             return None
         tallies = [tally(outcome.samples) for outcome in self.measured if outcome.samples]
         readings = [outcome.readings for outcome in self.measured]
-        return trial_figures(kind_of(self.cell.kind).readings, readings, tallies)
+        return trial_figures(
+            kind_of(self.cell.kind).readings, readings, tallies, flat_settings(self.cell.settings)
+        )
 
     @property
     def labels(self) -> dict[str, str]:

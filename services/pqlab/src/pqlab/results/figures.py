@@ -12,12 +12,14 @@ from pqlab.results.survival import Survival
 class NoInterval(StrEnum):
     ONE_REPETITION = "one repetition"
     NOT_IN_EVERY_RESAMPLE = "not a number in every resample"
+    TOO_FEW = "too few queries"
+    RARE = "too few queries for so rare an event"
 
 
 class Estimate(BaseModel):
     value: float | None
     no_value: NoFigure | None = Field(description="Why a percentile is null.")
-    low: float | None = Field(description="The 95% interval across repetitions.")
+    low: float | None = Field(description="The 95% interval.")
     high: float | None
     standard_error: float | None
     no_interval: NoInterval | None = Field(description="Why a value has no interval.")

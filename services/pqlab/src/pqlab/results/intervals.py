@@ -1,45 +1,69 @@
-"""Figures with their noise, and changes between them.
+"""Figures with their 95% intervals.
 
-Queries of one trial share a testbed, so they are not independent: what is resampled is whole repetitions.
-With the few repetitions that people run, the bootstrap's own percentiles cover far less than they claim
-(three give at most the range of three values). So the bootstrap gives the standard error, and Student's t the width.
+An interval holds two others. One is across repetitions: the bootstrap gives the standard error and Student's t
+the width, since the bootstrap's own percentiles cover far less than they claim with few repetitions. The other
+takes the queries as independent draws.
 """
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pqlab.results.figures import Change, Estimate, Figures, NoInterval, Verdict
-from pqlab.results.metrics import METRICS, Measure, Readings
-from pqlab.results.statistics import SECURITIES, Floats, NoFigure, Tally, percentiles, pool, ratio
+from pqlab.results.bootstrap import standard_errors
+from pqlab.results.chance import ENOUGH_EVENTS, Chance, chance_in, path_floor_ms
+from pqlab.results.figures import Estimate, Figures, NoInterval
+from pqlab.results.metrics import METRICS, Measure, Metric, Readings
+from pqlab.results.query_noise import UPPER_TAIL, Bounds, mean_bounds, percentile_bounds, share_bounds
+from pqlab.results.statistics import SECURITIES, NoFigure, Tally, metric_value, percentiles, pool
 from pqlab.results.survival import survival_of
 
-_UPPER_TAIL = 0.975
-_RESAMPLES = 999
 # Sums of equal numbers differ in their last bits.
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 
-def figures_of(repetitions: Sequence[Tally]) -> Figures:
+def trial_figures(
+    measures: Mapping[str, Measure],
+    readings: Sequence[Readings],
+    tallies: Sequence[Tally],
+    settings: Mapping[str, str],
+) -> Figures:
+    """Of one trial, or of a cell's repetitions. A reading that any of them lacks has no mean."""
+    figures, chance = Figures.without_queries(len(readings)), Chance.NONE
+    if tallies:
+        counts = (sum(each.totals[name] for each in tallies) for name in ("queries", "upstream_exchanges"))
+        chance = chance_in(settings, next(counts), next(counts), len(tallies))
+        figures = figures_of(tallies, chance, path_floor_ms(settings))
+    for id_, measure in measures.items():
+        values = [value for each in readings if (value := each.get(id_)) is not None]
+        mean = mean_of(values if len(values) == len(readings) else [], share=measure.unit == "share")
+        # Repetitions that agree exactly may all have missed what chance does to this reading.
+        unseen = chance is Chance.RARE or (chance is Chance.COMMON and not mean.standard_error)
+        figures.metrics[id_] = _bare(mean.value, NoInterval.RARE) if unseen and not mean.no_interval else mean
+    return figures
+
+
+def figures_of(repetitions: Sequence[Tally], chance: Chance = Chance.NONE, floor_ms: float = 0) -> Figures:
     """The same repetitions in the same order always give the same figures."""
-    pooled = pool(repetitions)
+    pooled, count = pool(repetitions), len(repetitions)
     totals, latencies = pooled.totals, pooled.latencies_ms
     quantiles = percentiles(latencies, int(totals["queries"]), range(1, 100))
-    errors = _standard_errors(repetitions) if len(repetitions) > 1 else {}
+    errors = standard_errors(repetitions) if count > 1 else {}
+    quickest_ms = max(floor_ms, _quickest_ms(repetitions))
     metrics = {}
     for id_, metric in METRICS.items():
-        formula = metric.formula
-        value = quantiles[formula - 1] if isinstance(formula, int) else ratio(totals, *formula)
-        error, share = errors.get(id_), metric.unit == "share"
-        if share and isinstance(value, float) and not isinstance(formula, int) and _is_rounding(error, value):
-            # Small counts agree by chance, so they get the error of independent queries.
-            error = math.sqrt(max(value * (1 - value), 0) / totals[formula[1]])
-        metrics[id_] = _estimate(value, error, len(repetitions), share=share)
+        value = (
+            quantiles[metric.formula - 1] if isinstance(metric.formula, int) else metric_value(metric, totals)
+        )
+        if count == 1 or not isinstance(value, float):
+            metrics[id_] = _bare(value, NoInterval.ONE_REPETITION)
+        elif isinstance(drawn := _as_draws(metric, value, repetitions, pooled, chance), NoInterval):
+            metrics[id_] = _bare(value, drawn)
+        else:
+            least = quickest_ms if id_.startswith("latency_") else 0
+            metrics[id_] = _estimate(value, errors[id_], count, drawn, least, share=metric.unit == "share")
     return Figures(
-        repetitions=len(repetitions),
+        repetitions=count,
         **{name: int(totals[name]) for name in ("queries", *SECURITIES)},
         metrics=metrics,
         latency_quantiles_ms=[value if isinstance(value, float) else None for value in quantiles],
@@ -51,138 +75,69 @@ def figures_of(repetitions: Sequence[Tally]) -> Figures:
 
 def mean_of(values: Sequence[float], *, share: bool = False) -> Estimate:
     """Of one reading per repetition. The standard error is the sample's deviation over the root of its size."""
-    error = float(np.std(values, ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
-    return _estimate(math.fsum(values) / len(values) if values else None, error, len(values), share=share)
+    if len(values) < 2:
+        return _bare(float(values[0]) if values else None, NoInterval.ONE_REPETITION)
+    value, error = math.fsum(values) / len(values), float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return _estimate(value, error, len(values), Bounds(value, value, 0), 0, share=share)
 
 
-def trial_figures(
-    measures: Mapping[str, Measure], readings: Sequence[Readings], tallies: Sequence[Tally]
-) -> Figures:
-    """Of one trial, or of a cell's repetitions. A reading that any of them lacks has no mean."""
-    figures = figures_of(tallies) if tallies else Figures.without_queries(len(readings))
-    for id_, measure in measures.items():
-        values = [value for each in readings if (value := each.get(id_)) is not None]
-        figures.metrics[id_] = mean_of(values * (len(values) == len(readings)), share=measure.unit == "share")
-    return figures
-
-
-def _is_rounding(error: float | None, value: float) -> bool:
-    return error is not None and error <= value * _ROUNDING
-
-
-def _student(degrees_of_freedom: float) -> float:
-    # SciPy is imported late here and below: it takes a second, and one repetition needs none of it.
+def student(degrees_of_freedom: float) -> float:
+    # SciPy is always imported late: it takes a second, and one repetition needs none of it.
     from scipy.special import stdtrit
 
-    return float(stdtrit(degrees_of_freedom, _UPPER_TAIL))
+    return float(stdtrit(degrees_of_freedom, UPPER_TAIL))
 
 
-def _estimate(value: float | NoFigure | None, error: float | None, count: int, *, share: bool) -> Estimate:
-    bare = Estimate(value=None, no_value=None, low=None, high=None, standard_error=None, no_interval=None)
-    if value is None or isinstance(value, NoFigure):
-        return bare.model_copy(update={"no_value": value})
-    if error is None or not math.isfinite(error):
-        why = NoInterval.ONE_REPETITION if count == 1 else NoInterval.NOT_IN_EVERY_RESAMPLE
-        return bare.model_copy(update={"value": value, "no_interval": why})
-    error = 0.0 if _is_rounding(error, value) else error
-    margin = _student(count - 1) * error
-    high = min(value + margin, 1.0) if share else value + margin
-    return bare.model_copy(
-        update={"value": value, "low": max(value - margin, 0.0), "high": high, "standard_error": error}
-    )
+def _as_draws(
+    metric: Metric, value: float, repetitions: Sequence[Tally], pooled: Tally, chance: Chance
+) -> Bounds | NoInterval:
+    """Shares and percentiles have exact bounds. A mean's rest on having seen what its rare events cost."""
+    if isinstance(metric.formula, int):
+        bounds = percentile_bounds(pooled.latencies_ms, int(pooled.totals["queries"]), metric.formula)
+        return bounds or NoInterval.TOO_FEW
+    part, whole = (pooled.totals[name] for name in metric.formula)
+    if metric.unit == "share":
+        return share_bounds(part, whole)
+    if chance is Chance.RARE:
+        return NoInterval.RARE
+    if chance is Chance.NONE or not whole:
+        return Bounds(value, value, 0)
+    if whole < ENOUGH_EVENTS:
+        return NoInterval.TOO_FEW
+    spreads = [each.spreads[metric.id] for each in repetitions]
+    return mean_bounds(spreads, value, whole, counts_events=metric.unit == "count")
 
 
-def _standard_errors(repetitions: Sequence[Tally]) -> dict[str, float]:
-    from scipy.stats import bootstrap
-
-    count, ranks = len(repetitions), _Ranks(repetitions)
-    totals = {name: np.array([each.totals[name] for each in repetitions]) for name in repetitions[0].totals}
-
-    def statistic(drawn: NDArray[np.int64], axis: int) -> Floats:
-        rows = np.atleast_2d(drawn)
-        weights = np.zeros((len(rows), count))
-        np.add.at(weights, (np.arange(len(rows))[:, None], rows), 1)
-        values = [
-            ranks.percentile(weights, weights @ totals["queries"], metric.formula)
-            if isinstance(metric.formula, int)
-            else (weights @ totals[metric.formula[0]]) / (weights @ totals[metric.formula[1]])
-            for metric in METRICS.values()
-        ]
-        return np.array(values).reshape(len(METRICS), *drawn.shape[:-1])
-
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        # A resample without a number makes its metric's error NaN, which `_estimate` reports.
-        warnings.simplefilter("ignore")
-        found = bootstrap((np.arange(count),), statistic, n_resamples=_RESAMPLES, method="percentile", rng=0)
-    # Resampling n values sees (n - 1) / n of their variance.
-    return dict(zip(METRICS, map(float, found.standard_error * math.sqrt(count / (count - 1))), strict=True))
+def _quickest_ms(repetitions: Sequence[Tally]) -> float:
+    """No latency figure lies below a repetition's quickest answer, and so none below that one's interval."""
+    each = [float(tally.latencies_ms.min()) for tally in repetitions if len(tally.latencies_ms)]
+    return min([mean_of(each).low or 0, *each])
 
 
-class _Ranks:
-    """Percentiles of pools that hold each repetition any number of times, without building the pools."""
-
-    def __init__(self, repetitions: Sequence[Tally]) -> None:
-        self._each = [np.sort(each.latencies_ms) for each in repetitions]
-        self._all = np.append(np.unique(np.concatenate(self._each)), np.inf)
-
-    def percentile(self, weights: Floats, queries: Floats, percent: int) -> Floats:
-        """A binary search, per row of weights, for the least latency with enough queries at or below it."""
-        rank = np.ceil(queries * percent / 100)
-        low, high = np.zeros(len(weights), dtype=int), np.full(len(weights), len(self._all) - 1)
-        while (low < high).any():
-            middle = (low + high) // 2
-            below = np.array([each.searchsorted(self._all[middle], side="right") for each in self._each])
-            enough = (below.T * weights).sum(axis=1) >= rank
-            low, high = np.where(enough, low, np.minimum(middle + 1, high)), np.where(enough, middle, high)
-        return np.asarray(self._all[high])
-
-
-def changes(figures: Figures, baseline: Figures) -> dict[str, Change]:
-    found = {
-        id_: _change(estimate, figures.repetitions, baseline.metrics[id_], baseline.repetitions)
-        for id_, estimate in figures.metrics.items()
-        if id_ in baseline.metrics
-    }
-    return {id_: change for id_, change in found.items() if change}
-
-
-def _margin(error: float, count: int, other_error: float, other_count: int) -> float:
-    """Welch's, for the difference of two independent estimates."""
-    if not (variance := error**2 + other_error**2):
-        return 0.0
-    freedom = 1 / (
-        (error**2 / variance) ** 2 / (count - 1) + (other_error**2 / variance) ** 2 / (other_count - 1)
-    )
-    return _student(freedom) * math.sqrt(variance)
-
-
-def _change(this: Estimate, count: int, base: Estimate, base_count: int) -> Change | None:
-    if this.value is None or base.value is None:
-        return None
-    difference = this.value - base.value
-    difference = difference if abs(difference) > base.value * _ROUNDING else 0.0
-    change = Change(
-        difference=difference,
+def _bare(value: float | NoFigure | None, why: NoInterval) -> Estimate:
+    return Estimate(
+        value=None if isinstance(value, NoFigure) else value,
+        no_value=value if isinstance(value, NoFigure) else None,
         low=None,
         high=None,
-        relative=difference / base.value if base.value else None,
-        relative_low=None,
-        relative_high=None,
-        verdict=Verdict.UNKNOWN,
-        no_interval=this.no_interval or base.no_interval,
+        standard_error=None,
+        no_interval=why if isinstance(value, float) else None,
     )
-    if this.standard_error is None or base.standard_error is None:
-        return change
-    margin = _margin(this.standard_error, count, base.standard_error, base_count)
-    change.low, change.high = difference - margin, difference + margin
-    change.verdict = (
-        Verdict.HIGHER if change.low > 0 else Verdict.LOWER if change.high < 0 else Verdict.WITHIN_NOISE
+
+
+def _estimate(
+    value: float, error: float, count: int, drawn: Bounds, least: float, *, share: bool
+) -> Estimate:
+    if not math.isfinite(error + drawn.high):
+        return _bare(value, NoInterval.NOT_IN_EVERY_RESAMPLE)
+    error = error if error > value * ROUNDING else 0.0
+    margin = student(count - 1) * error
+    high = max(value + margin, drawn.high)
+    return Estimate(
+        value=value,
+        no_value=None,
+        low=min(value, max(min(value - margin, drawn.low), least)),
+        high=min(high, 1.0) if share else high,
+        standard_error=max(error, drawn.standard_error),
+        no_interval=None,
     )
-    # A ratio has no bounded interval while its divisor's reaches zero.
-    if change.relative is not None and base.low:
-        # The delta method: the baseline's error weighs as much as the ratio.
-        scaled = base.standard_error * this.value / base.value
-        margin = _margin(this.standard_error, count, scaled, base_count) / base.value
-        change.relative_low = max(change.relative - margin, -1.0)
-        change.relative_high = change.relative + margin
-    return change

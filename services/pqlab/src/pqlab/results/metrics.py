@@ -39,6 +39,8 @@ class Metric(Measure):
 
     # A percentile of latency, or the names of two totals of a `Tally`: the first over the second.
     formula: int | tuple[str, str]
+    # Whether 0 over 0 is 0, and not a missing figure.
+    nothing_is_zero: bool = field(default=False, kw_only=True)
 
 
 def by_id(*measures: Measure) -> dict[str, Measure]:
@@ -64,6 +66,13 @@ METRICS = {
         _per_query("upstream_rx_bytes", "Bytes received", "bytes"),
         _per_query("upstream_bytes", "Bytes both ways", "bytes"),
         Metric("amplification", "Amplification", "ratio", ("upstream_rx_bytes", "upstream_tx_bytes")),
+        Metric(
+            "unproved_amplification",
+            "Amplification to an unproved address",
+            "ratio",
+            ("unproved_rx_bytes", "unproved_tx_bytes"),
+            nothing_is_zero=True,
+        ),
         Metric(
             "delivery_used_share",
             "Answers that came by the delivery",

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pqlab.measure.samples import Sample
-from pqlab.results.metrics import METRICS
+from pqlab.results.metrics import METRICS, Metric
+from pqlab.results.query_noise import Spread
 from pqlab.results.survival import Reasons, Survival, survival_of
 
 Floats = NDArray[np.float64]
@@ -28,6 +29,8 @@ _SUMMED = (
     "lost_packets",
     "blocked_packets",
     "icmp_errors",
+    "unproved_tx_bytes",
+    "unproved_rx_bytes",
 )
 # Totals that a run stored by an earlier version lacks.
 _LATER_TOTALS = (
@@ -38,8 +41,11 @@ _LATER_TOTALS = (
     "failure_ms",
     "icmp_errors",
     "upstream_bytes",
+    "unproved_tx_bytes",
+    "unproved_rx_bytes",
 )
-REASON_COLUMNS = ["outcome", "outcome_reason"]
+_REASON_COLUMNS = ("outcome", "outcome_reason")
+TALLIED_COLUMNS = [*_SUMMED, *_REASON_COLUMNS, "security", "latency_ms", "upstream_round_trips"]
 SECURITIES = ("secure", "insecure", "bogus", "failed")
 
 
@@ -74,7 +80,9 @@ class Tally:
     totals: Mapping[str, float]
     # Of answered queries.
     latencies_ms: Floats
-    reasons: Reasons = field(default_factory=Counter)
+    reasons: Reasons
+    # By metric. A pool has none.
+    spreads: Mapping[str, Spread] = field(default_factory=dict)
 
 
 def stored_totals(totals: Mapping[str, float | None]) -> dict[str, float]:
@@ -83,8 +91,8 @@ def stored_totals(totals: Mapping[str, float | None]) -> dict[str, float]:
     return dict.fromkeys([*totals, *_LATER_TOTALS], np.nan) | known
 
 
-def reasons_in(column: Callable[[str], ArrayLike]) -> Reasons:
-    pairs = zip(*(np.asarray(column(name)).tolist() for name in REASON_COLUMNS), strict=True)
+def _reasons(column: Callable[[str], ArrayLike]) -> Reasons:
+    pairs = zip(*(np.asarray(column(name)).tolist() for name in _REASON_COLUMNS), strict=True)
     return Counter(pair for pair in pairs if all(pair))
 
 
@@ -95,45 +103,45 @@ def ranked_latencies(column: Callable[[str], ArrayLike]) -> Floats:
     return np.where(answered & ~np.isnan(latencies), latencies, np.inf)
 
 
-def answered_latencies(column: Callable[[str], ArrayLike]) -> Floats:
-    ranked = ranked_latencies(column)
-    return ranked[np.isfinite(ranked)]
-
-
 def tally_columns(column: Callable[[str], ArrayLike]) -> Tally:
     """`column` gives one field of every sample."""
-    security, latencies = np.asarray(column("security")), answered_latencies(column)
-    round_trips = np.asarray(column("upstream_round_trips"), dtype=float)
-    totals = {name: float(np.sum(np.asarray(column(name), dtype=float))) for name in _SUMMED}
-    totals |= {name: float(np.sum(security == name)) for name in SECURITIES}
-    totals |= {
-        "queries": len(security),
-        "unanswered": totals["bogus"] + totals["failed"],
-        "upstream_bytes": totals["upstream_tx_bytes"] + totals["upstream_rx_bytes"],
-        "timed": len(latencies),
-        "latency_ms": float(latencies.sum()),
-        "chained": float(np.sum(~np.isnan(round_trips))),
-        "upstream_round_trips": float(np.nansum(round_trips)),
+    ranked = ranked_latencies(column)
+    answered = np.isfinite(ranked)
+    each = _per_query(column, answered)
+    spreads = {
+        id_: Spread.of(*(each[name] for name in metric.formula))
+        for id_, metric in METRICS.items()
+        if isinstance(metric.formula, tuple)
     }
-    return Tally(totals | _trouble(column), latencies, reasons_in(column))
+    totals = {name: float(values.sum()) for name, values in each.items()}
+    return Tally(totals, ranked[answered], _reasons(column), spreads)
 
 
-def _trouble(column: Callable[[str], ArrayLike]) -> dict[str, float]:
+def _per_query(column: Callable[[str], ArrayLike], answered: NDArray[np.bool_]) -> dict[str, Floats]:
+    """What each query adds to each total."""
+
     def numbers(name: str) -> Floats:
         return np.asarray(column(name), dtype=float)
 
-    unanswered = ~np.isfinite(ranked_latencies(column))
-    times_ms, repeats = (
-        numbers("latency_ms")[unanswered],
-        numbers("retransmissions") + numbers("tcp_retransmissions"),
-    )
-    return {
-        "fell_back": float(np.sum(numbers("fallbacks")[~unanswered] > 0)),
-        "repeated": float(np.sum(np.minimum(repeats, 1))),
-        "timeouts": float(np.sum(np.isnan(times_ms))),
+    security = np.asarray(column("security"))
+    latencies, round_trips = numbers("latency_ms"), numbers("upstream_round_trips")
+    each = {name: numbers(name) for name in _SUMMED}
+    counts: dict[str, ArrayLike] = {
+        **{name: security == name for name in SECURITIES},
+        "queries": np.ones(len(security)),
+        "unanswered": (security == "bogus") | (security == "failed"),
+        "upstream_bytes": each["upstream_tx_bytes"] + each["upstream_rx_bytes"],
+        "timed": answered,
+        "latency_ms": np.where(answered, latencies, 0),
+        "chained": ~np.isnan(round_trips),
+        "upstream_round_trips": np.nan_to_num(round_trips),
+        "fell_back": answered & (each["fallbacks"] > 0),
+        "repeated": np.minimum(each["retransmissions"] + each["tcp_retransmissions"], 1),
+        "timeouts": ~answered & np.isnan(latencies),
         # NaN if any timed out: a mean of the others would look quicker than failure was.
-        "failure_ms": float(np.sum(times_ms)),
+        "failure_ms": np.where(answered, 0, latencies),
     }
+    return each | {name: np.asarray(values, dtype=float) for name, values in counts.items()}
 
 
 def tally(samples: Sequence[Sample]) -> Tally:
@@ -148,9 +156,16 @@ def pool(tallies: Sequence[Tally]) -> Tally:
     return Tally(totals, np.concatenate([each.latencies_ms for each in tallies]), reasons)
 
 
-def ratio(totals: Mapping[str, float], part: str, whole: str) -> float | None:
+def quotient(metric: Metric, part: ArrayLike, whole: ArrayLike) -> Floats:
     """A total is NaN where the samples lack that field, as they do when nobody saw the packets."""
-    value = totals[part] / totals[whole] if totals[whole] else np.nan
+    nothing = np.full(np.shape(whole), 0.0 if metric.nothing_is_zero else np.nan)
+    return np.asarray(np.divide(part, whole, out=nothing, where=np.not_equal(whole, 0)))
+
+
+def metric_value(metric: Metric, totals: Mapping[str, float]) -> float | None:
+    """Of one that is no percentile."""
+    assert isinstance(metric.formula, tuple)
+    value = float(quotient(metric, *(totals[name] for name in metric.formula)))
     return None if np.isnan(value) else value
 
 
@@ -185,6 +200,7 @@ class Summary:
     outcome_reason: str | None
     time_to_failure_ms: float | None
     icmp_errors: int | None
+    unproved_amplification: float | None
 
 
 def summarise(samples: Sequence[Sample]) -> Summary:
@@ -202,9 +218,7 @@ def summary_of(
     totals: Mapping[str, float], p50: float | NoFigure, p95: float | NoFigure, survival: Survival | None
 ) -> Summary:
     def metric(id_: str) -> float | None:
-        formula = METRICS[id_].formula
-        assert isinstance(formula, tuple)
-        return ratio(totals, *formula)
+        return metric_value(METRICS[id_], totals)
 
     def count(name: str) -> int | None:
         return None if np.isnan(totals[name]) else int(totals[name])
@@ -225,7 +239,7 @@ def summary_of(
         upstream_rx_bytes=metric("upstream_rx_bytes"),
         delivery_used_share=metric("delivery_used_share"),
         fallbacks=int(totals["fallbacks"]),
-        upstream_exchanges=ratio(totals, "upstream_exchanges", "queries"),
+        upstream_exchanges=totals["upstream_exchanges"] / totals["queries"] if totals["queries"] else None,
         amplification=metric("amplification"),
         retransmissions=int(totals["retransmissions"]),
         tcp_retransmissions=count("tcp_retransmissions"),
@@ -237,6 +251,7 @@ def summary_of(
         outcome_reason=survival.reason if survival else None,
         time_to_failure_ms=metric("time_to_failure_ms"),
         icmp_errors=count("icmp_errors"),
+        unproved_amplification=metric("unproved_amplification"),
     )
 
 

@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 from sqlalchemy import insert, select, update
@@ -20,16 +20,10 @@ from pqlab.results.folder import timestamp
 from pqlab.results.headline import own_labels
 from pqlab.results.intervals import trial_figures
 from pqlab.results.metrics import Readings
-from pqlab.results.statistics import (
-    REASON_COLUMNS,
-    Tally,
-    answered_latencies,
-    reasons_in,
-    stored_totals,
-    tally_columns,
-)
+from pqlab.results.statistics import tally_columns
 from pqlab.store.plans import cell_of, storable, trials_of
-from pqlab.store.samples import columns_of, read_samples, table_of, write_samples
+from pqlab.store.pooling import pooled_figures
+from pqlab.store.samples import columns_of, table_of, write_samples
 from pqlab.store.states import RunStatus
 from pqlab.store.store import Store
 from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TrialRow, now
@@ -46,11 +40,6 @@ def environment_of(described: Mapping[str, Any]) -> dict[str, str]:
     return flatten({key: described.get(key) for key in ("backend", "shaper", "machine", "versions")})
 
 
-class _Repetition(NamedTuple):
-    totals: Mapping[str, float | None]
-    readings: Readings
-
-
 class Recorder:
     def __init__(self, store: Store, run_id: str, session: Session) -> None:
         self._store = store
@@ -58,10 +47,12 @@ class Recorder:
         run = session.get_one(RunRow, run_id)
         self._per_cell, self._kind = run.repetitions, kind_of(run.kind)
         self._labels: dict[int, dict[str, str]] = {}
+        self._settings: dict[int, dict[str, str]] = {}
         self._findings: dict[int, tuple[dict[str, str], Figures]] = {}
         self._pooled: Counter[int] = Counter()
         for cell in session.scalars(select(CellRow).filter_by(run_id=run_id)):
             self._labels[cell.number] = own_labels(cell.labels, cell.algorithm, cell.delivery)
+            self._settings[cell.number] = cell.settings
             if cell.figures:
                 self._note(cell.number, Figures.model_validate(cell.figures))
         rows = session.execute(select(TrialRow.number, TrialRow.status).filter_by(run_id=run_id))
@@ -138,19 +129,19 @@ class Recorder:
                 name: None if math.isnan(total) else total for name, total in counted.totals.items()
             }
             tallies.append(counted)
-        own = {}
+        own: dict[int, Readings] = {}
         if status is Status.OK:
             row.readings = dict(readings or {})
-            row.figures = trial_figures(self._kind.readings, [row.readings], tallies).model_dump(mode="json")
-            own[number] = _Repetition(row.totals or {}, row.readings)
+            alone = trial_figures(self._kind.readings, [row.readings], tallies, self._settings[cell])
+            row.figures, own[number] = alone.model_dump(mode="json"), row.readings
         this, figures = Counter[str]([status]), None
         in_cell = self._cell_counts[cell] + this
         whole = in_cell.total() == self._per_cell
         if in_cell[Status.OK] > self._pooled[cell] * (1 if whole else _POOL_GROWTH):
             with self._store.reading() as session:
-                repetitions = self._repetitions(session, cell) | own
+                repetitions = self._readings(session, cell) | own
             # Outside the transaction: SQLite has one writer at a time.
-            figures = self._pool(repetitions)
+            figures = self._pool(cell, repetitions)
         self._active.pop(number, None)
         with self._store.writing() as session:
             session.add(row)
@@ -185,7 +176,7 @@ class Recorder:
             cell_of(self._per_cell, number) for number, each in self.ended.items() if each == Status.OK
         )
         for cell in measured - self._pooled:
-            self._keep(session, cell, self._pool(self._repetitions(session, cell)))
+            self._keep(session, cell, self._pool(cell, self._readings(session, cell)))
         if len(self._findings) > _HEADLINE_CELLS:
             self._write_headline(session)
         counts = Counter([*self.ended.values(), *[Status.CANCELLED] * len(rest)])
@@ -205,22 +196,15 @@ class Recorder:
     def _update(self, session: Session, **values: Any) -> None:
         session.execute(update(RunRow).filter_by(id=self._id).values(**values))
 
-    def _repetitions(self, session: Session, cell: int) -> dict[int, _Repetition]:
+    def _readings(self, session: Session, cell: int) -> dict[int, Readings]:
         numbers = trials_of(self._per_cell, cell)
-        query = select(TrialRow.number, TrialRow.totals, TrialRow.readings)
-        query = query.filter_by(run_id=self._id, status=Status.OK)
+        query = select(TrialRow.number, TrialRow.readings).filter_by(run_id=self._id, status=Status.OK)
         rows = session.execute(query.where(TrialRow.number.between(numbers[0], numbers[-1])))
-        return {number: _Repetition(totals or {}, readings or {}) for number, totals, readings in rows}
+        return {number: readings or {} for number, readings in rows}
 
-    def _pool(self, repetitions: Mapping[int, _Repetition]) -> Figures:
-        numbers, tallies = sorted(repetitions), []
-        for number in numbers if self._kind.sampled else []:
-            names = ["security", "latency_ms", *REASON_COLUMNS]
-            column = columns_of(read_samples(self._store.trial_folder(self._id, number), names))
-            totals = stored_totals(repetitions[number].totals)
-            tallies.append(Tally(totals, answered_latencies(column), reasons_in(column)))
-        return trial_figures(
-            self._kind.readings, [repetitions[number].readings for number in numbers], tallies
+    def _pool(self, cell: int, readings: Mapping[int, Readings]) -> Figures:
+        return pooled_figures(
+            self._kind.id, self._settings[cell], self._store.trials_folder(self._id), readings
         )
 
     def _note(self, cell: int, figures: Figures) -> None:

@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 
 from pqlab.experiment.describe import setting_number
 from pqlab.experiment.load import MAX_CELLS
-from pqlab.results.figures import Figures
+from pqlab.results.changes import changes
+from pqlab.results.figures import Figures, NoInterval
 from pqlab.results.headline import cell_label, own_labels
-from pqlab.results.intervals import changes
 from pqlab.service.compare.schemas import ComparedRow, Comparison, Selection, SettingValue
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.views import cell_rows, find_run, missing_trials
@@ -96,6 +96,9 @@ def _warnings(rows: Sequence[ComparedRow], runs: Iterable[RunRow], environment: 
         warnings.append(f"These differ too, and may explain a change: {', '.join(environment)}.")
     if any(row.figures and row.figures.repetitions == 1 for row in rows):
         warnings.append("A figure from one repetition has no interval, so a change from it may be noise.")
+    estimates = (each for row in rows if row.figures for each in row.figures.metrics.values())
+    if any(each.no_interval is NoInterval.RARE for each in estimates):
+        warnings.append("Some means have no interval: loss or another event is too rare for so few queries.")
     if unmatched := sum(not row.is_baseline and row.baseline_ref is None for row in rows):
         warnings.append(
             f"{unmatched} of {len(rows)} rows have no cell with their matrix values in the baseline."

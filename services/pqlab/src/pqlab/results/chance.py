@@ -1,0 +1,91 @@
+"""What a cell's settings leave to chance, and whether its queries are enough to have met it.
+
+Samples cannot tell: sixty queries that lost nothing look the same at 1% loss as at none.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+
+import numpy as np
+
+from pqlab.experiment.mix import parse_mix
+from pqlab.experiment.quantities import parse_duration_us, parse_share
+from pqlab.experiment.settings import MAX_LEAVES
+
+# An event that is expected this often is missed by under 1% of cells.
+ENOUGH_EVENTS = 5
+
+
+class Chance(Enum):
+    NONE = auto()
+    # Each kind of random event is expected often enough for the samples to show what it costs.
+    COMMON = auto()
+    RARE = auto()
+
+
+def chance_in(settings: Mapping[str, str], queries: float, exchanges: float, repetitions: int) -> Chance:
+    """`settings` are flat. Queries and upstream exchanges are those of all repetitions."""
+    try:
+        expected = [
+            *_impairments(settings, queries, exchanges, repetitions),
+            *_draws(settings, queries, repetitions),
+        ]
+    except (ValueError, ArithmeticError):
+        # An imported run may come from a version that writes other values.
+        return Chance.RARE
+    rarest = min((count for count in expected if count > 0), default=None)
+    return Chance.NONE if rarest is None else Chance.COMMON if rarest >= ENOUGH_EVENTS else Chance.RARE
+
+
+def path_floor_ms(settings: Mapping[str, str]) -> float:
+    """No answer is quicker: the client's round trip, and one to a name server unless the cache may answer."""
+
+    def round_trip_ms(link: str) -> float:
+        delay, jitter = (
+            parse_duration_us(_of_link(settings, link, key, "0ms")) for key in ("delay", "jitter")
+        )
+        return max(delay - jitter, 0) / 500
+
+    try:
+        cached = settings.get("workload.cache", "natural") == "natural"
+        return round_trip_ms("client") + (0 if cached else min(map(round_trip_ms, ("root", "tld", "leaf"))))
+    except (ValueError, ArithmeticError):
+        return 0.0
+
+
+def _of_link(settings: Mapping[str, str], link: str, key: str, default: str) -> str:
+    spared = link == "client" and key in ("loss", "reorder", "duplicate")
+    return settings.get(f"links.{link}.{key}", default if spared else settings.get(f"link.{key}", default))
+
+
+def _impairments(
+    settings: Mapping[str, str], queries: float, exchanges: float, repetitions: int
+) -> Iterator[float]:
+    """By exchange and not by packet: the packet whose loss costs most, such as a SYN, is sent once in each."""
+    above = {"cold": queries, "natural": repetitions}.get(settings.get("workload.cache", ""), 0)
+    uses = {"client": queries, "root": above, "tld": above, "leaf": min(queries, exchanges)}
+    for key in ("loss", "reorder", "duplicate"):
+        yield sum(
+            count
+            * parse_share(_of_link(settings, link, key, "0%"))
+            / (int(_of_link(settings, link, "loss_burst", "1")) if key == "loss" else 1)
+            for link, count in uses.items()
+        )
+
+
+def _draws(settings: Mapping[str, str], queries: float, repetitions: int) -> Iterator[float]:
+    """Of the workload's questions."""
+
+    def rarer(share: float) -> float:
+        return min(share, 1 - share)
+
+    yield queries * rarer(parse_share(settings.get("workload.missing", "0%")))
+    yield from (queries * rarer(share) for share in parse_mix(settings.get("workload.types", "A")).values())
+    if "workload.zipf" in settings:
+        yield math.inf
+        # Each repetition deals popularity to the leaves anew, and a few of them get most of the queries.
+        count = min(int(settings.get("leaves.count", "1")), MAX_LEAVES)
+        weights = np.arange(1.0, count + 1) ** -float(settings["workload.zipf"])
+        draws = min(queries, repetitions * weights.sum() ** 2 / (weights**2).sum())
+        yield draws * rarer(round(count * parse_share(settings.get("leaves.post_quantum", "0%"))) / count)

@@ -1,0 +1,82 @@
+"""How far a figure may be off if its queries are independent draws. A few repetitions can agree by luck."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+UPPER_TAIL = 0.975
+_NORMAL = 1.959964
+
+
+class Bounds(NamedTuple):
+    low: float
+    high: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Of one repetition's queries, for a figure that is the sum of their parts over the sum of their wholes."""
+
+    parts_squared: float
+    products: float
+    wholes_squared: float
+    # The part and the whole of the queries that lie furthest above and below the figure.
+    extremes: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def of(cls, parts: NDArray[np.float64], wholes: NDArray[np.float64]) -> Self:
+        residuals = parts - wholes * (parts.sum() / (wholes.sum() or 1))
+        places = (residuals.argmax(), residuals.argmin()) if len(parts) else ()
+        return cls(
+            float((parts**2).sum()),
+            float((parts * wholes).sum()),
+            float((wholes**2).sum()),
+            tuple((float(parts[place]), float(wholes[place])) for place in places),
+        )
+
+
+def mean_bounds(spreads: Sequence[Spread], value: float, whole: float, *, counts_events: bool) -> Bounds:
+    """Most of the variance may lie in a few costly queries, which makes the normal interval too short on their
+    side. So each side allows for one more of its most extreme query, as Fay and Feuer's interval (1997) does
+    for a weighted count. For a plain count this is within 8% of the exact Poisson bound.
+    """
+    squares = sum(
+        each.parts_squared - 2 * value * each.products + value**2 * each.wholes_squared for each in spreads
+    )
+    # What is left of equal numbers is rounding.
+    variance = squares if squares > 1e-12 * sum(each.parts_squared for each in spreads) else 0.0
+    seen = [part - value * of for each in spreads for part, of in each.extremes]
+    # Queries that all agree may have missed one that fails and costs nothing, or is repeated and costs double.
+    residuals = seen if variance else [-value, value]
+
+    def reach(extreme: float) -> float:
+        return (2 * extreme + _NORMAL * math.sqrt(variance + extreme**2)) / whole
+
+    below, above = -min([*residuals, 0]), max([*residuals, 1 if counts_events else 0])
+    return Bounds(value - reach(below), value + reach(above), math.sqrt(variance) / whole)
+
+
+def share_bounds(part: float, whole: float) -> Bounds:
+    """Clopper and Pearson's, which has width also where nothing, or everything, was seen."""
+    from scipy.special import betaincinv
+
+    low = betaincinv(part, whole - part + 1, 1 - UPPER_TAIL) if part else 0
+    high = betaincinv(part + 1, whole - part, UPPER_TAIL) if part < whole else 1
+    return Bounds(float(low), float(high), math.sqrt(max(part * (whole - part), 0) / whole**3))
+
+
+def percentile_bounds(latencies_ms: NDArray[np.float64], queries: int, percent: int) -> Bounds | None:
+    """Between two ranks, whatever the distribution; infinite among failures. None if queries are too few."""
+    from scipy.stats import binom
+
+    low, high = (int(binom.ppf(tail, queries, percent / 100)) for tail in (1 - UPPER_TAIL, UPPER_TAIL))
+    if low < 1 or high >= queries:
+        return None
+    ranked = np.concatenate([np.sort(latencies_ms), np.full(queries - len(latencies_ms), np.inf)])
+    first, last = float(ranked[low - 1]), float(ranked[high])
+    return Bounds(first, last, (last - first) / (2 * _NORMAL))
