@@ -2,17 +2,20 @@
 
 import io
 import os
+import secrets
 import socket
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import httpx
 
 from pqlab.errors import InputError, PqlabError
+from pqlab.files import replacing
 from pqlab.results.report import Report
 from pqlab.service.compare.schemas import Comparison
 from pqlab.service.runs.schemas import Progress, RunDetail, RunPage, RunSummary
@@ -23,6 +26,15 @@ if TYPE_CHECKING:
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
 _PAGE = 1000
+_POLL_S = 0.5
+RESTART_PATIENCE_S = 600
+# What a proxy answers while the service is down, and the service while its database is.
+_UNAVAILABLE = (502, 503, 504)
+_T = TypeVar("_T")
+
+
+class Unavailable(PqlabError):
+    """The service did not answer, and may later."""
 
 
 class Client:
@@ -30,6 +42,7 @@ class Client:
 
     def __init__(self, http: httpx.Client) -> None:
         self._http = http
+        self._has_answered = False
 
     @contextmanager
     def _stream(self, method: str, path: str, **more: Any) -> Iterator[httpx.Response]:
@@ -41,10 +54,25 @@ class Client:
                         message = response.json()["message"]
                     except (ValueError, KeyError, TypeError):
                         message = f"{self._http.base_url} answered {response.status_code}; is it a pqlab?"
+                    if response.status_code in _UNAVAILABLE:
+                        raise Unavailable(message)
                     raise (InputError if response.is_client_error else PqlabError)(message)
+                self._has_answered = True
                 yield response
         except httpx.HTTPError as error:
-            raise PqlabError(f"cannot reach {self._http.base_url}: {error}") from error
+            raise Unavailable(f"cannot reach {self._http.base_url}: {error}") from error
+
+    def despite_restart(self, ask: Callable[[], _T], tell: Callable[[str], object] = lambda _: None) -> _T:
+        """Repeats `ask` while a service that has answered this client before is unavailable."""
+        deadline = time.monotonic() + RESTART_PATIENCE_S
+        while True:
+            try:
+                return ask()
+            except Unavailable:
+                if not self._has_answered or time.monotonic() > deadline:
+                    raise
+            tell(f"the service does not answer; waiting up to {RESTART_PATIENCE_S} s for it")
+            time.sleep(_POLL_S)
 
     def request(self, method: str, path: str, **more: Any) -> httpx.Response:
         """Any route of the API, by its path after /api/v1."""
@@ -52,9 +80,14 @@ class Client:
             response.read()
             return response
 
-    def download(self, path: str, target: Path, **params: Any) -> None:
-        with self._stream("GET", path, params=params) as response, target.open("wb") as file:
+    def copy(self, path: str, file: IO[bytes], **params: Any) -> None:
+        with self._stream("GET", path, params=params) as response:
             file.writelines(response.iter_bytes())
+
+    def download(self, path: str, target: Path, *, private: bool = False, **params: Any) -> None:
+        """`target` changes only once all has come. If it is `private`, only its owner can read it."""
+        with replacing(target, private=private) as file:
+            self.copy(path, file, **params)
 
     def upload(self, file: Path) -> str:
         with file.open("rb") as content:
@@ -64,9 +97,14 @@ class Client:
 
     def launch(self, yaml: str, files: dict[str, Path] | None = None, tags: Sequence[str] = ()) -> RunSummary:
         """`files` gives the file for each name that the experiment writes."""
-        uploads = {name: self.upload(path) for name, path in (files or {}).items()}
-        body = {"yaml": yaml, "files": uploads, "tags": list(tags)}
-        return RunSummary.model_validate(self.request("POST", "/runs", json=body).json())
+        headers = {"Idempotency-Key": secrets.token_hex(16)}
+
+        def post() -> httpx.Response:
+            uploads = {name: self.upload(path) for name, path in (files or {}).items()}
+            body = {"yaml": yaml, "files": uploads, "tags": list(tags)}
+            return self.request("POST", "/runs", json=body, headers=headers)
+
+        return RunSummary.model_validate(self.despite_restart(post).json())
 
     def runs(self, **filters: str | Sequence[str]) -> list[RunSummary]:
         """Newest first. Filters are `search`, `status`, `owner` and `tag`."""
@@ -84,6 +122,20 @@ class Client:
 
     def progress(self, run_id: str) -> Progress:
         return Progress.model_validate(self.request("GET", f"/runs/{run_id}/progress").json())
+
+    def wait(self, run_id: str, tell: Callable[[str], object] = lambda _: None) -> Progress:
+        """Until the run has ended, through restarts of the service. `tell` gets a line at each change."""
+        told = ""
+
+        def tell_once(line: str) -> None:
+            nonlocal told
+            if line != told:
+                tell(told := line)
+
+        while not (now := self.despite_restart(lambda: self.progress(run_id), tell_once)).status.ended:
+            tell_once(f"{now.status}: {now.trials.total - now.trials.pending}/{now.trials.total} trials")
+            time.sleep(_POLL_S)
+        return now
 
     def compare(self, *select: str, baseline: str | None = None) -> Comparison:
         params = {"select": select, **({"baseline": baseline} if baseline else {})}
@@ -137,12 +189,20 @@ def connect(url: str, token: str | None = None) -> Iterator[Client]:
 def open_data(folder: Path | str | None = None, database_url: str | None = None) -> Iterator[Client]:
     """A data folder, through the service's own routes on a private socket. It runs no trials."""
     import uvicorn
+    from sqlalchemy.exc import OperationalError
 
     from pqlab.backends import BACKENDS
     from pqlab.service.app import create_app
     from pqlab.service.context import Lab
     from pqlab.service.options import Options
+    from pqlab.store.abandoned import end_abandoned_runs
     from pqlab.store.store import Store
+
+    def tidy(_: httpx.Request | None = None) -> None:
+        # No scheduler does it here. A store on a full disk must stay readable.
+        with suppress(OSError, OperationalError):
+            store.drop_abandoned_scratch()
+            end_abandoned_runs(store)
 
     store = Store(Path(folder or default_data_folder()), database_url)
     app = create_app(Lab(Options(), store, BACKENDS["local"]()))
@@ -155,7 +215,10 @@ def open_data(folder: Path | str | None = None, database_url: str | None = None)
         try:
             transport = httpx.HTTPTransport(uds=path)
             with httpx.Client(base_url="http://localhost", transport=transport, timeout=_TIMEOUT) as http:
+                http.event_hooks["request"].append(tidy)
                 yield Client(http)
+            # The last request may have cancelled a run that no process is left to end.
+            tidy()
         finally:
             server.should_exit = True
             thread.join()

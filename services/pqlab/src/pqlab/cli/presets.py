@@ -1,6 +1,8 @@
 """`pqlab presets` and `pqlab schema`, which help to write an experiment."""
 
+import asyncio
 import json
+import os
 import shutil
 import textwrap
 from pathlib import Path
@@ -12,7 +14,11 @@ from pqlab.errors import InputError
 from pqlab.experiment.load import load_experiment
 from pqlab.experiment.schema import experiment_schema
 from pqlab.experiment.settings import choices
+from pqlab.files import inherit_privacy, replace_text, replacing
 from pqlab.presets import preset_files
+from pqlab.runner.run import check_inputs
+from pqlab.zones.inputs import Inputs
+from pqlab.zones.portable import portable_files
 
 
 @click.command("presets")
@@ -28,11 +34,28 @@ def list_presets(name: str | None, presets: Path | None) -> None:
         return
     if name not in files:
         raise InputError(f"there is no ready experiment {name}; {choices(name, files)}")
-    sources = [files[name], *load_experiment(files[name]).files.values()]
-    if taken := next((source.name for source in sources if Path(source.name).exists()), None):
-        raise InputError(f"{taken} is here already; move it, or use another folder")
-    for source in sources:
-        click.echo(shutil.copyfile(source, source.name))
+    _copy(files[name])
+
+
+def _copy(preset: Path) -> None:
+    # Imported late: the database would add a second to every command.
+    from pqlab.service.exports.layout import places_of, runnable_text
+
+    experiment = load_experiment(preset)
+    inputs = asyncio.run(check_inputs(experiment)) if experiment.files else Inputs()
+    inherit_privacy([*experiment.files.values(), *inputs.sha256])
+    with portable_files(experiment, inputs) as files:
+        places = places_of(files)
+        sources = {place: files[name] for name, place in places.items()}
+        if taken := next(filter(os.path.lexists, [preset.name, *sources]), None):
+            raise InputError(f"{taken} is here already; move it, or use another folder")
+        replace_text(Path(preset.name), [runnable_text(experiment.text, experiment.kind, places)])
+        click.echo(preset.name)
+        for place, source in sources.items():
+            Path(place).parent.mkdir(parents=True, exist_ok=True)
+            with source.open("rb") as original, replacing(Path(place)) as copy:
+                shutil.copyfileobj(original, copy)
+            click.echo(place)
 
 
 @click.command()

@@ -6,7 +6,6 @@ import signal
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import click
 
@@ -14,6 +13,7 @@ from pqlab.backends.contract import Backend
 from pqlab.cli.progress import Reporter
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.measure.outcome import Outcome, Status
+from pqlab.results.destination import Destination
 from pqlab.results.folder import RunFolder
 from pqlab.runner.machine import Machine
 from pqlab.runner.provenance import describe_run
@@ -57,14 +57,18 @@ class Recording:
         return any(outcome.status in (Status.FAILED, Status.INVALID) for outcome in self.folder.outcomes)
 
 
+def set_earlier_aside(out: Destination) -> None:
+    if earlier := out.set_earlier_aside():
+        click.echo(f"Moved an earlier run's files to {earlier}", err=True)
+
+
 @contextmanager
 def recorded(
-    bench: Bench, experiment: Experiment, inputs: Inputs, out: Path, tags: Sequence[str]
+    bench: Bench, experiment: Experiment, inputs: Inputs, out: Destination, tags: Sequence[str]
 ) -> Iterator[Recording]:
     described = describe_run(experiment, inputs, bench.backend, bench.machine.jobs)
-    with RunFolder(out, experiment, described) as folder:
-        if folder.earlier:
-            click.echo(f"Moved an earlier run's files to {folder.earlier}", err=True)
+    set_earlier_aside(out)
+    with RunFolder(out.path, experiment, described) as folder:
         mirror = Mirror(folder.trials, lambda warning: click.echo(warning, err=True))
         mirror.open(bench.open_store, experiment, inputs, described, list(tags))
         try:

@@ -17,6 +17,7 @@ from pqlab.cli.serve import PRESETS, store_options
 from pqlab.cli.table import print_table
 from pqlab.errors import InputError
 from pqlab.experiment.load import parse_experiment
+from pqlab.files import replace_text
 from pqlab.presets import papers_folder
 from pqlab.reproduce.batches import machine_for, run_all
 from pqlab.reproduce.measured import MeasuredRun
@@ -24,8 +25,16 @@ from pqlab.reproduce.papers import TAG, choose, find_papers
 from pqlab.reproduce.published import read_published
 from pqlab.reproduce.report import PaperReport, Score, compare
 from pqlab.reproduce.rules import Agreement
-from pqlab.reproduce.tables import export, for_people, remarks, score_text
-from pqlab.results.formats import TableFormat
+from pqlab.reproduce.tables import (
+    COMPARISON_FILES,
+    export,
+    files_of_comparison,
+    for_people,
+    remarks,
+    score_text,
+)
+from pqlab.results.destination import Destination
+from pqlab.results.folder import run_destination
 from pqlab.results.rows import trial_columns, trial_row
 from pqlab.runner.run import check_inputs, check_machine
 from pqlab.store.location import default_data_folder
@@ -84,15 +93,24 @@ def reproduce(
     out = out or Path("results", f"papers-{time.strftime('%Y%m%d-%H%M%S')}")
 
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recording import Bench, recorded, until_signal
+    from pqlab.cli.recording import Bench, recorded, set_earlier_aside, until_signal
     from pqlab.store.store import Store
+
+    top = Destination(out, list(COMPARISON_FILES.values()), files_of_comparison)
+    folders = {
+        key: run_destination(out.joinpath(*key), each, [], charts=charts) for key, each in experiments.items()
+    }
+    # All of them before anything moves, and until the command ends.
+    for destination in (top, *folders.values()):
+        click.get_current_context().with_resource(destination.claimed())
+    set_earlier_aside(top)
 
     with ExitStack() as stack:
         reporter = stack.enter_context(reporting(sum(len(each.trials()) for each in experiments.values())))
         machine = machine_for(backend, jobs)
         bench = Bench(backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url))
         recordings = {
-            key: stack.enter_context(recorded(bench, each, inputs[key], out.joinpath(*key), [TAG]))
+            key: stack.enter_context(recorded(bench, each, inputs[key], folders[key], [TAG]))
             for key, each in experiments.items()
         }
         work = run_all(machine, [(experiments[key], each.work) for key, each in recordings.items()])
@@ -105,8 +123,8 @@ def reproduce(
         rows = map(trial_row, recording.folder.outcomes)
         runs[id_][name] = MeasuredRun.of(recording.mirror.run_id, columns, rows, full=full)
     reports = [compare(papers[id_], tables, runs[id_]) for id_, tables in chosen.items()]
-    for form in TableFormat:
-        (out / f"comparison.{form}").write_text(export(reports, form), encoding="utf-8")
+    for form, name in COMPARISON_FILES.items():
+        replace_text(out / name, [export(reports, form)])
     _print(reports, full=full)
     save_all([(experiments[key], each.folder) for key, each in recordings.items()], charts=charts)
     click.echo(f"\nResults are in {out}")

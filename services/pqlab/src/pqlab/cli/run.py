@@ -13,9 +13,10 @@ from pqlab.backends import BACKENDS
 from pqlab.cli.present import present
 from pqlab.cli.progress import reporting
 from pqlab.cli.serve import PRESETS, store_options
-from pqlab.cli.stored import SERVER, run_remotely
+from pqlab.cli.stored import SERVER
 from pqlab.errors import InputError
 from pqlab.experiment.load import Experiment, load_experiment
+from pqlab.files import inherit_privacy
 from pqlab.kind_registry import kind_of
 from pqlab.presets import preset_files
 from pqlab.runner.machine import Machine, default_jobs
@@ -35,7 +36,7 @@ CHARTS = click.option(
     default=True,
     envvar="PQLAB_CHARTS",
     show_envvar=True,
-    help="Draw the charts of a run made here, which takes seconds.",
+    help="Draw the charts in the results' folder, which takes seconds.",
 )
 
 
@@ -96,28 +97,32 @@ def run(
     experiment, inputs = _read(file, presets)
     # Imported late: the database takes a second, which bad input should not wait for.
     from pqlab.cli.recording import Bench, recorded, until_signal
-    from pqlab.store.mirror import named_files
+    from pqlab.results.folder import run_destination
     from pqlab.store.store import Store
 
+    read = [*experiment.files.values(), *inputs.sha256]
+    inherit_privacy(read)
+    slug = re.sub(r"[^\w]+", "-", experiment.name).strip("-")[:50] or "run"
+    folder = out or Path("results", f"{slug}-{time.strftime('%Y%m%d-%H%M%S')}")
+    destination = run_destination(folder, experiment, [file, *read], charts=charts)
     if server:
-        sys.exit(
-            run_remotely(
-                server, experiment.text, named_files(experiment, inputs), list(tags), out, detach=detach
-            )
-        )
+        from pqlab.cli.remote import run_remotely
+
+        wanted = destination if out else None
+        sys.exit(run_remotely(server, experiment, inputs, list(tags), wanted, detach=detach, charts=charts))
     backend, machine = BACKENDS[backend_name](), Machine(jobs or default_jobs())
     check_machine(experiment, backend)
-    slug = re.sub(r"[^\w]+", "-", experiment.name).strip("-")[:50] or "run"
-    out = out or Path("results", f"{slug}-{time.strftime('%Y%m%d-%H%M%S')}")
 
     trials = experiment.running_order()
-    with reporting(len(trials)) as reporter:
-        bench = Bench(backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url))
-        with recorded(bench, experiment, inputs, out, tags) as recording:
-            stopped_by = asyncio.run(until_signal(recording.work.run(trials), [recording]))
-
-    present(experiment, recording.folder, charts=charts)
-    click.echo(f"\nResults are in {out}")
+    with destination.claimed():
+        with reporting(len(trials)) as reporter:
+            bench = Bench(
+                backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url)
+            )
+            with recorded(bench, experiment, inputs, destination, tags) as recording:
+                stopped_by = asyncio.run(until_signal(recording.work.run(trials), [recording]))
+        present(experiment, recording.folder, charts=charts)
+    click.echo(f"\nResults are in {folder}")
     if run_id := recording.mirror.run_id:
         where = ["--data", str(data.absolute())] if data else []
         command = shlex.join([sys.argv[0], "serve", *where, "--open", run_id])

@@ -2,14 +2,13 @@
 
 import functools
 import re
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from pqlab.cli.report import print_report, save_report
+from pqlab.cli.report import print_report
 from pqlab.cli.serve import option, store_options
 from pqlab.errors import InputError
 from pqlab.kind_registry import kind_of
@@ -21,17 +20,22 @@ if TYPE_CHECKING:
 SERVER = option("--server", "A pqlab service's URL. Its token comes from PQLAB_TOKEN.")
 _RUN = click.argument("run")
 _FILE = click.Path(path_type=Path, dir_okay=False)
-_POLL_S = 0.5
 _PLOTS = ["latency", "bytes", "distribution", "sweep"]
 COMMANDS: list[click.Command] = []
+
+
+def _identifier(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{12}", text):
+        raise InputError(f"{text} is no run's identifier; `pqlab list` shows them")
+    return text
 
 
 def _command(name: str) -> Callable[[Callable[..., None]], None]:
     def register(work: Callable[..., None]) -> None:
         @functools.wraps(work)
         def connected(server: str | None, data: Path | None, database_url: str | None, **given: Any) -> None:
-            if not re.fullmatch(r"[0-9a-f]{12}", given.get("run", "0" * 12)):
-                raise InputError(f"{given['run']} is no run's identifier; `pqlab list` shows them")
+            if "run" in given:
+                _identifier(given["run"])
             from pqlab.client import connect, open_data
 
             with connect(server) if server else open_data(data, database_url) as client:
@@ -42,7 +46,7 @@ def _command(name: str) -> Callable[[Callable[..., None]], None]:
     return register
 
 
-def _show(client: "Client", run_id: str) -> "RunDetail":
+def show(client: "Client", run_id: str) -> "RunDetail":
     run = client.run(run_id)
     click.echo(f"{run.id}  {run.name}  {run.status}" + (f": {run.reason}" if run.reason else ""))
     click.echo(f"{run.headline or 'No figures.'}\n")
@@ -55,31 +59,15 @@ def _show(client: "Client", run_id: str) -> "RunDetail":
     return run
 
 
-def run_remotely(
-    server: str, text: str, files: Mapping[str, Path], tags: list[str], out: Path | None, *, detach: bool
-) -> int:
-    """The exit status. Ctrl-C stops the watching, not the run."""
-    from pqlab.client import connect
-
-    with connect(server) as client:
-        run_id, shown = client.launch(text, dict(files), tags).id, ""
-        click.echo(run_id if detach else f"Watch it at {server.rstrip('/')}/runs/{run_id}", err=not detach)
-        if detach:
-            return 0
-        while not (now := client.progress(run_id)).status.ended:
-            line = f"{now.status}: {now.trials.total - now.trials.pending}/{now.trials.total} trials"
-            if line != shown:
-                click.echo(shown := line, err=True)
-            time.sleep(_POLL_S)
-        run = _show(client, run_id)
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-            client.download(f"/runs/{run_id}/export/table", out / "trials.csv", table="trials")
-            if kind_of(run.kind).sampled:
-                client.download(f"/runs/{run_id}/export/samples", out / "queries.csv")
-            save_report(out, run.name, client.report(run_id))
-            click.echo(f"Results are in {out}")
-        return int(now.status != "done")
+def _check_ended(client: "Client", run_id: str) -> "RunDetail":
+    """Refuses a run that is under way, and says so if one was cut short."""
+    run = client.run(run_id)
+    if not run.status.ended:
+        raise InputError(f"the run {run_id} has not ended; wait for it, or cancel it")
+    if run.trials.cancelled:
+        ran = f"{run.trials.total - run.trials.cancelled} of the {run.trials.total} trials"
+        click.echo(f"Only {ran} of {run_id} ran: {run.reason}", err=True)
+    return run
 
 
 @_command("list")
@@ -101,7 +89,7 @@ def _list(client: "Client", **filters: Any) -> None:
 @_RUN
 def _show_run(client: "Client", run: str) -> None:
     """Show a run's state and figures."""
-    _show(client, run)
+    show(client, run)
 
 
 @_command("tag")
@@ -144,7 +132,7 @@ def _logs(client: "Client", run: str, trial: int, pcap: Path | None) -> None:
     for log in client.request("GET", path).json()["logs"]:
         click.echo(f"== {log['name']}\n" + client.request("GET", f"{path}/logs/{log['name']}").text)
     if pcap:
-        client.download(f"{path}/pcap", pcap)
+        client.download(f"{path}/pcap", pcap, private=bool(client.run(run).files))
 
 
 @_command("compare")
@@ -159,9 +147,15 @@ def _compare(client: "Client", out: Path | None, **given: Any) -> None:
     """Compare runs, cells or trials with a baseline."""
     params = {key: value for key, value in given.items() if value}
     if out:
+        refs = filter(None, [*given["select"], given["baseline"]])
+        for run in dict.fromkeys(ref.partition(".")[0] for ref in refs):
+            _check_ended(client, _identifier(run))
         client.download(
             "/export/plot" if given["plot"] else "/export/comparison", out, format=out.suffix[1:], **params
         )
+        # Neither a plot nor a table for programs has a place for them.
+        for warning in client.compare(*given["select"], baseline=given["baseline"]).warnings:
+            click.echo(warning, err=True)
     elif given["plot"]:
         raise InputError("--plot needs --out")
     else:
@@ -172,14 +166,21 @@ def _compare(client: "Client", out: Path | None, **given: Any) -> None:
 @_RUN
 @click.argument("what")
 @click.argument("out", type=_FILE)
-def _export(client: "Client", run: str, what: str, out: Path) -> None:
+@click.option("--page", type=click.IntRange(1), help="Only these six panels of a chart.")
+def _export(client: "Client", run: str, what: str, out: Path, page: int | None) -> None:
     """Save a run's cells, trials, samples or bundle, or a plot, table or chart by name.
 
     OUT's suffix is the format.
     """
     routes = {"cells": "table", "trials": "table", "samples": "samples", "bundle": "bundle"}
+    ended = _check_ended(client, run)
+    if what == "samples" and not ended.trials.ok:
+        raise InputError(f"the run {run} has no samples, as no trial is ok; export its trials to see why")
     if what in routes:
-        client.download(f"/runs/{run}/export/{routes[what]}", out, table=what, format=out.suffix[1:])
+        # These hold the user's zone, or names from it.
+        private = what in ("samples", "bundle") and bool(ended.files)
+        path = f"/runs/{run}/export/{routes[what]}"
+        client.download(path, out, private=private, table=what, format=out.suffix[1:])
         return
     report, is_chart = client.report(run), out.suffix in (".svg", ".pdf", ".png")
     own = (
@@ -193,9 +194,11 @@ def _export(client: "Client", run: str, what: str, out: Path) -> None:
     if what not in own:
         names = ", ".join([*(_PLOTS if is_chart else routes), *own])
         raise InputError(f"there is no {what} to save as {out.name}; use one of: {names}")
-    client.download(
-        f"/runs/{run}/report/{'charts' if is_chart else 'tables'}/{what}", out, format=out.suffix[1:]
-    )
+    if is_chart:
+        path = f"/runs/{run}/report/charts/{what}"
+        client.download(path, out, format=out.suffix[1:], page=page or 1, whole=page is None)
+    else:
+        client.download(f"/runs/{run}/report/tables/{what}", out, format=out.suffix[1:])
 
 
 @_command("import")

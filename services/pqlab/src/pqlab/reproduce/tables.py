@@ -1,12 +1,23 @@
 """A comparison as tables: rounded for people, or every figure in full for programs."""
 
+import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from pqlab.reproduce.report import ComparedCell, ComparedTable, PaperReport, Score
 from pqlab.reproduce.rules import Rule
 from pqlab.results.formats import Table, TableFormat, render
+from pqlab.results.own_files import start_of
 from pqlab.results.statistics import show_figure
 
+COMPARISON_FILES = {form: f"comparison.{form}" for form in TableFormat}
+# How `export` begins in each format.
+_STARTS = {
+    TableFormat.CSV: r"paper,table,run,",
+    TableFormat.JSON: r'\[\{"paper": ',
+    TableFormat.MARKDOWN: r"\*\*.*\n\n.*\| quantity \|.* verdict \|\n",
+    TableFormat.LATEX: r"% Needs (.*\n){6}.*\bquantity & .*verdict",
+}
 _BOUNDS = {Rule.AT_MOST: "at most ", Rule.AT_LEAST: "at least "}
 _FIELDS = [name for name in ComparedCell.model_fields if name not in ("labels", "quantity_label")]
 
@@ -97,3 +108,9 @@ def export(papers: Sequence[PaperReport], form: TableFormat) -> str:
     if form in (TableFormat.CSV, TableFormat.JSON):
         return render(_for_programs(papers), form)
     return "\n".join(render(for_people(paper, table), form) for paper in papers for table in paper.tables)
+
+
+def files_of_comparison(folder: Path) -> list[Path]:
+    """Those that `pqlab reproduce` wrote there."""
+    files = {form: folder / name for form, name in COMPARISON_FILES.items()}
+    return [path for form, path in files.items() if re.match(_STARTS[form], start_of(path))]

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pqlab.catalogue import load_catalogue
+from pqlab.files import replacing
 from pqlab.kind_registry import kind_of
 from pqlab.results.cells import CellResult
 from pqlab.results.figures import Estimate, Figures
 from pqlab.results.headline import cell_label
+from pqlab.results.report_files import CELLS_PER_PAGE, CHART_MARK, MAX_PAGES, chart_files
 from pqlab.results.statistics import show_figure
 
-_ROWS_PER_PAGE = 40
-MAX_PAGES = 10
 # Okabe and Ito's colours, safe for colour-blind readers, by the start of the algorithm's identifier.
 _COLOURS = {
     "rsa": "#999999",
@@ -85,14 +85,18 @@ def _row_of(result: CellResult) -> ChartRow:
 
 
 def write_charts(folder: Path, title: str, results: list[CellResult]) -> None:
-    pages = [results[start : start + _ROWS_PER_PAGE] for start in range(0, len(results), _ROWS_PER_PAGE)]
+    pages = [results[start : start + CELLS_PER_PAGE] for start in range(0, len(results), CELLS_PER_PAGE)]
     with mpl.rc_context(STYLE):
         for number, page in enumerate(pages[:MAX_PAGES], 1):
             rows = list(map(_row_of, page))
             for name in BAR_CHARTS:
-                figure, stem = bar_chart(name, title, rows), name if number == 1 else f"{name}-{number}"
-                for suffix in ("png", "svg"):
-                    figure.savefig(folder / f"{stem}.{suffix}", dpi=130)
+                save_chart(bar_chart(name, title, rows), folder, name, number)
+
+
+def save_chart(figure: Figure, folder: Path, chart_id: str, page: int) -> None:
+    for path in (folder / name for name in chart_files(chart_id, page)):
+        with replacing(path) as file:
+            figure.savefig(file, format=path.suffix[1:], dpi=130, metadata={"Description": CHART_MARK})
 
 
 def bar_chart(name: str, title: str, rows: list[ChartRow]) -> Figure:
@@ -121,7 +125,7 @@ def _bars(axes: Axes, rows: list[ChartRow], metric: str, tick_metric: str = "") 
                 linewidth=0.5,
             )
             text, end = show_figure(estimate.value), estimate.value
-            if estimate.standard_error and estimate.low is not None and estimate.high is not None:
+            if estimate.low is not None and estimate.high is not None and estimate.low < estimate.high:
                 axes.plot([estimate.low, estimate.high], [place] * 2, "k-", linewidth=1.5)
                 intervals, end = True, estimate.high
             if (tick := row.estimate(tick_metric)) and tick.value is not None:

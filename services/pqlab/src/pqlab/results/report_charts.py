@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
-from pqlab.results.charts import HATCHES, MARKER, MAX_PAGES, STYLE, colour_of
+from pqlab.results.charts import HATCHES, MARKER, STYLE, colour_of, save_chart
 from pqlab.results.report import Report, ReportBar, ReportChart
+from pqlab.results.report_files import MAX_PAGES
 from pqlab.results.statistics import show_figure
 
 _PANELS_PER_PAGE = 6
@@ -41,9 +42,7 @@ def write_report_charts(folder: Path, name: str, report: Report) -> None:
     with mpl.rc_context(STYLE):
         for chart in report.charts:
             for number, page in enumerate(pages_of(chart)[:MAX_PAGES], 1):
-                figure, stem = draw(chart, page, name), chart.id if number == 1 else f"{chart.id}-{number}"
-                for suffix in ("png", "svg"):
-                    figure.savefig(folder / f"{stem}.{suffix}", dpi=130)
+                save_chart(draw(chart, page, name), folder, chart.id, number)
 
 
 def draw(chart: ReportChart, page: Sequence[tuple[str, list[ReportBar]]], name: str) -> Figure:

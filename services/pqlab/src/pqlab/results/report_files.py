@@ -1,9 +1,15 @@
-"""A report's tables as files for programs: unrounded, and with each standard error in a column of its own."""
+"""A report as files. Tables are for programs: unrounded, and with each standard error in a column of its own."""
 
 from pathlib import Path
 
+from pqlab.files import replace_text
 from pqlab.results.formats import csv_text
 from pqlab.results.report import Report, ReportTable
+
+MAX_PAGES = 10
+CELLS_PER_PAGE = 40
+# In the metadata of each chart in a run's folder.
+CHART_MARK = "Drawn by pqlab for a folder of results"
 
 
 def plain_columns(table: ReportTable) -> list[str]:
@@ -24,15 +30,9 @@ def plain_rows(table: ReportTable) -> list[list[object]]:
 def write_tables(folder: Path, report: Report) -> None:
     for table in (each for each in report.tables if each.rows):
         text = csv_text([plain_columns(table), *plain_rows(table)])
-        (folder / f"{table.id}.csv").write_text(text, encoding="utf-8")
+        replace_text(folder / f"{table.id}.csv", [text])
 
 
-def file_patterns(report: Report) -> list[str]:
-    """Of all that such a report may leave in a folder."""
-    images = (
-        f"{chart.id}{page}.{suffix}"
-        for chart in report.charts
-        for page in ("", "-[0-9]*")
-        for suffix in ("png", "svg")
-    )
-    return [*(f"{table.id}.csv" for table in report.tables), *images]
+def chart_files(chart_id: str, page: int) -> list[str]:
+    stem = chart_id if page == 1 else f"{chart_id}-{page}"
+    return [f"{stem}.png", f"{stem}.svg"]

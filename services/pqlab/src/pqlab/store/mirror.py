@@ -1,6 +1,5 @@
 """Keeps a run of `pqlab run` in the store too, so that `pqlab serve` shows it, live and afterwards."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,17 +11,16 @@ from sqlalchemy.exc import SQLAlchemyError
 from pqlab.errors import PqlabError
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.measure.outcome import Outcome
+from pqlab.store.abandoned import end_abandoned_runs, mark_running
 from pqlab.store.plans import RunPlan, add_run, new_run_id
 from pqlab.store.recorder import Recorder, end_run
 from pqlab.store.states import LOCAL_OWNER, Origin, RunStatus
-from pqlab.store.store import Store, try_lock
+from pqlab.store.store import Store
 from pqlab.store.tables import RunRow, now
 from pqlab.store.trial_files import kept_files
 from pqlab.store.uploads import keep_copy, link_or_copy
 from pqlab.zones.inputs import Inputs
-
-# Held by the command while it lives.
-RUNNING_LOCK = "running.lock"
+from pqlab.zones.portable import portable_files
 
 
 class Mirror:
@@ -55,13 +53,13 @@ class Mirror:
     ) -> None:
         with self._forgiving():
             store = self._store = opener()
+            end_abandoned_runs(store)
+            store.drop_abandoned_scratch()
             owner, id_ = LOCAL_OWNER, new_run_id()
-            named = named_files(experiment, inputs)
-            plan = RunPlan.of(
-                experiment, {name: keep_copy(store, path, name, owner) for name, path in named.items()}
-            )
-            store.run_folder(id_).mkdir()
-            self._lock = try_lock(store.run_folder(id_) / RUNNING_LOCK)
+            with portable_files(experiment, inputs) as files:
+                uploads = {name: keep_copy(store, path, name, owner) for name, path in files.items()}
+            plan = RunPlan.of(experiment, uploads)
+            self._lock = mark_running(store, id_, self._trials_folder.parent)
             with store.writing() as session:
                 fields = {"origin": Origin.COMMAND_LINE, "status": RunStatus.RUNNING, "started_at": now()}
                 add_run(session, plan, tags, id=id_, owner=owner, backend=described["backend"], **fields)
@@ -99,14 +97,3 @@ class Mirror:
         self._store.close()
         if self._fault:
             self.run_id = None
-
-
-def named_files(experiment: Experiment, inputs: Inputs) -> dict[str, Path]:
-    """The experiment's files, and those that they include, each named from the nearest of the former."""
-    named = dict(experiment.files)
-    known = {path.resolve() for path in named.values()}
-    for path in (path for path in inputs.sha256 if path.resolve() not in known):
-        ways = [(os.path.relpath(path, file.parent), name) for name, file in experiment.files.items()]
-        way, beside = min(ways, key=lambda pair: len(pair[0]))
-        named[os.path.normpath(Path(beside).parent / way)] = path
-    return named

@@ -1,6 +1,7 @@
 """A run as one ZIP file. It holds samples and readings, and no figures: the importing side computes its own."""
 
 import shutil
+import stat
 import zipfile
 import zlib
 from pathlib import Path
@@ -16,14 +17,16 @@ from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.kind_registry import kind_of
 from pqlab.measure.outcome import Status
 from pqlab.results.statistics import SECURITIES
+from pqlab.service.exports.ended import ended_run
+from pqlab.service.exports.layout import EXPERIMENT, MANIFEST, TRIALS, places_of, runnable_text
 from pqlab.service.fields import MAX_FILES, Tags
 from pqlab.service.options import MIB
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import Provenance
-from pqlab.service.runs.views import cell_rows, find_run
+from pqlab.service.runs.views import cell_rows
 from pqlab.service.trials.service import calibration_of
 from pqlab.store import samples
-from pqlab.store.mirror import RUNNING_LOCK
+from pqlab.store.abandoned import RUNNING_LOCK
 from pqlab.store.plans import RunPlan, Text, add_run, new_run_id
 from pqlab.store.recorder import Recorder, environment_of
 from pqlab.store.states import Origin, RunStatus
@@ -33,7 +36,6 @@ from pqlab.store.trial_files import KEPT, kept_files
 from pqlab.store.uploads import adopt
 from pqlab.zones.inputs import file_sha256
 
-_MANIFEST = "manifest.json"
 _MAX_MANIFEST_BYTES = _MAX_SAMPLES_BYTES = 128 * MIB
 # Traces shrink about tenfold.
 _EXPANSION = 16
@@ -48,9 +50,11 @@ class _Trial(BaseModel, from_attributes=True, allow_inf_nan=False):
     readings: dict[Text, Annotated[int | float, Field(ge=0, lt=1e15)] | None] | None = None
 
 
-class _Manifest(BaseModel):
-    format: Literal[1]
+class Manifest(BaseModel):
+    format: Literal[1, 2]
     plan: RunPlan
+    # Where each of the plan's files is in the archive. Format 1 has each in files/, under its digest.
+    places: dict[Text, Text] = Field(default_factory=dict)
     tags: Tags
     backend: Text
     status: Literal[RunStatus.DONE, RunStatus.FAILED, RunStatus.CANCELLED]
@@ -65,34 +69,54 @@ class _Manifest(BaseModel):
         return trial.status is Status.OK and kind_of(self.plan.kind).sampled
 
 
-def write_bundle(store: Store, run_id: str, path: Path) -> None:
+def _manifest_of(store: Store, run_id: str) -> Manifest:
     with store.reading() as session:
-        run = find_run(session, run_id)
-        if not RunStatus(run.status).ended:
-            raise Refused(409, f"the run {run_id} has not ended")
+        run = ended_run(session, run_id)
         provenance = session.get(ProvenanceRow, run_id)
         trials = session.scalars(select(TrialRow).filter_by(run_id=run_id).order_by(TrialRow.number))
-        manifest = _Manifest(
+        return Manifest(
             **{
                 key: getattr(run, key)
                 for key in ("backend", "status", "reason", "started_at", "finished_at", "warnings")
             },
-            format=1,
+            format=2 if run.files else 1,
+            places=places_of([file.name for file in run.files]),
             plan=RunPlan.stored(run, cell_rows(session, run_id)),
             tags=[row.tag for row in run.tags],
             provenance=Provenance.model_validate(provenance.content) if provenance else None,
             trials=[_Trial.model_validate(trial) for trial in trials],
         )
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_MANIFEST, manifest.model_dump_json())
-        archive.writestr("experiment.yaml", manifest.plan.yaml)
-        for id_ in sorted(set(manifest.plan.files.values())):
-            archive.write(store.upload_file(id_), f"files/{id_}")
+
+
+def write_bundle(store: Store, run_id: str, path: Path) -> None:
+    manifest = _manifest_of(store, run_id)
+    plan = manifest.plan
+    with _archive(path, manifest) as archive:
+        archive.writestr(EXPERIMENT, runnable_text(plan.yaml, plan.kind, manifest.places))
+        for place, name in {place: name for name, place in manifest.places.items()}.items():
+            archive.write(store.upload_file(plan.files[name]), place)
         for trial in manifest.trials:
             folder = store.trial_folder(run_id, trial.number)
             measured = {samples.FILE: folder / samples.FILE} if manifest.has_samples(trial) else {}
             for name, file in (kept_files(folder) | measured).items():
-                archive.write(file, f"trials/{trial.number}/{name}")
+                archive.write(file, f"{TRIALS}/{trial.number}/{name}")
+        # For unzip, which gives each file the mode that it has here. The user's files may be confidential.
+        for entry in archive.infolist():
+            entry.external_attr = (stat.S_IFREG | (0o600 if plan.files else 0o644)) << 16
+
+
+def write_records(store: Store, run_id: str, path: Path) -> None:
+    """The manifest and every file of every trial, without the experiment's own files."""
+    with _archive(path, _manifest_of(store, run_id)) as archive:
+        for file in sorted(store.trials_folder(run_id).rglob("*")):
+            if file.is_file():
+                archive.write(file, file.relative_to(store.run_folder(run_id)))
+
+
+def _archive(path: Path, manifest: Manifest) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    archive.writestr(MANIFEST, manifest.model_dump_json())
+    return archive
 
 
 def _extract(archive: zipfile.ZipFile, name: str, target: Path) -> Path:
@@ -118,25 +142,26 @@ def _checked_samples(folder: Path) -> None:
             raise ValueError(f"trial {folder.name} has an impossible {name}")
 
 
-def _unpack(path: Path, scratch: Path, max_bytes: int) -> _Manifest:
+def _unpack(path: Path, scratch: Path, max_bytes: int) -> Manifest:
     """No name from the archive becomes a path unless it has one of the forms that we write."""
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > (limit := max_bytes * _EXPANSION):
             raise ValueError(f"it unpacks to over the limit of {limit:,} bytes")
-        if archive.getinfo(_MANIFEST).file_size > _MAX_MANIFEST_BYTES:
+        if archive.getinfo(MANIFEST).file_size > _MAX_MANIFEST_BYTES:
             raise ValueError(f"its manifest is over the limit of {_MAX_MANIFEST_BYTES:,} bytes")
-        manifest = _Manifest.model_validate_json(archive.read(_MANIFEST))
+        manifest = Manifest.model_validate_json(archive.read(MANIFEST))
         if [trial.number for trial in manifest.trials] != list(range(1, manifest.plan.trials + 1)):
             raise ValueError("its trials are not those of its matrix")
         if len(manifest.plan.files) > MAX_FILES:
             raise ValueError(f"it has over {MAX_FILES} files")
-        for id_ in set(manifest.plan.files.values()):
-            if file_sha256(_extract(archive, f"files/{id_}", scratch / "files" / id_)) != id_:
-                raise ValueError(f"the file {id_} does not match its digest")
+        for id_, name in {id_: name for name, id_ in manifest.plan.files.items()}.items():
+            place = manifest.places.get(name, f"files/{id_}")
+            if file_sha256(_extract(archive, place, scratch / "files" / id_)) != id_:
+                raise ValueError(f"the file {place} does not match its digest")
         numbers = {str(trial.number) for trial in manifest.trials}
         for name in archive.namelist():
             top, number, rest = [*name.split("/", 2), "", ""][:3]
-            if top == "trials" and number in numbers and (rest == samples.FILE or KEPT.fullmatch(rest)):
+            if top == TRIALS and number in numbers and (rest == samples.FILE or KEPT.fullmatch(rest)):
                 _extract(archive, name, scratch / "run" / name)
     for trial in manifest.trials:
         calibration_of(trial.evidence)
@@ -169,6 +194,8 @@ def read_bundle(store: Store, path: Path, scratch: Path, owner: str, max_bytes: 
         cause = "a trial's samples are missing or damaged" if isinstance(error, OSError) else str(error)[:200]
         raise Refused(422, f"body: this is not a pqlab bundle: {cause}", field="body") from error
 
+    if manifest.provenance:
+        manifest.plan.drop_unused_files(manifest.provenance.input_sha256.values())
     for id_, name in {id_: name for name, id_ in manifest.plan.files.items()}.items():
         adopt(store, scratch / "files" / id_, name, owner)
     run_id = new_run_id()
@@ -180,7 +207,7 @@ def read_bundle(store: Store, path: Path, scratch: Path, owner: str, max_bytes: 
     return run_id
 
 
-def _record(store: Store, run_id: str, manifest: _Manifest, owner: str) -> None:
+def _record(store: Store, run_id: str, manifest: Manifest, owner: str) -> None:
     described = manifest.provenance.model_dump(mode="json") if manifest.provenance else None
     with store.writing() as session:
         fields = manifest.model_dump(include={"backend", "started_at", "warnings"})

@@ -27,13 +27,13 @@ FILE: dict[str, Any] = {
 def export_run_table(
     lab: TheLab, run_id: RunId, table: RunTable = RunTable.CELLS, format: TableFormat = TableFormat.CSV
 ) -> Response:
-    """A row per cell or per trial."""
+    """A row per cell or per trial. Trials that have not ended are shown as pending."""
     return service.run_table(lab, run_id, table, format)
 
 
 @router.get("/runs/{run_id}/export/samples", **FILE)
 def export_samples(lab: TheLab, run_id: RunId, format: SamplesFormat = SamplesFormat.CSV) -> Response:
-    """A row per query."""
+    """A row per query. Refused until the run ends."""
     return service.samples(lab, run_id, format)
 
 
@@ -41,6 +41,12 @@ def export_samples(lab: TheLab, run_id: RunId, format: SamplesFormat = SamplesFo
 def export_bundle(lab: TheLab, run_id: RunId) -> Response:
     """One file that another pqlab imports and can run again. Refused until the run ends."""
     return service.bundle(lab, run_id)
+
+
+@router.get("/runs/{run_id}/export/records", **FILE)
+def export_records(lab: TheLab, run_id: RunId) -> Response:
+    """Every file of every trial, from which `pqlab run --server` makes its folder. Refused until the run ends."""
+    return service.records(lab, run_id)
 
 
 @router.get("/export/comparison", **FILE)

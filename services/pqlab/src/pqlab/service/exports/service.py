@@ -17,10 +17,12 @@ from pqlab.measure.outcome import Status
 from pqlab.results.formats import Table, TableFormat, csv_text, render
 from pqlab.results.rows import QUERY_COLUMNS, sample_rows
 from pqlab.service.access.policy import User
+from pqlab.service.compare.schemas import Comparison, Selection
 from pqlab.service.compare.service import compare
 from pqlab.service.context import Lab
 from pqlab.service.exports import tables
-from pqlab.service.exports.bundle import read_bundle, write_bundle
+from pqlab.service.exports.bundle import read_bundle, write_bundle, write_records
+from pqlab.service.exports.ended import ended_run, require_ended
 from pqlab.service.exports.schemas import (
     ComparisonTableRequest,
     PlotRequest,
@@ -32,6 +34,7 @@ from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import RunSummary
 from pqlab.service.runs.views import cell_views, find_run, summary
 from pqlab.service.uploads.service import receive
+from pqlab.store.plans import cell_of
 from pqlab.store.samples import SCHEMA, read_samples, samples_of
 from pqlab.store.tables import RunRow, TrialRow
 
@@ -72,8 +75,14 @@ def _built(lab: Lab, build: Callable[[Path], None]) -> Iterator[bytes]:
     return chunks()
 
 
-def trials_table(session: Session, run: RunRow, *, paper: bool) -> Table:
-    trials = session.scalars(select(TrialRow).filter_by(run_id=run.id).order_by(TrialRow.number)).all()
+def trials_table(session: Session, run: RunRow, *, paper: bool, pending: bool = False) -> Table:
+    """With `pending`, the trials that have not ended have rows too."""
+    ended = {row.number: row for row in session.scalars(select(TrialRow).filter_by(run_id=run.id))}
+    trials = [
+        ended.get(number) or TrialRow(number=number, cell=cell_of(run.repetitions, number), status="pending")
+        for number in range(1, run.trials + 1)
+        if pending or number in ended
+    ]
     return tables.trials_table(run, cell_views(session, run), trials, paper=paper)
 
 
@@ -83,7 +92,7 @@ def run_table(lab: Lab, run_id: str, which: RunTable, form: TableFormat) -> Resp
         if which is RunTable.CELLS:
             table = tables.cells_table(run, cell_views(session, run), paper=form in FOR_PAPERS)
         else:
-            table = trials_table(session, run, paper=form in FOR_PAPERS)
+            table = trials_table(session, run, paper=form in FOR_PAPERS, pending=True)
     return file_response(render(table, form), f"{stem_of(run)}-{which}", form)
 
 
@@ -91,6 +100,7 @@ def samples(lab: Lab, run_id: str, form: SamplesFormat) -> Response:
     with lab.store.reading() as session:
         if not kind_of((run := find_run(session, run_id)).kind).sampled:
             raise Refused(404, f"the kind {run.kind} sends no queries; export its trials")
+        require_ended(run)
         stem = f"{stem_of(run)}-queries"
         measured = select(TrialRow.number).filter_by(run_id=run_id, status=Status.OK)
         numbers = session.scalars(measured.order_by(TrialRow.number)).all()
@@ -118,9 +128,22 @@ def bundle(lab: Lab, run_id: str) -> Response:
     )
 
 
+def records(lab: Lab, run_id: str) -> Response:
+    return file_response(_built(lab, lambda path: write_records(lab.store, run_id, path)), run_id, "zip")
+
+
+def _final_comparison(lab: Lab, selection: Selection) -> Comparison:
+    with lab.store.reading() as session:
+        for ref in filter(None, [*selection.select, selection.baseline]):
+            ended_run(session, ref.partition(".")[0])
+    return compare(lab.store, selection)
+
+
 def comparison_table(lab: Lab, request: ComparisonTableRequest) -> Response:
-    metrics = list(dict.fromkeys(request.metric))
-    table = tables.comparison_table(compare(lab.store, request), metrics, paper=request.format in FOR_PAPERS)
+    paper = request.format in FOR_PAPERS
+    # The note of a table for a paper names the runs that have not ended.
+    comparison = compare(lab.store, request) if paper else _final_comparison(lab, request)
+    table = tables.comparison_table(comparison, list(dict.fromkeys(request.metric)), paper=paper)
     return file_response(render(table, request.format), "comparison", request.format)
 
 
@@ -128,7 +151,7 @@ def plot(lab: Lab, request: PlotRequest) -> Response:
     # Imported late: Matplotlib would add a second to every start.
     from pqlab.service.exports import plots
 
-    return file_response(plots.plot(compare(lab.store, request), request), request.plot, request.format)
+    return file_response(plots.plot(_final_comparison(lab, request), request), request.plot, request.format)
 
 
 async def import_bundle(lab: Lab, user: User, body: AsyncIterator[bytes]) -> RunSummary:

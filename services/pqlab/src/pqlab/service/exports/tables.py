@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from pqlab.experiment.settings import choices
 from pqlab.kind_registry import kind_of
-from pqlab.results.figures import Change, Figures
+from pqlab.measure.outcome import Status
+from pqlab.results.figures import Change, Figures, NoInterval
 from pqlab.results.formats import Table
 from pqlab.results.metrics import Measure
 from pqlab.results.rows import figure_cells, trial_columns
@@ -12,11 +13,20 @@ from pqlab.results.statistics import SECURITIES, NoFigure, show_figure, stored_t
 from pqlab.service.compare.schemas import Comparison
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import CellView
+from pqlab.store.states import RunStatus
 from pqlab.store.tables import RunRow, TrialRow
 
 _ESTIMATE = {"": "value", "_low": "low", "_high": "high"}
 _CHANGE = ["difference", "low", "high", "relative", "relative_low", "relative_high", "verdict"]
 _NOTE = "Brackets hold 95% intervals across n repetitions; one repetition has none."
+
+
+def with_shortfall(note: str, run: RunRow) -> str:
+    """Adds how much of the run is missing, if any is."""
+    run_to_end = sum(count for status, count in run.counts.items() if status != Status.CANCELLED)
+    if run_to_end == run.trials:
+        return note
+    return f"{note} Only {run_to_end} of {run.trials} trials have run; the run is {run.status}.".strip()
 
 
 def measures_of(kind_id: str, ids: Sequence[str]) -> list[Measure]:
@@ -37,6 +47,8 @@ def _shown(figures: Figures | None, metric: Measure) -> str:
         return estimate.no_value if estimate and estimate.no_value else "n/a"
     scale = metric.scale
     text = show_figure(estimate.value * scale)
+    if estimate.no_interval in (NoInterval.TOO_FEW, NoInterval.RARE):
+        return f"{text} [{NoInterval.TOO_FEW}]"
     if estimate.low is None or estimate.high is None:
         return text
     return f"{text} [{show_figure(estimate.low * scale)}, {show_figure(estimate.high * scale)}]"
@@ -59,6 +71,9 @@ def _full(kind_id: str, figures: Figures | None, metrics: Sequence[str], notes: 
     notes = notes + [
         f"{id_}: {known[id_].no_value}" for id_ in metrics if id_ in known and known[id_].no_value
     ]
+    for why in (each for each in NoInterval if each is not NoInterval.ONE_REPETITION):
+        if lacking := [id_ for id_ in metrics if id_ in known and known[id_].no_interval is why]:
+            notes.append(f"no interval for {', '.join(lacking)}: {why}")
     values = [getattr(known.get(id_), field, None) for id_ in metrics for field in _ESTIMATE.values()]
     return [*(getattr(figures, name, None) for name in _counts(kind_id)), *values, "; ".join(notes) or None]
 
@@ -74,13 +89,17 @@ def cells_table(run: RunRow, cells: Sequence[CellView], *, paper: bool) -> Table
             rows.append([*labels, count, *(_shown(figures, metric) for metric in few)])
         else:
             notes = [f"{len(each.trials)} {each.status}: {each.reason}" for each in cell.missing]
+            lacking = sum(len(each.trials) for each in cell.missing)
+            pending = run.repetitions - lacking - (figures.repetitions if figures else 0)
+            if pending and not RunStatus(run.status).ended:
+                notes.append(f"{pending} pending")
             rows.append([cell.number, *labels, *_full(kind.id, figures, every, notes)])
     columns = (
         [*keys, "n", *(metric.heading for metric in few)]
         if paper
         else ["cell", *keys, *_full_columns(kind.id, every)]
     )
-    return Table(run.name, columns, rows, len(keys), _NOTE)
+    return Table(run.name, columns, rows, len(keys), with_shortfall(_NOTE, run))
 
 
 def trials_table(run: RunRow, cells: Sequence[CellView], trials: Sequence[TrialRow], *, paper: bool) -> Table:
@@ -101,7 +120,7 @@ def trials_table(run: RunRow, cells: Sequence[CellView], trials: Sequence[TrialR
     head_columns = ["trial", "repetition", *run.matrix, "status"]
     headings = [metric.heading for metric in few]
     columns = [*head_columns, *headings] if paper else trial_columns(list(run.matrix), run.kind)
-    return Table(run.name, columns, rows, len(head_columns))
+    return Table(run.name, columns, rows, len(head_columns), with_shortfall("", run))
 
 
 def _percentile(figures: Figures, percent: int) -> float | NoFigure:

@@ -35,6 +35,7 @@ def export_report_chart(
     chart_id: _Id,
     format: PlotFormat = PlotFormat.SVG,
     page: Annotated[int, Query(ge=1, le=10_000, description="A page holds six panels.")] = 1,
+    whole: Annotated[bool, Query(description="Every page, one below the other.")] = False,
 ) -> Response:
     """As `pqlab run` draws it."""
-    return service.chart(lab, run_id, chart_id, format, page)
+    return service.chart(lab, run_id, chart_id, format, None if whole else page)

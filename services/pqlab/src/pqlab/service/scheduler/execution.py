@@ -6,7 +6,6 @@ import os
 import shutil
 from pathlib import Path
 
-from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from pqlab.errors import PqlabError
@@ -18,9 +17,10 @@ from pqlab.runner.run import Run, check_inputs, check_machine
 from pqlab.service.context import Lab
 from pqlab.service.experiments.staging import Stage
 from pqlab.service.scheduler.disk import FULL, Disk, DiskFull
+from pqlab.store.abandoned import remove_unfinished_trials
 from pqlab.store.recorder import Recorder, end_run
 from pqlab.store.states import RunStatus
-from pqlab.store.tables import RunRow, TrialRow
+from pqlab.store.tables import RunRow
 from pqlab.zones.cache import ZoneCache
 
 MAX_FRUITLESS_STARTS = 5
@@ -87,9 +87,7 @@ class Execution:
         except PqlabError as error:
             _log.warning("testbeds may be left", extra={"fields": {"run": self._id, "cause": str(error)}})
         with self._store.reading() as session:
-            ended = set(map(str, session.scalars(select(TrialRow.number).filter_by(run_id=self._id))))
-        for unfinished in (path for path in folder.glob("*") if path.name not in ended):
-            shutil.rmtree(unfinished, ignore_errors=True)
+            remove_unfinished_trials(self._store, session, self._id)
 
     async def _trials(self) -> None:
         store, backend = self._store, self._lab.backend

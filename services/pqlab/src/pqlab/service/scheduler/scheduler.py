@@ -16,8 +16,7 @@ from pqlab.service.context import Lab
 from pqlab.service.scheduler.disk import Disk
 from pqlab.service.scheduler.execution import Execution
 from pqlab.service.scheduler.queue import waiting
-from pqlab.store.mirror import RUNNING_LOCK
-from pqlab.store.recorder import end_run
+from pqlab.store.abandoned import SCHEDULER_LOCK, end_abandoned_runs
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.store import try_lock
 from pqlab.store.tables import RunRow, now
@@ -30,7 +29,7 @@ _log = logging.getLogger("pqlab.scheduler")
 class Scheduler:
     def __init__(self, lab: Lab) -> None:
         self._lab, self._store = lab, lab.store
-        self._lock = try_lock(lab.store.folder / "scheduler.lock")
+        self._lock = try_lock(lab.store.folder / SCHEDULER_LOCK)
         if self._lock is None:
             raise PqlabError(f"{lab.store.folder}: another `pqlab serve` uses this folder; see --data")
         self._disk = Disk(lab.store.folder)
@@ -72,15 +71,16 @@ class Scheduler:
     def _tick(self, machine: Machine) -> None:
         for id_ in [id_ for id_, (_, task) in self._active.items() if task.done()]:
             self._active.pop(id_)[1].result()
+        end_abandoned_runs(self._store)
         with self._store.reading() as session:
-            columns = select(RunRow.id, RunRow.owner, RunRow.origin, RunRow.cancelled_by)
-            running = session.execute(columns.filter_by(status=RunStatus.RUNNING)).all()
+            columns = select(RunRow.id, RunRow.owner, RunRow.cancelled_by)
+            running = session.execute(
+                columns.filter_by(status=RunStatus.RUNNING, origin=Origin.SERVICE)
+            ).all()
             queued = waiting(session)
-        busy = {run.owner for run in running if run.origin == Origin.SERVICE}
+        busy = {run.owner for run in running}
         for run in running:
-            if run.origin != Origin.SERVICE:
-                self._end_if_abandoned(run.id, Origin(run.origin))
-            elif run.id not in self._active:
+            if run.id not in self._active:
                 self._start(run.id, machine)
             elif run.cancelled_by:
                 self._active[run.id][0].stop()
@@ -99,14 +99,3 @@ class Scheduler:
             run.fruitless_starts, run.activity = run.fruitless_starts + 1, []
         execution = Execution(self._lab, machine, run_id)
         self._active[run_id] = execution, asyncio.create_task(execution.run())
-
-    def _end_if_abandoned(self, run_id: str, origin: Origin) -> None:
-        folder = self._store.run_folder(run_id)
-        folder.mkdir(exist_ok=True)
-        if (lock := try_lock(folder / RUNNING_LOCK)) is None:
-            return
-        with lock, self._store.writing() as session:
-            run = session.get(RunRow, run_id, with_for_update=True)
-            if run and run.status == RunStatus.RUNNING:
-                what = "its import" if origin is Origin.IMPORT else "`pqlab run`"
-                end_run(self._store, session, run_id, RunStatus.CANCELLED, f"{what} was killed")

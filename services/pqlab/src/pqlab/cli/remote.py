@@ -1,0 +1,91 @@
+"""`pqlab run --server`: launches a run, waits for it, and writes the folder that a local run would."""
+
+import tempfile
+import zipfile
+from contextlib import ExitStack
+from typing import IO
+
+import click
+
+from pqlab.cli.present import save_all
+from pqlab.cli.recording import set_earlier_aside
+from pqlab.cli.stored import show
+from pqlab.client import Client, connect
+from pqlab.experiment.load import Experiment
+from pqlab.measure.outcome import Outcome
+from pqlab.results.destination import Destination
+from pqlab.results.folder import RunFolder
+from pqlab.runner.provenance import FORMAT
+from pqlab.service.exports.bundle import Manifest
+from pqlab.service.exports.layout import MANIFEST, TRIALS
+from pqlab.store import samples
+from pqlab.zones.inputs import Inputs
+from pqlab.zones.portable import portable_files
+
+
+def run_remotely(
+    server: str,
+    experiment: Experiment,
+    inputs: Inputs,
+    tags: list[str],
+    out: Destination | None,
+    *,
+    detach: bool,
+    charts: bool,
+) -> int:
+    """The exit status. Ctrl-C stops the watching, not the run."""
+    with ExitStack() as stack:
+        client = stack.enter_context(connect(server))
+        if out:
+            stack.enter_context(out.claimed())
+        with portable_files(experiment, inputs) as files:
+            run_id = client.launch(experiment.text, files, tags).id
+        if detach:
+            click.echo(run_id)
+            return 0
+        click.echo(f"Watch it at {server.rstrip('/')}/runs/{run_id}", err=True)
+        client.wait(run_id, lambda line: click.echo(line, err=True))
+        run = client.despite_restart(lambda: show(client, run_id))
+        if out:
+            save_all([(experiment, _fetch(client, run_id, experiment, out))], charts=charts)
+            click.echo(f"Results are in {out.path}")
+        return int(run.status != "done")
+
+
+def _fetch(client: Client, run_id: str, experiment: Experiment, out: Destination) -> RunFolder:
+    def download(file: IO[bytes]) -> None:
+        file.seek(0)
+        file.truncate()
+        client.copy(f"/runs/{run_id}/export/records", file)
+
+    with tempfile.TemporaryFile(dir=out.path) as file:
+        client.despite_restart(lambda: download(file))
+        with zipfile.ZipFile(file) as archive:
+            manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+            # Only now, so that a run that never arrives moves nothing.
+            set_earlier_aside(out)
+            with RunFolder(out.path, experiment, _provenance(manifest, experiment)) as folder:
+                archive.extractall(
+                    folder.path, [name for name in archive.namelist() if name.startswith(f"{TRIALS}/")]
+                )
+                _add_trials(folder, experiment, manifest)
+    return folder
+
+
+def _provenance(manifest: Manifest, experiment: Experiment) -> dict[str, object]:
+    """A run that never started has only what its experiment says."""
+    own = {key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")}
+    recorded = manifest.provenance.model_dump(mode="json") if manifest.provenance else {}
+    if not recorded.get("resumed"):
+        recorded.pop("resumed", None)
+    return {"format": FORMAT, **own, **recorded, "name": experiment.name}
+
+
+def _add_trials(folder: RunFolder, experiment: Experiment, manifest: Manifest) -> None:
+    for trial, ended in zip(experiment.trials(), manifest.trials, strict=True):
+        measured, place = [], folder.trials / str(trial.number)
+        if manifest.has_samples(ended):
+            measured = samples.samples_of(samples.read_samples(place, samples.SCHEMA.names))
+            (place / samples.FILE).unlink()
+        readings = dict(ended.readings or {})
+        folder.add(Outcome(trial, ended.status, ended.reason, measured, dict(ended.evidence), readings))
