@@ -13,5 +13,6 @@ export default defineConfig({
     },
   },
   // The service compares Origin with Host, so the proxy must leave both alone.
-  server: { proxy: { "/api": { target: "http://127.0.0.1:8053", changeOrigin: false } } },
+  // Without X-Forwarded-For, it would take every account that reaches the proxy for the developer's.
+  server: { proxy: { "/api": { target: "http://127.0.0.1:8053", changeOrigin: false, xfwd: true } } },
 });

@@ -10,7 +10,7 @@ _CELL = "{{algorithm}} {{delivery}} (cell {{cell}})"
 _QUERIES = "pqdns_client_queries_total"
 _SIDECAR = "pqdns_resolver_sidecar"
 _EXCHANGES = final(f"{_SIDECAR}_exchanges_total")
-_LIVE = "Trials count here even if they end as invalid or failed; publish from the stored results."
+_LIVE = "A trial counts until it ends as invalid or failed; publish from the stored results."
 
 
 def _ratio(title: str, description: str, unit: str, above: str, below: str) -> Panel:

@@ -19,15 +19,21 @@ def series(name: str, *matchers: str) -> str:
     return name + "{" + ", ".join(['run="$run"', 'trial=~"$trial"', *matchers]) + "}"
 
 
+def _believed(expression: str) -> str:
+    """Without the trials that the service rejected by the end of the time range, from their start on."""
+    rejected = 'last_over_time(pqlab_trial_rejected{run="$run"}[$__range] @ end())'
+    return f"({expression} unless on (run, trial) {rejected})"
+
+
 def final(name: str, *matchers: str) -> str:
     """A trial's processes count from zero, so the last value is the total. `increase` would estimate it."""
-    return f"last_over_time({series(name, *matchers)}[$__range])"
+    return _believed(f"last_over_time({series(name, *matchers)}[$__range])")
 
 
 def latest(name: str, *matchers: str) -> str:
     """For a line that must end at the final value, which a pod may show for less than one step."""
-    return f"last_over_time({series(name, *matchers)}[$__rate_interval])"
+    return _believed(f"last_over_time({series(name, *matchers)}[$__rate_interval])")
 
 
 def rate(name: str, *matchers: str) -> str:
-    return f"rate({series(name, *matchers)}[$__rate_interval])"
+    return _believed(f"rate({series(name, *matchers)}[$__rate_interval])")

@@ -58,6 +58,7 @@ for job in "$@"; do
     need ldnsutils has ldns-verify-zone
     need nsd has nsd
     need postgresql exists '/usr/lib/postgresql/*/bin/initdb'
+    need prometheus has promtool
     need shellcheck has shellcheck
     need tshark has tshark
     need unbound has unbound

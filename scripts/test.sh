@@ -40,6 +40,8 @@ finish rust go zone kubernetes
 start_pytest lab tests/lab --dist=loadfile '--tx=4*popen//python=scripts/isolated.sh build/venv/bin/python'
 start_pytest service tests/service
 start_pytest dashboard tests/dashboard
-start_pytest others tests --ignore=tests/{lab,service,dashboard,zone,kubernetes}
-finish service others lab dashboard
+start accounts scripts/isolated.sh --accounts build/venv/bin/pytest --quiet -p no:cacheprovider \
+  "--basetemp=$logs/accounts" tests/accounts
+start_pytest others tests --ignore=tests/{accounts,lab,service,dashboard,zone,kubernetes}
+finish accounts service others lab dashboard
 exit $status

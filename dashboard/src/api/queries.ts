@@ -8,6 +8,7 @@ import {
 
 import { type Api, api, ApiError, body } from "./client";
 import type { operations } from "./schema";
+import { noteUser, onPossibleChangeOfUser } from "./user";
 
 type Query<Name extends keyof operations> = NonNullable<operations[Name]["parameters"]["query"]>;
 
@@ -34,9 +35,18 @@ export const hasEnded = (status: Api["RunStatus"]) => status !== "queued" && sta
 
 export const sessionQuery = queryOptions({
   queryKey: ["session"],
-  queryFn: () => body(api.GET("/api/v1/session")),
+  async queryFn() {
+    const session = await body(api.GET("/api/v1/session"));
+    noteUser(session.user);
+    return session;
+  },
   staleTime: Infinity,
+  // A sign-in proxy changes the user without telling the page.
+  refetchOnWindowFocus: "always",
 });
+
+// A reset hides the page until the answer has come.
+onPossibleChangeOfUser(() => void queryClient.resetQueries(sessionQuery));
 
 export const catalogueQuery = queryOptions({
   queryKey: ["catalogue"],

@@ -93,7 +93,7 @@ export interface paths {
         };
         /**
          * List Uploads
-         * @description The newest 1,000.
+         * @description The newest 1,000. One that no run uses is listed only to its owner and to administrators.
          */
         get: operations["list_uploads"];
         put?: never;
@@ -143,7 +143,7 @@ export interface paths {
         put?: never;
         /**
          * Launch Run
-         * @description Checks an experiment and queues it.
+         * @description Checks an experiment and queues it. The run keeps only the files that the experiment uses.
          */
         post: operations["launch_run"];
         delete?: never;
@@ -188,7 +188,7 @@ export interface paths {
         post?: never;
         /**
          * Delete Run
-         * @description Refused while it runs.
+         * @description Refused while it runs. Uploads that no other run uses go with it, and so do their cached zones.
          */
         delete: operations["delete_run"];
         options?: never;
@@ -445,7 +445,7 @@ export interface paths {
         };
         /**
          * Export Run Table
-         * @description A row per cell or per trial.
+         * @description A row per cell or per trial. Trials that have not ended are shown as pending.
          */
         get: operations["export_run_table"];
         put?: never;
@@ -465,7 +465,7 @@ export interface paths {
         };
         /**
          * Export Samples
-         * @description A row per query.
+         * @description A row per query. Refused until the run ends.
          */
         get: operations["export_samples"];
         put?: never;
@@ -488,6 +488,26 @@ export interface paths {
          * @description One file that another pqlab imports and can run again. Refused until the run ends.
          */
         get: operations["export_bundle"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{run_id}/export/records": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Records
+         * @description Every file of every trial, from which `pqlab run --server` makes its folder. Refused until the run ends.
+         */
+        get: operations["export_records"];
         put?: never;
         post?: never;
         delete?: never;
@@ -902,6 +922,12 @@ export interface components {
             /** Yaml */
             yaml?: string | null;
             document?: components["schemas"]["ExperimentDocument"] | null;
+            /**
+             * Comments From
+             * @description With `document`: YAML whose comments the new text keeps.
+             * @default
+             */
+            comments_from?: string;
             /**
              * Files
              * @description The upload that stands for each name that a `file` setting or an `$INCLUDE` writes.
@@ -1412,6 +1438,11 @@ export interface components {
             unsupported: components["schemas"]["UnsupportedCell"][];
             /** Warnings */
             warnings: string[];
+            /**
+             * Files
+             * @description The names among `files` that it uses. A run keeps no others.
+             */
+            files?: string[];
         };
         /**
          * Plot
@@ -1916,6 +1947,12 @@ export interface components {
             outcome_reason?: string | null;
             /** Icmp Errors */
             icmp_errors?: number | null;
+            /** Unproved Tx Bytes */
+            unproved_tx_bytes?: number | null;
+            /** Unproved Rx Bytes */
+            unproved_rx_bytes?: number | null;
+            /** Unproved Amplification */
+            unproved_amplification?: number | null;
         };
         /** SamplePage */
         SamplePage: {
@@ -3409,6 +3446,46 @@ export interface operations {
         };
     };
     export_bundle: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A file to save. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
+                };
+            };
+            /** @description The request is refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+            /** @description The disk or the database cannot be used. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    export_records: {
         parameters: {
             query?: never;
             header?: never;

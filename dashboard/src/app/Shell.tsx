@@ -13,6 +13,7 @@ import { Link, NavLink, Outlet, ScrollRestoration, useMatches, useNavigation } f
 
 import { catalogueQuery, queryClient, sessionQuery } from "../api/queries";
 import { token } from "../api/token";
+import { signOut } from "../api/user";
 import { Failure, Loading } from "../ui/states";
 
 const SignIn = lazy(() => import("../features/access/SignIn"));
@@ -38,12 +39,6 @@ function ThemeButton() {
       {other === "dark" ? <Moon size={16} /> : <Sun size={16} />}
     </ActionIcon>
   );
-}
-
-function signOut() {
-  token.forget();
-  // Loading the page again drops everything that the user fetched.
-  location.reload();
 }
 
 export function Shell() {

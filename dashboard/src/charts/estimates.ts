@@ -21,6 +21,7 @@ export const estimateColumns = (metric: Api["MetricInfo"]): Column<Measured>[] =
   { head: axisTitle(metric), kind: "number", value: (row) => plotted(row, metric).value },
   { head: "95% interval, low", kind: "number", value: (row) => plotted(row, metric).low },
   { head: "95% interval, high", kind: "number", value: (row) => plotted(row, metric).high },
+  { head: "Why no interval", value: (row) => row.figures?.metrics[metric.id]?.no_interval },
 ];
 
 export const COUNT_COLUMNS: Column<Measured>[] = (["queries", "failed", "bogus"] as const).map((key) => ({

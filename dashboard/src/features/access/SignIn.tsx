@@ -36,7 +36,8 @@ export default function SignIn({ session }: { session: Api["Session"] }) {
         >
           <Stack>
             <Text size="sm" c="dimmed">
-              This lab asks for a token. Whoever runs it makes one with <Code>pqlab token</Code>.
+              This lab asks for a token. Whoever runs it has the one that <Code>pqlab serve</Code> printed, or
+              makes one with <Code>pqlab token</Code>.
             </Text>
             <PasswordInput
               label="Token"

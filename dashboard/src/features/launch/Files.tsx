@@ -8,6 +8,7 @@ import { useUpload } from "./fields";
 
 export function Files({ editor }: { editor: Editor }) {
   const { upload, resetRef } = useUpload();
+  const used = editor.current ? editor.check.data?.plan?.files : undefined;
   const add = (file: File | null) =>
     file &&
     upload.mutate(file, {
@@ -42,6 +43,11 @@ export function Files({ editor }: { editor: Editor }) {
           <Text size="xs" c="dimmed" ff="monospace">
             {id.slice(0, 8)}
           </Text>
+          {used && !used.includes(name) && (
+            <Text size="xs" c="dimmed">
+              Not used, so left out of the run
+            </Text>
+          )}
           <CloseButton
             size="sm"
             aria-label={`Remove the file ${name}`}

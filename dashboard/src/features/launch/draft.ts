@@ -9,7 +9,7 @@ export type Form = Document & Required<Pick<Document, "settings" | "matrix">>;
 
 /** The side that was edited last is the truth; the service derives the other from it. */
 export interface Draft {
-  source: { yaml: string } | { document: Document };
+  source: { yaml: string } | { document: Document; comments_from?: string };
   files: Record<string, string>;
   tags: string[];
 }
@@ -38,6 +38,8 @@ export function useDraft(key: string, start: Draft) {
   const document = "document" in draft.source ? draft.source.document : check.data?.document;
   const form: Form | null | undefined = document && { settings: {}, matrix: {}, ...document };
 
+  const comments_from = "yaml" in draft.source ? draft.source.yaml : draft.source.comments_from;
+
   function change(changes: Partial<Draft>) {
     const next = { ...draft, ...changes };
     sessionStorage.setItem(key, JSON.stringify(next));
@@ -59,7 +61,7 @@ export function useDraft(key: string, start: Draft) {
     isEdited: edited !== null,
     change,
     editForm: (changes: Partial<Form>, files = draft.files) =>
-      change({ source: { document: { ...form, ...changes } }, files }),
+      change({ source: { document: { ...form, ...changes }, comments_from }, files }),
     discard() {
       sessionStorage.removeItem(key);
       setEdited(null);

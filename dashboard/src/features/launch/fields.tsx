@@ -125,6 +125,9 @@ function FileField(props: FieldProps) {
   const { value, set, frame } = bind(props);
   const { editor, form, setting } = props;
   const { upload, resetRef } = useUpload();
+  // The file that this field gives up goes with it, unless the form names it elsewhere.
+  const elsewhere = JSON.stringify([without(form.settings, setting.key), form.matrix, form.cases]);
+  const otherFiles = elsewhere.includes(JSON.stringify(value)) ? editor.files : without(editor.files, value);
   function choose(file: File | null) {
     if (!file) return;
     upload.mutate(file, {
@@ -134,7 +137,7 @@ function FileField(props: FieldProps) {
           Object.values(without(form.settings, setting.key)).includes(file.name) &&
           editor.files[file.name] !== id;
         const name = taken ? `${id.slice(0, 8)}-${file.name}` : file.name;
-        set(name, { ...editor.files, [name]: id });
+        set(name, { ...otherFiles, [name]: id });
       },
     });
   }
@@ -149,7 +152,9 @@ function FileField(props: FieldProps) {
       leftSection={upload.isPending ? <Loader size={14} /> : <Upload size={15} />}
       rightSectionPointerEvents="all"
       rightSection={
-        value && <CloseButton size="sm" aria-label={`Remove ${value}`} onClick={() => set(null)} />
+        value && (
+          <CloseButton size="sm" aria-label={`Remove ${value}`} onClick={() => set(null, otherFiles)} />
+        )
       }
     />
   );

@@ -22,6 +22,9 @@ function Entry({ run, figures, metric }: EntryProps) {
         <strong>{quantity(found.value, metric.unit)}</strong>
       )}
       {found?.low !== found?.high && <small>{interval(found, metric.unit)}</small>}
+      {found?.no_interval && found.no_interval !== "one repetition" && (
+        <small>no interval: {found.no_interval}</small>
+      )}
       {metric.unit === "ms" && trips != null && <small>{counted(trips, "round trip")}</small>}
       {figures.repetitions < run.repetitions && (
         <small>

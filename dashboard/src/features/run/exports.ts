@@ -15,16 +15,17 @@ export function runExports({ id, status }: Api["RunSummary"], sampled: boolean):
   return {
     "A row per cell": inFormats(TABLE_FORMATS, (format) => table("cells", format)),
     "A row per trial": inFormats({ csv: "CSV", json: "JSON" }, (format) => table("trials", format)),
-    ...(sampled && {
-      "A row per query": inFormats({ csv: "CSV", parquet: "Parquet" }, (format) =>
-        download(
-          api.GET("/api/v1/runs/{run_id}/export/samples", {
-            params: { path, query: { format } },
-            parseAs: "blob",
-          }),
+    ...(sampled &&
+      hasEnded(status) && {
+        "A row per query": inFormats({ csv: "CSV", parquet: "Parquet" }, (format) =>
+          download(
+            api.GET("/api/v1/runs/{run_id}/export/samples", {
+              params: { path, query: { format } },
+              parseAs: "blob",
+            }),
+          ),
         ),
-      ),
-    }),
+      }),
     "The whole run": {
       "Bundle, for another lab":
         hasEnded(status) &&

@@ -81,6 +81,8 @@ export function DeleteDialog({ run, close }: DialogProps) {
     async onSuccess() {
       await queryClient.invalidateQueries({ queryKey: ["runs"], refetchType: "all" });
       await queryClient.invalidateQueries({ queryKey: ["run", run.id], refetchType: "none" });
+      // A preset's files are uploads too, and listing the presets brings them back.
+      await queryClient.invalidateQueries({ queryKey: ["presets"], refetchType: "none" });
       if (location.pathname !== "/runs") await navigate("/runs");
       close();
     },
@@ -89,8 +91,8 @@ export function DeleteDialog({ run, close }: DialogProps) {
     <Modal opened onClose={close} title="Delete this run?">
       <Stack>
         <Text size="sm">
-          <b>{run.name}</b> and its {counted(run.trials.total, "trial")} will be gone for good. An exported
-          bundle can be imported again.
+          <b>{run.name}</b> and its {counted(run.trials.total, "trial")} will be gone for good, with the files
+          that no other run uses. An exported bundle can be imported again.
         </Text>
         <Failure error={deleting.error} />
         <Group justify="flex-end" gap="xs">

@@ -10,6 +10,7 @@ const METRICS = [
   "upstream_rx_packets",
   "upstream_tx_packets",
   "amplification",
+  "unproved_amplification",
   "delivery_used_share",
   "icmp_errors_per_query",
 ];

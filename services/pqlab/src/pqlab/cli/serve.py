@@ -2,7 +2,6 @@
 
 import ipaddress
 import json
-import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +12,7 @@ from pqlab.backends import BACKENDS
 from pqlab.errors import InputError
 from pqlab.experiment.text import read_text
 from pqlab.runner.machine import default_jobs
-from pqlab.service.access.policy import Policy, Role, User, parse_tokens
+from pqlab.service.access.policy import Policy, Role, User, new_token, parse_tokens
 from pqlab.service.options import MIB, Options
 from pqlab.store.location import default_data_folder
 
@@ -129,6 +128,6 @@ def openapi() -> None:
 @click.option("--role", type=_ROLES, default="runner", show_default=True)
 def token(user: str, role: str) -> None:
     """Print a line for the service's tokens file, with a new token."""
-    line = f"{user}:{role}:{secrets.token_urlsafe(32)}"
+    line = f"{user}:{role}:{new_token()}"
     parse_tokens(line, "USER")
     click.echo(line)

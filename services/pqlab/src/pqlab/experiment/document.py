@@ -15,9 +15,9 @@ from pqlab.errors import InputError
 
 MAX_DEPTH = 16
 MAX_NODES = 20_000
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # As YAML counts lines.
-_LINE_END = re.compile("\r\n?|[\n\x85\u2028\u2029]")
+LINE_END = re.compile("\r\n?|[\n\x85\u2028\u2029]")
 _WITH_UNIT = re.compile(r"\d+\s*[^\d\s.,]\D*")
 
 
@@ -48,14 +48,14 @@ class Node:
 
 def parse_document(text: str, source: str) -> Node:
     try:
-        return _Parser(yaml.parse(text, Loader=_LOADER), source).document()
+        return _Parser(yaml.parse(text, Loader=LOADER), source).document()
     except yaml.MarkedYAMLError as error:
         marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
         line = marks[0].line + 1 if marks else 1
         cause = f"{error.problem}"
         if error.context and error.context_mark:
             cause += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-        if re.match(r" *\t", "".join(_LINE_END.split(text)[line - 1 : line])):
+        if re.match(r" *\t", "".join(LINE_END.split(text)[line - 1 : line])):
             cause = "a tab is used to indent; use spaces"
         raise InputError(f"{source}:{line}: this is not valid YAML: {cause}") from error
     except yaml.reader.ReaderError as error:

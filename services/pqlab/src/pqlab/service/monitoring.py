@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import (
@@ -24,15 +25,17 @@ from pqlab.service.context import Lab, TheLab
 from pqlab.service.refusals import Refused
 from pqlab.service.scheduler.disk import Disk
 from pqlab.store.states import RunStatus
-from pqlab.store.tables import RunRow, now
+from pqlab.store.tables import RunRow, TrialRow, now
 
 _log = logging.getLogger("pqlab.requests")
 _QUIET = ("get_health", "get_readiness", "get_metrics")
+# Long enough for Prometheus to learn how a run's last trials ended.
+_AFTER_RUN = timedelta(minutes=5)
 router = APIRouter(tags=["monitoring"])
 
 
 class _StoreCollector(Collector):
-    """Only runs under way get labels of their own, which bounds the number of series."""
+    """Only runs under way, or just ended, get labels of their own, which bounds the number of series."""
 
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
@@ -44,6 +47,14 @@ class _StoreCollector(Collector):
             columns = select(RunRow.id, RunRow.trials, RunRow.counts, RunRow.activity)
             running = session.execute(columns.filter_by(status=RunStatus.RUNNING)).all()
             oldest = session.scalar(select(func.min(RunRow.created_at)).filter_by(status=RunStatus.QUEUED))
+            recent = select(RunRow.id).where(
+                (RunRow.status == RunStatus.RUNNING) | (RunRow.finished_at > now() - _AFTER_RUN)
+            )
+            faulty = session.execute(
+                select(TrialRow.run_id, TrialRow.number).where(
+                    TrialRow.run_id.in_(recent), TrialRow.status.in_([Status.INVALID, Status.FAILED])
+                )
+            ).all()
         runs = GaugeMetricFamily("pqlab_runs", "Stored runs.", labels=["status"])
         for status in RunStatus:
             runs.add_metric([status], by_status.get(status, 0))
@@ -54,7 +65,12 @@ class _StoreCollector(Collector):
             trials.add_metric([run.id, "pending"], run.trials - sum(run.counts.values()))
             for ending in Status:
                 trials.add_metric([run.id, ending], run.counts.get(ending, 0))
-        yield from (runs, trials)
+        rejected = GaugeMetricFamily(
+            "pqlab_trial_rejected", "1 for a trial that ended as invalid or failed.", labels=["run", "trial"]
+        )
+        for run_id, number in faulty:
+            rejected.add_metric([run_id, str(number)], 1)
+        yield from (runs, trials, rejected)
         waited_s = (now() - oldest).total_seconds() if oldest else 0
         for name, meaning, value in (
             ("pqlab_trials_active", "Trials under way.", sum(len(run.activity) for run in running)),

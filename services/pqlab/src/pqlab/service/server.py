@@ -6,12 +6,14 @@ import socket
 import sys
 import threading
 import webbrowser
+from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
 
 from pqlab.backends import BACKENDS
 from pqlab.errors import PqlabError
+from pqlab.service.access.policy import new_token
 from pqlab.service.app import create_app
 from pqlab.service.context import Lab
 from pqlab.service.options import Options
@@ -23,12 +25,22 @@ _GRACE_S = 3
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise PqlabError(f"cannot listen on {host} port {port}: {error.strerror}; see --port") from error
+    # Connections inherit it. Without it, a reply's body waits for the delayed ACK of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def run_service(options: Options, data: Path, database_url: str | None, port: int, page: str) -> None:
+    invitation = ""
+    if not options.policy.authenticates:
+        token = new_token()
+        options = replace(options, policy=options.policy.with_guest_token(token))
+        invitation = f"Your account needs no token. Any other account needs this one: {token}\n"
     lab = Lab(options, Store(data, database_url), BACKENDS[options.backend]())
     scheduler, host = Scheduler(lab), options.policy.host
     listener = _listen(host, port)
@@ -49,7 +61,8 @@ def run_service(options: Options, data: Path, database_url: str | None, port: in
     scheduler.start()
     try:
         url = f"http://{shown}:{listener.getsockname()[1]}/{page}"
-        print(f"pqlab is at {url}", flush=True)
+        # In one write: a script may read the first line and close the pipe.
+        print(f"pqlab is at {url}\n{invitation}", end="", flush=True)
         # Only on a desktop: elsewhere it would be a text browser, in this terminal.
         if page and sys.stdout.isatty() and (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

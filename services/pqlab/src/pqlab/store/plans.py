@@ -24,6 +24,11 @@ def storable(text: str) -> str:
 Text = Annotated[str, Field(max_length=MAX_FILE_BYTES), AfterValidator(storable)]
 
 
+def _shown(name: str, upload_id: str) -> str:
+    """With its digest, so that a comparison tells two files of one name apart."""
+    return f"{name} ({upload_id[:8]})"
+
+
 class CellPlan(BaseModel, from_attributes=True, allow_inf_nan=False):
     labels: dict[Text, Text]
     algorithm: Text
@@ -64,10 +69,15 @@ class RunPlan(BaseModel):
     def trials(self) -> int:
         return len(self.cells) * self.repetitions
 
+    def drop_unused_files(self, read_digests: Iterable[str]) -> None:
+        """Keeps those that a setting names, and those that the run read."""
+        values = {value for cell in self.cells for value in cell.settings.values()}
+        used = {*read_digests, *(id_ for name, id_ in self.files.items() if _shown(name, id_) in values)}
+        self.files = {name: id_ for name, id_ in self.files.items() if id_ in used}
+
     @classmethod
     def of(cls, experiment: Experiment, files: Mapping[str, str]) -> Self:
-        # With its digest, so that a comparison tells two files of one name apart.
-        shown = {str(path): f"{name} ({files[name][:8]})" for name, path in experiment.files.items()}
+        shown = {str(path): _shown(name, files[name]) for name, path in experiment.files.items()}
         head = {
             key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")
         }

@@ -1,11 +1,12 @@
 """One data folder and its database. Any number of threads and processes may use them at once."""
 
 import fcntl
+import os
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -17,8 +18,22 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from pqlab.errors import InputError, PqlabError
+from pqlab.private import make_private, make_private_file, make_private_folders
+from pqlab.zones.cache import ZoneCache, configured_folder, digest_of
 
 _BUSY_TIMEOUT_S = 60
+_SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
+_FOLDERS = ("runs", "uploads", "scratch", "zone-caches")
+# The service's zone cache. With `--data .`, the user's own zones may be in it too.
+_ZONES = "zones"
+_OTHER_NAMES = (
+    _ZONES,
+    "migration.lock",
+    "scheduler.lock",
+    "reserve",
+    "pqlab.db",
+    *(f"pqlab.db{suffix}" for suffix in _SQLITE_SIDE_FILES),
+)
 
 
 class Store:
@@ -26,11 +41,13 @@ class Store:
         self.folder = folder.resolve()
         self._engine = _engine(self.folder, database_url)
         try:
-            for name in ("runs", "uploads", "scratch"):
-                (self.folder / name).mkdir(parents=True, exist_ok=True)
+            make_private_folders(self.folder, _FOLDERS, _OTHER_NAMES)
+            ZoneCache(self.folder / _ZONES).make_private()
             with (self.folder / "migration.lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
+                self._make_database_private()
                 self._migrate()
+                self._note_zone_cache()
         except OSError as error:
             raise PqlabError(f"{folder}: cannot keep runs here: {error.strerror}; see --data") from error
         except DBAPIError as error:
@@ -38,11 +55,37 @@ class Store:
         except CommandError as error:
             raise PqlabError(f"the database {self._engine.url} is from a newer pqlab: {error}") from error
 
+    def _make_database_private(self) -> None:
+        """SQLite gives the side files that it makes the mode of the database."""
+        if self._engine.name == "sqlite" and (file := self._engine.url.database):
+            make_private_file(Path(file))
+            for suffix in _SQLITE_SIDE_FILES:
+                make_private(Path(file + suffix))
+
+    def _note_zone_cache(self) -> None:
+        """Whoever deletes a run may have another cache than whoever ran it."""
+        # Neither a full disk nor the lack of a home keeps users from their runs.
+        with suppress(OSError, RuntimeError):
+            cache = configured_folder()
+            note = self.folder / "zone-caches" / digest_of(str(cache))[:32]
+            if not (note.exists() and note.stat().st_size):
+                note.write_bytes(bytes(cache))
+            if (cache / "signed").is_dir():
+                ZoneCache(cache).make_private()
+
+    def zone_caches(self) -> set[Path]:
+        """Every cache in which a run of this store may have had its zones signed, and which is ours to change."""
+        noted = (note.read_bytes() for note in (self.folder / "zone-caches").iterdir())
+        folders = {self.folder / _ZONES, *(Path(os.fsdecode(name)) for name in noted if name)}
+        return {folder for folder in folders if os.access(folder, os.W_OK)}
+
     def _migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", "pqlab.store:migrations")
         with self.writing() as session:
             config.attributes["connection"] = session.connection()
+            config.attributes["uploads"] = self.folder / "uploads"
+            config.attributes["runs"] = self.folder / "runs"
             command.upgrade(config, "head")
 
     def close(self) -> None:
@@ -76,8 +119,10 @@ class Store:
     def scratch(self) -> Iterator[Path]:
         """On the store's file system, so that what is made in it can be renamed into place."""
         folder = Path(tempfile.mkdtemp(dir=self.folder / "scratch"))
-        lock = try_lock(folder / "in-use.lock")
+        lock = try_lock(folder / "new.lock")
         try:
+            # Only once it is held, so that no other process takes the folder for an abandoned one.
+            (folder / "new.lock").rename(folder / "in-use.lock")
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)

@@ -9,21 +9,26 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pqlab import pqdns
 from pqlab.catalogue import load_catalogue
 from pqlab.experiment.key_delivery import signer_options
 from pqlab.experiment.keys import Key
 from pqlab.experiment.levels import ZonePlan
+from pqlab.private import make_private, make_private_folders
 from pqlab.zones.strip import strip_signatures
 
 # Signatures last 30 days. A zone is signed again while any run that starts now still has time to end.
 MIN_VALIDITY_SECONDS = 14 * 86_400
+_ENTRY_LOCK = "entry.lock"
+# An entry has one of these before anything else: the text that we made, or the digests of the user's files.
+_OWN_TEXT = "unsigned.zone"
+_MADE_OF = "made-of"
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Source:
     include_root: Path | None = None
     # Raises if the files are no longer those that `digest` was made of.
     check_unchanged: Callable[[], None] | None = None
+    # The SHA-256 of `file`, and of each file that it includes.
+    file_digests: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,12 +66,18 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def default_folder() -> Path:
+def configured_folder() -> Path:
     if chosen := os.getenv("PQLAB_ZONE_CACHE"):
         return Path(chosen).absolute()
-    folder = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "pqlab/zones").absolute()
+    return Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "pqlab/zones").absolute()
+
+
+def default_folder() -> Path:
+    folder = configured_folder()
+    if os.getenv("PQLAB_ZONE_CACHE"):
+        return folder
     with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         # A user without a home, such as a container's, signs afresh in each run.
         folder = Path(tempfile.mkdtemp(prefix="pqlab-zones-"))
@@ -78,6 +91,36 @@ class ZoneCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._known_keys: dict[str, Any] = {}
+
+    def make_private(self) -> None:
+        make_private_folders(self._folder, ("keys", "signed", "in-use"))
+
+    def _use_lock(self, file_digest: str) -> IO[str]:
+        self.make_private()
+        return (self._folder / "in-use" / digest_of(file_digest)[:32]).open("a+")
+
+    @contextmanager
+    def using(self, file_digests: Iterable[str]) -> Iterator[None]:
+        """Meanwhile no process drops a zone made of these files. Several data folders may share a cache."""
+        with ExitStack() as locks:
+            for digest in set(file_digests):
+                fcntl.flock(locks.enter_context(self._use_lock(digest)), fcntl.LOCK_SH)
+            yield
+
+    def drop_made_of(self, file_digest: str) -> None:
+        """Drops the zones that hold any of a user's file, and users' zones that do not say what they hold."""
+        if not (self._folder / "signed").is_dir():
+            return
+        with self._use_lock(file_digest) as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return
+            for entry in [path.parent for path in self._folder.glob(f"signed/*/{_ENTRY_LOCK}")]:
+                # Another process may be dropping it too.
+                with suppress(FileNotFoundError):
+                    if _may_hold(entry, file_digest):
+                        shutil.rmtree(entry)
 
     async def _keys(self, folder: Path, options: list[str], numbers: Mapping[str, int]) -> Any:
         """Asked once while the folder holds the same files: `pqdns` tries each key, and SPHINCS+ takes seconds."""
@@ -101,6 +144,7 @@ class ZoneCache:
         previous: SignedZone | None = None,
     ) -> SignedZone:
         """`previous` is the version whose Merkle Tree Ladders this one continues."""
+        self.make_private()
         keys = self._folder / "keys" / digest_of(zone.origin, zone.algorithm, numbers)[:32]
         options = [f"--origin={zone.origin}", f"--keys={keys}"]
         options += [f"--kem={zone.kem}"] if zone.kem else []
@@ -121,8 +165,10 @@ class ZoneCache:
         folder = self._folder / "signed" / identity[:32]
         output, stamp = folder / "signed.zone", folder / "expiration"
         async with _locked(folder):
+            if source.file and _made_of(folder) != list(source.file_digests):
+                (folder / _MADE_OF).write_text("\n".join(source.file_digests))
             if not output.exists() or _expiration(stamp) < time.time() + MIN_VALIDITY_SECONDS:
-                file = source.file or folder / "unsigned.zone"
+                file = source.file or folder / _OWN_TEXT
                 if not source.file:
                     file.write_text(source.text)
                 if graft:
@@ -142,6 +188,7 @@ class ZoneCache:
                     await asyncio.to_thread(
                         strip_signatures, output, gone, keep_on_keys=strip != "signatures"
                     )
+                make_private(output)
                 stamp.write_text(str(report["expiration"]))
             return SignedZone(
                 output,
@@ -155,6 +202,20 @@ class ZoneCache:
         for stamp in self._folder.glob("signed/*/expiration"):
             if 0 < _expiration(stamp) < time.time():
                 shutil.rmtree(stamp.parent, ignore_errors=True)
+
+
+def _made_of(entry: Path) -> list[str]:
+    try:
+        return (entry / _MADE_OF).read_text().split()
+    except FileNotFoundError:
+        return []
+
+
+def _may_hold(entry: Path, file_digest: str) -> bool:
+    names = {path.name for path in entry.iterdir()} - {_ENTRY_LOCK}
+    if _MADE_OF in names:
+        return file_digest in _made_of(entry)
+    return bool(names) and _OWN_TEXT not in names
 
 
 def _key_options(keys: list[Key]) -> list[str]:
@@ -188,8 +249,8 @@ def _expiration(stamp: Path) -> int:
 
 @asynccontextmanager
 async def _locked(folder: Path) -> AsyncIterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "entry.lock").open("w") as lock:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with (folder / _ENTRY_LOCK).open("w") as lock:
         while True:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -52,6 +52,11 @@ class Inputs:
             if (file, denial) not in pairs:
                 self.warn(f"{file}: it was signed with {denial}, and no cell is; set denial to {denial}")
 
+    @property
+    def zone_digests(self) -> set[str]:
+        """Of the files that a hierarchy's zones are signed from."""
+        return {digest for zone in self._zones.values() for digest in zone.source.file_digests}
+
     def check_unchanged(self) -> None:
         """A file that changed after it was hashed would put the wrong zone in the cache."""
         for path, digest in self.sha256.items():
@@ -121,8 +126,14 @@ class Inputs:
         if cut and (cut["type"] != "NS" or cut["name"].lower() != child):
             cause = f"its {cut['type']} record at {cut['name']} leaves no place to delegate {child}"
             raise InputError(f"{file}: {cause}; give the next level another name")
-        digest = digest_of(*(self._hash(Path(path).absolute()) for path in report["files"]))
-        source = Source(digest, file, include_root=self.include_root, check_unchanged=self.check_unchanged)
+        digests = tuple(self._hash(Path(path).absolute()) for path in report["files"])
+        source = Source(
+            digest_of(*digests),
+            file,
+            include_root=self.include_root,
+            check_unchanged=self.check_unchanged,
+            file_digests=digests,
+        )
         return UserZone(source, report["hosts"], cut["addresses"] if cut else [])
 
 

@@ -3,8 +3,9 @@
 import hashlib
 import ipaddress
 import re
+import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from urllib.parse import urlsplit
 
@@ -33,13 +34,17 @@ class User:
         return self.role is Role.ADMIN or (self.role is Role.RUNNER and self.name == owner)
 
 
-# Whoever reaches a service without authentication, and the owner of what `pqlab run` makes.
+# The account that started a service which has no users, and the owner of what `pqlab run` makes.
 LOCAL_USER = User(LOCAL_OWNER, Role.ADMIN)
 
 
 def _digest(token: str) -> bytes:
     """Tokens are looked up by digest, so the time of a look-up says nothing about them."""
     return hashlib.sha256(token.encode()).digest()
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(32)
 
 
 def parse_tokens(text: str, source: str) -> dict[bytes, User]:
@@ -88,6 +93,9 @@ class Policy:
     trusted_proxies: tuple[ipaddress.IPv4Network | ipaddress.IPv6Network, ...] = ()
     proxy_role: Role = Role.RUNNER
     admins: frozenset[str] = frozenset()
+    # The digest of the token that lets other accounts of the machine into a service which has no users.
+    # Without either, everyone is let in, which suits a socket that only its owner can open.
+    guest_token: bytes | None = None
 
     def __post_init__(self) -> None:
         if bool(self.proxy_header) != bool(self.trusted_proxies):
@@ -103,6 +111,9 @@ class Policy:
     @property
     def authenticates(self) -> bool:
         return bool(self.tokens or self.proxy_header)
+
+    def with_guest_token(self, token: str) -> "Policy":
+        return replace(self, guest_token=_digest(token))
 
     def allows_host(self, authority: str) -> bool:
         name = _host_name(authority)
@@ -123,9 +134,12 @@ class Policy:
             page == authority.lower() or (name in self.allowed_hosts and not is_loopback(name))
         )
 
-    def identify(self, token: str | None, headers: Mapping[str, str], peer: str) -> User | None:
+    def identify(
+        self, token: str | None, headers: Mapping[str, str], peer: str, *, own_account: bool = False
+    ) -> User | None:
         if not self.authenticates:
-            return LOCAL_USER
+            is_guest = token and _digest(token) == self.guest_token
+            return LOCAL_USER if own_account or is_guest or not self.guest_token else None
         if token and (user := self.tokens.get(_digest(token))):
             return user
         address = _address(peer)

@@ -6,16 +6,27 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from pqlab.service.access.peer import is_own_account
 from pqlab.service.access.policy import Role, User
 from pqlab.service.context import TheLab
 from pqlab.service.refusals import Refused
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip", "via")
+
+
+def _is_from_own_account(request: Request) -> bool:
+    """A proxy connects as whoever started it, for whoever reaches it."""
+    if request.client is None or any(name in request.headers for name in _PROXY_HEADERS):
+        return False
+    return is_own_account(request.client, request.scope["server"])
 
 
 async def _identify(request: Request, lab: TheLab, bearer: _Bearer) -> User | None:
+    policy, token = lab.options.policy, bearer.credentials if bearer else None
     peer = request.client.host if request.client else ""
-    user = lab.options.policy.identify(bearer.credentials if bearer else None, request.headers, peer)
+    own_account = bool(policy.guest_token) and _is_from_own_account(request)
+    user = policy.identify(token, request.headers, peer, own_account=own_account)
     request.state.user = user.name if user else None
     return user
 

@@ -20,7 +20,7 @@ async def get_session(lab: TheLab, user: Anyone) -> Session:
     """Who is asking. Answers without credentials too."""
     return Session(
         sign_in_needed=user is None,
-        accepts_tokens=bool(lab.options.policy.tokens),
+        accepts_tokens=bool(lab.options.policy.tokens or lab.options.policy.guest_token),
         user=user.name if user else None,
         role=user.role if user else None,
     )

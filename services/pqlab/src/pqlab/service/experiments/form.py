@@ -1,4 +1,4 @@
-"""An experiment's text as a form's fields, and back. Comments do not survive the way back."""
+"""An experiment's text as a form's fields, and back."""
 
 from typing import Any, ClassVar
 

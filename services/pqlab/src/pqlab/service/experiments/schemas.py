@@ -2,6 +2,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from pqlab.experiment.load import MAX_FILE_BYTES
 from pqlab.service.fields import Body, Files
 from pqlab.service.refusals import Problem
 
@@ -32,6 +33,9 @@ class CheckRequest(Body):
 
     yaml: str | None = None
     document: ExperimentDocument | None = None
+    comments_from: str = Field(
+        "", max_length=MAX_FILE_BYTES, description="With `document`: YAML whose comments the new text keeps."
+    )
     files: Files = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -55,6 +59,9 @@ class Plan(BaseModel):
     estimate_note: str
     unsupported: list[UnsupportedCell]
     warnings: list[str]
+    files: list[str] = Field(
+        default_factory=list, description="The names among `files` that it uses. A run keeps no others."
+    )
 
 
 class CheckResult(BaseModel):

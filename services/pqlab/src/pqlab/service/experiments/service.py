@@ -9,6 +9,7 @@ from pqlab.kind_registry import kind_of
 from pqlab.runner.run import check_inputs
 from pqlab.service.context import Lab
 from pqlab.service.experiments.choices import impossible_choices
+from pqlab.service.experiments.comments import with_comments
 from pqlab.service.experiments.form import document_of, text_of
 from pqlab.service.experiments.schemas import CheckRequest, CheckResult, Plan, UnsupportedCell
 from pqlab.service.experiments.staging import Stage
@@ -37,7 +38,9 @@ def examine(lab: Lab, yaml: str, files: Mapping[str, str]) -> tuple[Experiment, 
             inputs = asyncio.run(check_inputs(experiment, stage.include_root))
         except InputError as error:
             raise BadExperiment(stage.problems(error, experiment)) from error
-        return experiment, plan_of(lab, experiment, inputs, stage.in_users_words(inputs.warnings))
+        plan = plan_of(lab, experiment, inputs, stage.in_users_words(inputs.warnings))
+        plan.files = stage.used(experiment, inputs)
+        return experiment, plan
 
 
 def _limit_queries(experiment: Experiment, inputs: Inputs) -> None:
@@ -71,7 +74,11 @@ def plan_of(lab: Lab, experiment: Experiment, inputs: Inputs, warnings: list[str
 
 
 def check(lab: Lab, request: CheckRequest) -> CheckResult:
-    text = text_of(request.document) if request.document else request.yaml or ""
+    text = (
+        with_comments(text_of(request.document), request.comments_from)
+        if request.document
+        else request.yaml or ""
+    )
     text = text.encode(errors="replace").decode()
     try:
         experiment, plan = examine(lab, text, request.files)

@@ -4,7 +4,7 @@ import errno
 import json
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,18 @@ from pqlab.experiment.load import Experiment, load_experiment
 from pqlab.service.refusals import Problem, Refused
 from pqlab.store.store import Store
 from pqlab.store.uploads import link_or_copy
+from pqlab.zones.inputs import Inputs
 
 _MAX_CLIMB = 16
 _BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
+
+
+def places_below(names: Collection[str]) -> dict[str, str]:
+    """A path inside one folder for each name, wherever it leads."""
+    # Deep enough that `../zone` and `zone` stay two places. Any further climb stops at the top.
+    climb = max((posixpath.normpath(name).split("/").count("..") for name in names), default=0)
+    base = "/" + "up/" * min(climb, _MAX_CLIMB)
+    return {name: posixpath.normpath(posixpath.join(base, name)).lstrip("/") for name in names}
 
 
 class Stage:
@@ -25,13 +34,7 @@ class Stage:
         self.include_root.mkdir(parents=True)
         self._source = folder / "experiment.yaml"
         self._source.write_text(yaml, encoding="utf-8", errors="replace", newline="")
-        # Deep enough that `../zone` and `zone` stay two places. Any further climb stops at the top.
-        climb = max((posixpath.normpath(name).split("/").count("..") for name in files), default=0)
-        base = "/" + "up/" * min(climb, _MAX_CLIMB)
-        self._places = {
-            name: self.include_root / posixpath.normpath(posixpath.join(base, name)).lstrip("/")
-            for name in files
-        }
+        self._places = {name: self.include_root / place for name, place in places_below(files).items()}
         placed: dict[Path, str] = {}
         for name, place in self._places.items():
             if placed.get(place) != files[name]:
@@ -53,6 +56,15 @@ class Stage:
 
     def load(self) -> Experiment:
         return load_experiment(self._source, self._places)
+
+    def used(self, experiment: Experiment, inputs: Inputs) -> list[str]:
+        """The names that the experiment writes, and those that its zones include."""
+        read = {path.resolve() for path in inputs.sha256}
+        return [
+            name
+            for name, place in self._places.items()
+            if name in experiment.files or place.resolve() in read
+        ]
 
     def in_users_words(self, value: Any) -> Any:
         """Text, or JSON, with the names that the user gave in place of the paths on this machine."""

@@ -28,7 +28,7 @@ _Key = Annotated[
 
 @router.post("/runs", status_code=201)
 def launch_run(lab: TheLab, user: Runner, request: LaunchRequest, idempotency_key: _Key = None) -> RunSummary:
-    """Checks an experiment and queues it."""
+    """Checks an experiment and queues it. The run keeps only the files that the experiment uses."""
     return service.launch(lab, user, request, idempotency_key)
 
 
@@ -82,5 +82,5 @@ def run_again(lab: TheLab, user: Runner, run_id: RunId, idempotency_key: _Key = 
 
 @router.delete("/runs/{run_id}", status_code=204)
 def delete_run(lab: TheLab, user: Runner, run_id: RunId) -> None:
-    """Refused while it runs."""
+    """Refused while it runs. Uploads that no other run uses go with it, and so do their cached zones."""
     service.delete(lab, user, run_id)

@@ -17,6 +17,7 @@ from pqlab.store.plans import RunPlan, add_run, tag_run
 from pqlab.store.recorder import end_run
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.tables import RunRow
+from pqlab.store.uploads import remove_unused
 
 
 def launch(lab: Lab, user: User, request: LaunchRequest, key: str | None) -> RunSummary:
@@ -55,7 +56,8 @@ def _queue(
     digest = hashlib.sha256(ascii(asked).encode()).hexdigest()
     if earlier := _earlier(lab, user, key, digest):
         return earlier
-    plan = RunPlan.of(examine(lab, request.yaml, request.files)[0], request.files)
+    experiment, checked = examine(lab, request.yaml, request.files)
+    plan = RunPlan.of(experiment, {name: request.files[name] for name in checked.files})
     fields = {"owner": user.name, "origin": Origin.SERVICE, "status": RunStatus.QUEUED}
     if original:
         # Where the text has no name, the first run took its file's.
@@ -102,5 +104,7 @@ def delete(lab: Lab, user: User, run_id: str) -> None:
         run = _own(session, user, run_id, "delete")
         if run.status == RunStatus.RUNNING:
             raise Refused(409, f"the run {run_id} is running; cancel it first")
+        uploads = {file.upload_id for file in run.files}
         session.delete(run)
     shutil.rmtree(lab.store.run_folder(run_id), ignore_errors=True)
+    remove_unused(lab.store, uploads)

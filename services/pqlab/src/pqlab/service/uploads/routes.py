@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from pqlab.service.access.roles import Runner
+from pqlab.service.access.roles import Runner, Viewer
 from pqlab.service.context import TheLab
 from pqlab.service.fields import FileName, UploadId
 from pqlab.service.uploads import service
@@ -20,9 +20,9 @@ async def upload_file(
 
 
 @router.get("/uploads")
-def list_uploads(lab: TheLab) -> list[Upload]:
-    """The newest 1,000."""
-    return service.uploads(lab)
+def list_uploads(lab: TheLab, user: Viewer) -> list[Upload]:
+    """The newest 1,000. One that no run uses is listed only to its owner and to administrators."""
+    return service.uploads(lab, user)
 
 
 @router.delete("/uploads/{upload_id}", status_code=204)

@@ -6,12 +6,12 @@ from pathlib import Path
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 
-from pqlab.service.access.policy import User
+from pqlab.service.access.policy import Role, User
 from pqlab.service.context import Lab
 from pqlab.service.refusals import Refused
 from pqlab.service.uploads.schemas import Upload
 from pqlab.store.tables import RunFileRow, UploadRow
-from pqlab.store.uploads import adopt
+from pqlab.store.uploads import adopt, remove, run_using
 
 _LISTED = 1000
 
@@ -30,10 +30,13 @@ async def upload(lab: Lab, user: User, name: str, body: AsyncIterator[bytes]) ->
     return Upload.model_validate(row).model_copy(update={"name": name})
 
 
-def uploads(lab: Lab) -> list[Upload]:
+def uploads(lab: Lab, user: User) -> list[Upload]:
+    """Whoever knows an upload's identifier can launch a run with it, and read it in the bundle."""
+    query = select(UploadRow).order_by(UploadRow.created_at.desc()).limit(_LISTED)
+    if not user.has(Role.ADMIN):
+        query = query.where((UploadRow.owner == user.name) | UploadRow.id.in_(select(RunFileRow.upload_id)))
     with lab.store.reading() as session:
-        rows = session.scalars(select(UploadRow).order_by(UploadRow.created_at.desc()).limit(_LISTED))
-        return [Upload.model_validate(row) for row in rows]
+        return [Upload.model_validate(row) for row in session.scalars(query)]
 
 
 def delete(lab: Lab, user: User, upload_id: str) -> None:
@@ -42,8 +45,6 @@ def delete(lab: Lab, user: User, upload_id: str) -> None:
             raise Refused(404, f"there is no upload {upload_id}")
         if not user.controls(row.owner):
             raise Refused(403, f"only {row.owner} or an administrator may delete this upload")
-        if run_id := session.scalar(select(RunFileRow.run_id).filter_by(upload_id=upload_id).limit(1)):
+        if run_id := run_using(session, upload_id):
             raise Refused(409, f"the run {run_id} uses this upload; delete the run first")
-        session.delete(row)
-        session.flush()
-        lab.store.upload_file(upload_id).unlink(missing_ok=True)
+        remove(lab.store, session, row)
