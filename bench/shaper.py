@@ -74,7 +74,7 @@ async def _stream(folder: Path, per_second: int, beside: int) -> tuple[float, fl
         await sender.until("ready")
         before = await rig.reading()
         client, output = await rig.client(RESOLVER, *options, "--timeout-ms=1000", core=OTHER_CORE)
-        usage = (await rig.reading()).since(before, client)
+        usage = (await rig.reading()).since(before, client, {})
         flooded = await sender.until("stats")
         await asyncio.sleep(5 * STREAM_DELAY_MS / 1000)
         shaper = await rig.stop("shaper")

@@ -16,7 +16,7 @@ import pytest
 from pqlab.client import connect
 from pqlab.store.store import Store
 from support.lab import pqlab, write_experiment
-from support.programs import PQLAB, ROOT
+from support.programs import PQLAB, ROOT, pqdns
 
 NOBODY = pwd.getpwnam("nobody")
 AS_NOBODY = {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": [], "cwd": "/"}
@@ -155,3 +155,12 @@ def test_plain_serve_admits_its_own_account_and_others_only_with_its_token(tmp_p
 
         assert deleting_with("a-guess-0123456789") == 401
         assert deleting_with(printed.readline().split()[-1]) == 204
+
+
+def test_a_zone_that_is_signed_again_keeps_its_owner(folder):
+    (folder / "leaf.zone").write_text(ZONE)
+    (signed := folder / "signed").write_text("")
+    os.chown(signed, NOBODY.pw_uid, NOBODY.pw_gid)
+    signed.chmod(0o600)
+    pqdns("sign", folder / "leaf.zone", "--origin=example", "--algorithm=ed25519", f"--output={signed}")
+    assert str(signed) in read_by_nobody(folder)

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, write
-from support.lab import Results, pqlab, read_csv
-from support.programs import PQLAB, pqdns
+from support.lab import Results, pqlab, read_csv, with_faulty_pqdns
+from support.programs import PQDNS, PQLAB, pqdns
 
 # Hours of signing.
 ENDLESS = {"algorithm": "sphincs-sha2-128s", "zone.scale": 0.05, "threads": 1}
@@ -61,6 +61,17 @@ def test_means_errors_and_ratios_follow_from_the_trials(signing):
     expected = statistics.mean(falcon) / statistics.mean(times("ecdsa-p256"))
     assert float(row_of(signing, "ratios", **cell)["sign_total_s_ratio"]) == pytest.approx(expected, rel=2e-3)
     assert row_of(signing, "dunn", measure="signing time", within="portable")["second"] == "falcon-512"
+
+
+def test_waiting_for_keys_takes_nothing_from_the_cpu_time_of_signing(tmp_path):
+    # The signer's report, as it would be had another program kept it from its core while it made keys.
+    fault = (
+        f"import subprocess; report = json.loads(subprocess.check_output([{str(PQDNS)!r}, *sys.argv[1:]])); "
+        "report['seconds'].update(keys=9, total=12, cpu=3, keys_cpu=1); print(json.dumps(report)); sys.exit()"
+    )
+    experiment = write(tmp_path, "signing", OWN_ZONE | ANY_INTERFERENCE | {"algorithm": "ecdsa-p256"})
+    pqlab("run", experiment, "--out", tmp_path / "out", env=with_faulty_pqdns(tmp_path, "sign", fault))
+    assert {row["sign_cpu_s"] for row in read_csv(tmp_path / "out/trials.csv")} == {"2"}
 
 
 def test_the_portable_code_is_counted_running(signing):

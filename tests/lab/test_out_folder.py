@@ -33,7 +33,7 @@ def test_a_users_file_with_the_name_of_a_result_is_refused_before_anything_chang
 
 def test_only_what_an_earlier_run_wrote_moves_and_never_an_input(tmp_path):
     out = tmp_path / "out"
-    own = {name: "Matplotlib" for name in ("latency-notes.png", "latency-2.png", "bytes.old.svg")}
+    own = dict.fromkeys(("latency-notes.png", "latency-2.png", "bytes.old.svg"), "Matplotlib")
     put(out, own)
     pqlab("run", write_experiment(tmp_path, QUICK), "--out", out, "--charts")
     put(out, later := {"trials/notes.txt": "mine", "means.csv": "my,own\n"})

@@ -4,7 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from support.lab import TOLERANT, pqlab, read_csv, run, write_experiment
+from pqlab.servers import SERVERS
+from support.lab import TOLERANT, pqlab, read_csv, run, with_faulty_pqdns, write_experiment
 
 SOA = "$TTL 1h\n@ SOA ns.provider.net. admin 1 2 3 4 500\n@ NS ns.provider.net.\n"
 
@@ -110,3 +111,29 @@ def test_a_file_of_another_origin_names_the_setting_to_change(tmp_path):
     (tmp_path / "nl.zone").write_text("$ORIGIN nl.\n" + SOA)
     experiment = write_experiment(tmp_path, {"zones.tld.file": "nl.zone"})
     assert "or set zones.tld.name" in pqlab("check", experiment, status=2).stderr
+
+
+def test_records_that_a_parser_might_change_validate_from_every_server(tmp_path):
+    (tmp_path / "leaf.zone").write_text(SOA + 'i ISDN "150862028003217"\ns SVCB 1 . key65535\n')
+    (tmp_path / "queries").write_text("i.example ISDN\ns.example SVCB\n")
+    settings = {
+        "algorithm": "ecdsa-p256",
+        "zones": {"leaf": {"name": "example", "file": "leaf.zone"}},
+        "workload": {"file": "queries"},
+    }
+    results = run(tmp_path, settings, {"server": list(SERVERS)})
+    assert [trial["secure"] for trial in results.trials] == ["2"] * len(SERVERS)
+
+
+def test_an_origin_with_the_punctuation_of_zone_files_resolves_from_every_server(tmp_path):
+    settings = {"algorithm": "ecdsa-p256", "zones": {"leaf": {"name": r"a\(b\;\"\032.test"}}}
+    results = run(tmp_path, settings, {"server": list(SERVERS)})
+    assert [trial["secure"] for trial in results.trials] == ["4"] * len(SERVERS)
+
+
+def test_a_cell_that_cannot_be_signed_fails_alone(tmp_path):
+    fault = "'--origin=bad.test.' in sys.argv and (print('no such luck', file=sys.stderr), sys.exit(2))"
+    env = with_faulty_pqdns(tmp_path, "sign", fault) | {"PQLAB_ZONE_CACHE": str(tmp_path / "cache")}
+    matrix = {"zones.leaf.name": ["bad.test", "good.test"]}
+    bad, good = run(tmp_path, {"algorithm": "ecdsa-p256"}, matrix, env=env, status=1).trials
+    assert (bad["status"], bad["reason"], good["status"]) == ("failed", "signing: no such luck", "ok")

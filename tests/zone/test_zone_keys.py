@@ -47,7 +47,8 @@ def test_keys_are_reused_and_only_the_missing_are_made(tmp_path):
     signed = sign(write(tmp_path, HEAD), tmp_path / "out", "--keys", folder, origin=ORIGIN.upper())
     assert (signed["ds"], signed["keys"]) == (first["ds"], first["keys"])
 
-    Path(first["keys"][1]["private_file"]).unlink()
+    for suffix in (".private", ".key"):
+        Path(first["keys"][1]["private_file"]).with_suffix(suffix).unlink()
     again = keygen(folder)
     assert again["keys"][0] == first["keys"][0]
     assert again["keys"][1] != first["keys"][1]

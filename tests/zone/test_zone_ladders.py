@@ -110,6 +110,17 @@ def test_signing_again_appends_what_changed_and_the_old_ladder_still_serves_the_
     assert signatures(same) == signatures(new)
 
 
+def test_a_version_that_was_continued_already_starts_a_new_series(tmp_path):
+    sign_version(tmp_path, "1", HOSTS)
+    previous = ["--previous", tmp_path / "1"]
+    sign_version(tmp_path, "2", HOSTS + "host3 A 192.0.2.9\n", *previous)
+    report, _ = sign_version(tmp_path, "3", HOSTS + "host4 A 192.0.2.9\n", *previous)
+    assert growth(report)[1] == (45, 45)
+    assert "another version has already continued" in report["warnings"][0]
+    report, _ = sign_version(tmp_path, "3", HOSTS + "host4 A 192.0.2.9\n", *previous, "--allow-fork")
+    assert growth(report)[1] == (46, 1)
+
+
 @pytest.mark.parametrize(("days", "new_leaves", "last_day"), [(40, 0, 30), (200, 45, 200)])
 def test_a_signature_is_kept_while_a_quarter_of_the_new_validity_is_left(
     tmp_path, days, new_leaves, last_day

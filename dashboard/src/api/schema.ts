@@ -1107,7 +1107,7 @@ export interface components {
             no_value: components["schemas"]["NoFigure"] | null;
             /**
              * Low
-             * @description The 95% interval across repetitions.
+             * @description The 95% interval.
              */
             low: number | null;
             /** High */
@@ -1384,7 +1384,7 @@ export interface components {
          * NoInterval
          * @enum {string}
          */
-        NoInterval: "one repetition" | "not a number in every resample";
+        NoInterval: "one repetition" | "not a number in every resample" | "too few queries" | "too few queries for so rare an event";
         /** NumberedSample */
         NumberedSample: {
             /**
@@ -3753,6 +3753,8 @@ export interface operations {
                 format?: components["schemas"]["PlotFormat"];
                 /** @description A page holds six panels. */
                 page?: number;
+                /** @description Every page, one below the other. */
+                whole?: boolean;
             };
             header?: never;
             path: {

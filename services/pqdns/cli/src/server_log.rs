@@ -51,7 +51,9 @@ impl ServerLog {
             let line = String::from_utf8_lossy(&self.line).trim_end().to_owned();
             self.line.clear();
             let is_rejection = line.contains(rejection);
-            if self.quoted.len() < QUOTED_LINES && (is_rejection || cause.iter().any(|text| line.contains(text))) {
+            if self.quoted.len() < QUOTED_LINES
+                && (is_rejection || cause.iter().any(|text| line.contains(text)))
+            {
                 self.quoted.push(line);
             }
             if is_rejection {

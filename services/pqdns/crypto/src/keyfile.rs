@@ -161,8 +161,9 @@ impl ZoneKey {
         let (owner, key) = (show_name(&self.owner), BASE64.encode(public_key));
         let public = format!("{owner} IN DNSKEY {flags} {protocol} {algorithm} {key}\n");
         // Both are on disk before either has its name, so that a full disk leaves no half of a pair.
-        let drafts = [(path.with_extension("key"), public, 0o644), (path.clone(), private, 0o600)]
-            .map(|(path, text, mode)| Ok((draft(folder, &text, mode).map_err(|cause| at(&path, cause))?, path)));
+        let drafts = [(path.with_extension("key"), public, 0o644), (path.clone(), private, 0o600)].map(
+            |(path, text, mode)| Ok((draft(folder, &text, mode).map_err(|cause| at(&path, cause))?, path)),
+        );
         for (draft, path) in drafts.into_iter().collect::<Result<Vec<_>>>()? {
             draft.persist(&path).map_err(|failure| at(&path, failure.error))?;
         }

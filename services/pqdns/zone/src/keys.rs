@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use data_encoding::HEXLOWER;
 use nix::fcntl::{Flock, FlockArg};
-use pqdns_crypto::{Algorithm, Catalogue, DS_SHA256, Kem, KemKey, PublicFile, Role, Secret, SigningKey, ZoneKey, ds_for};
+use pqdns_crypto::{
+    Algorithm, Catalogue, DS_SHA256, Kem, KemKey, PublicFile, Role, Secret, SigningKey, ZoneKey, ds_for,
+};
 use pqdns_wire::{Dnskey, Ds, Name, show_name};
 
 use crate::error::{Findings, Parsed, Result, ZoneError};
@@ -120,7 +122,8 @@ impl KeyRequest {
     ) -> Result<()> {
         let public_file = private_file.with_extension("key");
         let key = private_file.exists().then(|| ZoneKey::load(private_file, catalogue)).transpose()?;
-        let (public, file) = (PublicFile::load(&public_file)?, if key.is_some() { private_file } else { &public_file });
+        let (public, file) =
+            (PublicFile::load(&public_file)?, if key.is_some() { private_file } else { &public_file });
         let slot = match self.slot_for(&public, name, set) {
             Ok(slot) => slot,
             Err(cause) => {
@@ -131,10 +134,20 @@ impl KeyRequest {
         let (duty, tag) = (self.duty(slot), public.dnskey.tag());
         let refusal = |cause: &str, remedy: &str| {
             let what = duty.role.label();
-            let loss = if duty.file_role() == Role::Ksk { "change the zone's DS record" } else { "be unknown to resolvers" };
-            ZoneError::in_file(file, format!("the {what} {tag} cannot be used: {cause}. A new one would {loss}, so none is made; {remedy}, or move this key out of the folder"))
+            let loss = if duty.file_role() == Role::Ksk {
+                "change the zone's DS record"
+            } else {
+                "be unknown to resolvers"
+            };
+            ZoneError::in_file(
+                file,
+                format!(
+                    "the {what} {tag} cannot be used: {cause}. A new one would {loss}, so none is made; {remedy}, or move this key out of the folder"
+                ),
+            )
         };
-        let too_early_or_late = |cause: &str| refusal(cause, "add its successor, change its dates with dnssec-settime");
+        let too_early_or_late =
+            |cause: &str| refusal(cause, "add its successor, change its dates with dnssec-settime");
         let phase = Phase::of(&public, now()).map_err(|cause| ZoneError::in_file(file, cause))?;
         match (phase, key) {
             (Phase::OutOfUse(cause), _) => {

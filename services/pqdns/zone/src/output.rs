@@ -54,7 +54,10 @@ impl Output {
             ));
         }
         if is_key_file(&target) {
-            return Err(ZoneError::in_file(path, format!("{what} would take the place of a key; choose another output")));
+            return Err(ZoneError::in_file(
+                path,
+                format!("{what} would take the place of a key; choose another output"),
+            ));
         }
         if fs::metadata(&target).is_ok_and(|found| !found.is_file()) {
             let file = OpenOptions::new().write(true).open(&target).map_err(unwritable)?;

@@ -68,8 +68,10 @@ pub fn announce(keys: &KeySet) {
     warn(keys.warnings());
     for held in keys.keys().iter().filter(|held| held.is_new) {
         if let Some(file) = &held.private_file {
-            let (role, tag, algorithm) = (held.duty.role.label(), held.key.dnskey.tag(), held.key.algorithm_id());
-            let consequence = if held.ds_line().is_some() { " The parent zone needs its DS record." } else { "" };
+            let (role, tag, algorithm) =
+                (held.duty.role.label(), held.key.dnskey.tag(), held.key.algorithm_id());
+            let consequence =
+                if held.ds_line().is_some() { " The parent zone needs its DS record." } else { "" };
             eprintln!("Made a new {role}, {tag} ({algorithm}): {}.{consequence}", file.display());
         }
     }

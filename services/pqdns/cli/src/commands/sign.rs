@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use pqdns_crypto::Catalogue;
-use pqdns_zone::{Denial, HeldKey, KeyState, OldDnssec, Previous, SignOptions, Validity, cpu_time, parse_time, show_time};
+use pqdns_zone::{
+    Denial, HeldKey, KeyState, OldDnssec, Previous, SignOptions, Validity, cpu_time, parse_time, show_time,
+};
 
 use super::cost::CpuOption;
 use super::key_delivery::KeyDeliveryOptions;

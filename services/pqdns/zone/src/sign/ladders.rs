@@ -64,7 +64,11 @@ fn rrsigs(zone: &Zone, owner: &[u8], rtype: Rtype, key: &SigningKey, tag: u16) -
 
 impl<'a> KeySeries<'a> {
     /// One for each key that signs in this mode.
-    pub fn of(keys: &'a [HeldKey], previous: Option<Previous<'a>>, warnings: &mut Findings) -> Result<Vec<Self>> {
+    pub fn of(
+        keys: &'a [HeldKey],
+        previous: Option<Previous<'a>>,
+        warnings: &mut Findings,
+    ) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for held in keys.iter().filter(|held| held.duty.signs_keys() || held.duty.signs_data()) {
             let (Secret::Signing(key), tag) = (&held.key.secret, held.key.dnskey.tag()) else { continue };

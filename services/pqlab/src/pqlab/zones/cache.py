@@ -161,7 +161,8 @@ class ZoneCache:
         if previous and zone.signing.has_ladders:
             # Each signing of it starts another series, and has another expiration.
             identity = digest_of(identity, str(previous.file), previous.expiration)
-            options.append(f"--previous={previous.file}")
+            # Several cells change the same version, and no resolver meets two of them.
+            options += [f"--previous={previous.file}", "--allow-fork"]
         folder = self._folder / "signed" / identity[:32]
         output, stamp = folder / "signed.zone", folder / "expiration"
         async with _locked(folder):

@@ -65,7 +65,7 @@ def _of_signing(report: Any) -> dict[str, float]:
         **{f"{step}_s": seconds[step] for step in ("parse", "keys", "sign", "write")},
         # An operator has its keys already, and the time to find RSA's primes is a matter of luck.
         "sign_total_s": seconds["total"] - seconds["keys"],
-        "sign_cpu_s": max(seconds["cpu"] - seconds["keys"], 0),
+        "sign_cpu_s": seconds["cpu"] - seconds["keys_cpu"],
         "sign_memory_bytes": report["peak_memory_bytes"],
     }
 
