@@ -9,6 +9,8 @@ from support.lab import TOLERANT, read_csv, run, with_faulty_pqdns
 COOKIES = {"transport.cookies": True}
 APPROACHES = {
     "udp": {"delivery": "udp"},
+    "udp, cookies": {"delivery": "udp"} | COOKIES,
+    "small, cookies": {"delivery": "qbf-1rtt", "algorithm": "ecdsa-p256"} | COOKIES,
     "qbf": {"delivery": "qbf-1rtt"},
     "qbf, patient": {"delivery": "qbf-1rtt", "workload.timeout": "50s"},
     "qbf, cookies": {"delivery": "qbf-1rtt"} | COOKIES,
@@ -35,7 +37,7 @@ def ranking(results, column):
 def test_one_repetition_tells_no_approach_apart_by_cpu(ranked):
     assert set(ranking(ranked, "cpu_rank").values()) == {"1"}
     by_bytes = ranking(ranked, "bytes_rank")
-    assert by_bytes["udp"] == "1" != by_bytes["qbf"] == by_bytes["qbf, patient"]
+    assert by_bytes["small, cookies"] == "1" != by_bytes["qbf"] == by_bytes["qbf, patient"]
 
 
 def test_amplification_is_ranked_by_what_an_unproved_address_gets(ranked):
@@ -43,7 +45,9 @@ def test_amplification_is_ranked_by_what_an_unproved_address_gets(ranked):
         {trial["approach"]: float(trial[column]) for trial in ranked.trials}
         for column in ("unproved_amplification", "amplification")
     )
-    assert (unproved["udp"], unproved["qbf"]) == (whole["udp"], whole["qbf"])
+    # The server asks for no cookie before it sends a whole answer.
+    for approach in ("udp", "qbf", "udp, cookies", "small, cookies"):
+        assert unproved[approach] == whole[approach]
     assert (unproved["tcp-reuse"], unproved["qbf, cookies"], unproved["tcp-first"]) == (0, 0, 1)
     assert 1 <= unproved["first cookie"] < 2 < whole["first cookie"]
     assert whole["tcp-reuse"] > whole["qbf"]

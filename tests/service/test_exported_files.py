@@ -65,6 +65,12 @@ def test_an_export_keeps_a_files_mode_and_link_and_a_users_names_stay_private(ru
     assert stat.S_IMODE((tmp_path / "run.zip").stat().st_mode) == 0o600
 
 
+def test_a_table_of_a_users_names_is_private(tmp_path):
+    run = stored(beside(tmp_path), tmp_path / "out")
+    pqlab("export", run, "most-asked", tmp_path / "names.csv")
+    assert stat.S_IMODE((tmp_path / "names.csv").stat().st_mode) == 0o600
+
+
 def test_an_unfinished_run_is_not_exported_as_if_it_were_whole(run, tmp_path):
     with open_data() as lab:
         queued = lab.request("POST", f"/runs/{run}/again").json()["id"]
@@ -114,7 +120,17 @@ def included_by_whole_path_and_link(folder):
     return file
 
 
-@pytest.mark.parametrize("layout", [beside, elsewhere, included_by_whole_path_and_link])
+def included_from_above(folder):
+    """One file by its way from the zone, and one by its way from the experiment, as from BIND's `directory`."""
+    file = kinds.write(folder, "sizes", SIZES | {"zone.file": "zones/my.zone"})
+    (folder / "zones").mkdir()
+    (folder / "my.zone").unlink()
+    (folder / "zones/my.zone").write_text(kinds.ZONE.replace("children.inc", "../common\n$INCLUDE children.inc"))
+    (folder / "common").write_text("; nothing yet\n")
+    return file
+
+
+@pytest.mark.parametrize("layout", [beside, elsewhere, included_by_whole_path_and_link, included_from_above])
 def test_an_unzipped_bundle_runs_without_the_original_files(tmp_path, layout):
     def figures(out):
         [row] = read_csv(out / "trials.csv")
@@ -130,6 +146,8 @@ def test_an_unzipped_bundle_runs_without_the_original_files(tmp_path, layout):
     assert figures(tmp_path / "second") == figures(tmp_path / "first")
     with open_data(tmp_path / "other") as lab:
         copy = lab.request("POST", "/imports", content=bundle.read_bytes()).json()["id"]
+        with open_data() as first:
+            assert lab.run(copy).files == first.run(run).files
         assert lab.request("POST", f"/runs/{copy}/again").json()["status"] == "queued"
 
 

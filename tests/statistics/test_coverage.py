@@ -25,9 +25,18 @@ class Path:
     timer_ms: float = 270
     # The deviation of one testbed's latency from another's.
     drift_ms: float = 0.1
+    # Above 1, queries come so fast that a run of losses takes one packet from each of so many.
+    burst: int = 1
+
+    def losses(self, random, queries):
+        if self.burst == 1:
+            return np.minimum(random.geometric((1 - self.loss) ** 2, queries) - 1, 4)
+        # A chain that has run for a while, in each direction.
+        lengths = random.geometric([self.loss / (1 - self.loss) / self.burst, 1 / self.burst], (2, queries // 20 + 50, 2))
+        return sum(np.repeat(np.arange(each.size) % 2, each.ravel())[-queries - 1000 : -1000] for each in lengths)
 
     def repetition(self, random, queries):
-        lost = np.minimum(random.geometric((1 - self.loss) ** 2, queries) - 1, 4)
+        lost = self.losses(random, queries)
         failed, fell_back = lost == 4, lost > 1
         extra_ms = np.abs(random.normal(5 * self.drift_ms, self.drift_ms, 1 if queries < 10_000 else queries))
         columns = defaultdict(lambda: np.zeros(queries))
@@ -56,7 +65,7 @@ class Path:
     def figures(self, random, repetitions, queries):
         readings, tallies = zip(*(self.repetition(random, queries) for _ in range(repetitions)), strict=True)
         settings = {"link.delay": "10ms", "link.loss": f"{self.loss:%}", "workload.cache": "warm"}
-        return trial_figures(MEASURES, readings, tallies, settings)
+        return trial_figures(MEASURES, readings, tallies, settings | {"link.loss_burst": str(self.burst)})
 
     def truth(self):
         found = self.figures(np.random.default_rng(0), 1, 400_000).metrics
@@ -98,6 +107,8 @@ ALWAYS = {"latency_p50_ms", "retransmitted_share", "unanswered_share"}
         (Path(0.01), 3, 20, ALWAYS),
         (Path(0.01, timer_ms=1000), 2, 250, ALWAYS | MEANS | {"latency_p95_ms", "latency_p99_ms"}),
         (Path(0.05, timer_ms=1000), 10, 10, ALWAYS | MEANS | {"latency_p95_ms"}),
+        (Path(0.01, burst=20), 3, 200, set()),
+        (Path(0.05, burst=10), 3, 400, ALWAYS | {"latency_mean_ms"}),
         (Path(0.3), 3, 40, ALWAYS | MEANS | {"tcp_share"}),
     ],
 )

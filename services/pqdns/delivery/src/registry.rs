@@ -24,6 +24,9 @@ pub struct Delivery {
     pub ignores_max_udp_size: bool,
     /// One query may bring several responses. No resolver waits for what it does not need, so its port closes at once.
     pub sends_extra_responses: bool,
+    /// With cookies on, the server gives all of a split answer only to an address that has proved itself.
+    #[serde(skip)]
+    pub needs_cookie: bool,
     /// What every query must carry for the responder to use the delivery.
     #[serde(skip)]
     pub(crate) invitation: Option<Invitation>,
@@ -42,12 +45,15 @@ const TCP_FALLBACK: Delivery = Delivery {
     over_tcp: true,
     ignores_max_udp_size: false,
     sends_extra_responses: false,
+    needs_cookie: false,
     invitation: None,
     requester: || Box::new(tcp::Tcp::AfterTruncation),
     responder: |_| Box::new(tcp::Truncating),
 };
 
 const OVER_UDP: Delivery = Delivery { over_tcp: false, ..TCP_FALLBACK };
+
+const IN_FRAGMENTS: Delivery = Delivery { needs_cookie: true, ..OVER_UDP };
 
 pub static DELIVERIES: &[Delivery] = &[
     TCP_FALLBACK,
@@ -80,7 +86,7 @@ pub static DELIVERIES: &[Delivery] = &[
         min_udp_size: arrf::MIN_UDP_SIZE,
         requester: || Box::new(arrf::Assembler::sequential()),
         responder: |_| Box::new(arrf::Fragmenter),
-        ..OVER_UDP
+        ..IN_FRAGMENTS
     },
     Delivery {
         id: "arrf-parallel",
@@ -89,7 +95,7 @@ pub static DELIVERIES: &[Delivery] = &[
         min_udp_size: arrf::MIN_UDP_SIZE,
         requester: || Box::new(arrf::Assembler::parallel()),
         responder: |_| Box::new(arrf::Fragmenter),
-        ..OVER_UDP
+        ..IN_FRAGMENTS
     },
     Delivery {
         id: "qbf-sequential",
@@ -97,7 +103,7 @@ pub static DELIVERIES: &[Delivery] = &[
         summary: "Signatures and keys travel in slices, asked for by name one at a time.",
         requester: || Box::new(qbf::Assembler::new(qbf::Pace::Sequential)),
         responder: |_| Box::new(qbf::Fragmenter),
-        ..OVER_UDP
+        ..IN_FRAGMENTS
     },
     Delivery {
         id: "qbf-2rtt",
@@ -105,7 +111,7 @@ pub static DELIVERIES: &[Delivery] = &[
         summary: "Signatures and keys travel in slices, all asked for once the first shows how many there are.",
         requester: || Box::new(qbf::Assembler::new(qbf::Pace::AfterFirst)),
         responder: |_| Box::new(qbf::Fragmenter),
-        ..OVER_UDP
+        ..IN_FRAGMENTS
     },
     Delivery {
         id: "qbf-1rtt",
@@ -113,7 +119,7 @@ pub static DELIVERIES: &[Delivery] = &[
         summary: "Signatures and keys travel in slices, all asked for at once from a guess of their number.",
         requester: || Box::new(qbf::Assembler::new(qbf::Pace::Guessing)),
         responder: |_| Box::new(qbf::Fragmenter),
-        ..OVER_UDP
+        ..IN_FRAGMENTS
     },
     Delivery {
         id: "sl-dnssec",
@@ -142,7 +148,7 @@ pub static DELIVERIES: &[Delivery] = &[
         invitation: Some(message_fragments::allow_fragments),
         requester: || Box::new(message_fragments::Assembler::default()),
         responder: |_| Box::new(message_fragments::Fragmenter),
-        ..OVER_UDP
+        ..IN_FRAGMENTS
     },
 ];
 

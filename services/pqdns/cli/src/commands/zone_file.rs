@@ -24,6 +24,9 @@ pub struct Reading {
     /// $INCLUDE reads nothing outside this folder [default: the zone file's]
     #[arg(long, value_name = "DIR")]
     include_root: Option<PathBuf>,
+    /// Let $INCLUDE read outside that folder too
+    #[arg(long)]
+    include_anywhere: bool,
     /// Refuse a zone that needs more memory [default: what is free]
     #[arg(long, value_name = "N")]
     max_memory_mib: Option<u32>,
@@ -38,6 +41,7 @@ impl Reading {
             old_dnssec,
             graft,
             include_root: self.include_root.clone(),
+            include_anywhere: self.include_anywhere,
             max_memory_bytes: self.max_memory_mib.map(|mebibytes| u64::from(mebibytes) << 20),
             threads: self.threads.unwrap_or_default(),
         }

@@ -191,7 +191,7 @@ impl Upstream {
                         exchange.on_datagram_error(&cause.to_string());
                         continue;
                     }
-                    if has_server_cookie {
+                    if has_server_cookie && route.delivery.needs_cookie {
                         trace.entry.cookie_ns.get_or_insert(at_ns);
                     }
                     trace.entry.retransmissions += u64::from(repeated);

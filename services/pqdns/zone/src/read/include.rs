@@ -5,7 +5,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::error::Parsed;
+use super::ReadOptions;
+use crate::error::{Parsed, Result, ZoneError};
 use crate::text::{quote, unescape};
 
 const MAX_DEPTH: usize = 16;
@@ -14,19 +15,25 @@ const MAX_INCLUDES: usize = 10_000;
 const MAX_REPEATED_BYTES: u64 = 256 << 20;
 
 pub(super) struct Includes {
-    /// Without symbolic links.
-    root: PathBuf,
+    /// The zone file's folder, and then the root.
+    folders: [PathBuf; 2],
+    /// Nothing outside it is read. Without symbolic links.
+    fence: Option<PathBuf>,
     count: usize,
     seen: HashSet<PathBuf>,
     repeated_bytes: u64,
 }
 
 impl Includes {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, count: 0, seen: HashSet::new(), repeated_bytes: 0 }
+    pub fn new(zone_file: &Path, options: &ReadOptions) -> Result<Self> {
+        let folder = zone_file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let root = options.include_root.as_deref().unwrap_or(folder);
+        let fence = (!options.include_anywhere).then(|| root.canonicalize()).transpose();
+        let fence = fence.map_err(|cause| ZoneError::in_file(root, cause))?;
+        Ok(Self { folders: [folder.into(), root.into()], fence, count: 0, seen: HashSet::new(), repeated_bytes: 0 })
     }
 
-    /// Looks beside the file that asks, then in the root, as BIND would with that as its `directory`.
+    /// Looks beside the file that asks, then in the folders, as BIND would with one as its `directory`.
     pub fn resolve(&mut self, word: &[u8], asker: &Path, depth: usize) -> Parsed<PathBuf> {
         self.count += 1;
         if depth >= MAX_DEPTH {
@@ -41,13 +48,17 @@ impl Includes {
         }
         let mut name = Vec::new();
         unescape(word, &mut name)?;
-        let folders = asker.parent().into_iter().chain([self.root.as_path()]);
+        let folders = asker.parent().into_iter().chain(self.folders.iter().map(PathBuf::as_path));
         let mut found =
             folders.filter_map(|folder| folder.join(OsStr::from_bytes(&name)).canonicalize().ok());
-        // One message for all cases, so that it does not tell which files exist outside.
-        found.find(|path| path.starts_with(&self.root) && path.is_file()).ok_or_else(|| {
-            let (name, root) = (quote(word), self.root.display());
-            format!("$INCLUDE {name} is not a file inside {root}; put it there, or set --include-root")
+        let allowed = |path: &PathBuf| self.fence.as_ref().is_none_or(|fence| path.starts_with(fence));
+        found.find(|path| allowed(path) && path.is_file()).ok_or_else(|| match &self.fence {
+            // One message for all cases, so that it does not tell which files exist outside.
+            Some(fence) => {
+                let (name, root) = (quote(word), fence.display());
+                format!("$INCLUDE {name} is not a file inside {root}; put it there, or set --include-root")
+            }
+            None => format!("$INCLUDE {} is not a file; give its path from this file's folder", quote(word)),
         })
     }
 

@@ -36,6 +36,8 @@ pub struct ReadOptions {
     pub graft: Option<PathBuf>,
     /// `$INCLUDE` reads nothing outside it. By default, the zone file's folder.
     pub include_root: Option<PathBuf>,
+    /// The root is then only a place to look.
+    pub include_anywhere: bool,
     /// By default, what the machine and the control group have free.
     pub max_memory_bytes: Option<u64>,
     pub threads: Threads,
@@ -44,11 +46,9 @@ pub struct ReadOptions {
 impl Zone {
     pub fn read(path: &Path, origin: &Name, options: &ReadOptions) -> Result<Self> {
         std::fs::metadata(path).map_err(|cause| ZoneError::in_file(path, cause))?;
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let root = options.include_root.as_deref().or(folder).unwrap_or(Path::new("."));
-        let root = root.canonicalize().map_err(|cause| ZoneError::in_file(root, cause))?;
+        let includes = Includes::new(path, options)?;
         options.threads.install(|| {
-            let mut reader = Reader::new(origin, root, options);
+            let mut reader = Reader::new(origin, includes, options);
             if let Some(graft) = &options.graft {
                 reader.read_file(graft, reader.first_scope(), 0)?;
                 reader.records.end_graft();
@@ -75,13 +75,13 @@ struct Reader {
 }
 
 impl Reader {
-    fn new(origin: &Name, include_root: PathBuf, options: &ReadOptions) -> Self {
+    fn new(origin: &Name, includes: Includes, options: &ReadOptions) -> Self {
         let max_bytes = options.max_memory_bytes.or_else(capacity::free_memory_bytes).unwrap_or(u64::MAX);
         let store = Store::new(&origin.as_slice().to_ascii_lowercase(), max_bytes);
         Self {
             records: Records::new(store, options.old_dnssec),
             places: Places::default(),
-            includes: Includes::new(include_root),
+            includes,
             generated: Spent::default(),
         }
     }

@@ -176,9 +176,9 @@ def _export(client: "Client", run: str, what: str, out: Path, page: int | None) 
     ended = _check_ended(client, run)
     if what == "samples" and not ended.trials.ok:
         raise InputError(f"the run {run} has no samples, as no trial is ok; export its trials to see why")
+    # All but the figures of cells and trials may hold the user's zone, or names from it.
+    private = bool(ended.files) and what not in ("cells", "trials")
     if what in routes:
-        # These hold the user's zone, or names from it.
-        private = what in ("samples", "bundle") and bool(ended.files)
         path = f"/runs/{run}/export/{routes[what]}"
         client.download(path, out, private=private, table=what, format=out.suffix[1:])
         return
@@ -196,9 +196,9 @@ def _export(client: "Client", run: str, what: str, out: Path, page: int | None) 
         raise InputError(f"there is no {what} to save as {out.name}; use one of: {names}")
     if is_chart:
         path = f"/runs/{run}/report/charts/{what}"
-        client.download(path, out, format=out.suffix[1:], page=page or 1, whole=page is None)
+        client.download(path, out, private=private, format=out.suffix[1:], page=page or 1, whole=page is None)
     else:
-        client.download(f"/runs/{run}/report/tables/{what}", out, format=out.suffix[1:])
+        client.download(f"/runs/{run}/report/tables/{what}", out, private=private, format=out.suffix[1:])
 
 
 @_command("import")

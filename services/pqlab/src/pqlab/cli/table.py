@@ -7,7 +7,6 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from pqlab.measure.outcome import Status
 from pqlab.results.cells import CellResult
 from pqlab.results.statistics import NoFigure, Summary, show_figure
 
@@ -83,7 +82,7 @@ def print_missing(results: list[CellResult]) -> None:
         for result in results
         for (status, reason), numbers in _grouped(result).items()
     ]
-    if any(outcome.status is Status.INVALID for result in results for outcome in result.missing):
+    if any("machine_was_busy" in outcome.evidence for result in results for outcome in result.missing):
         lines += ["", _BUSY]
     if lines:
         _console().print("\n".join(["", *lines]))

@@ -71,6 +71,7 @@ class Experiment(Generic[_S]):
     cells: list[Cell[_S]]
     # Where each file is, by the name that the experiment writes.
     files: Mapping[str, Path] = field(default_factory=dict)
+    folder: Path = Path()
 
     @property
     def matrix_keys(self) -> list[str]:
@@ -127,7 +128,7 @@ class _Loader:
         cells = self._cells(head.kind, base, axes)
         name = head.name or self._path.stem
         return Experiment(
-            name, head.description, head.kind, head.seed, head.repetitions, text, cells, self._files
+            name, head.description, head.kind, head.seed, head.repetitions, text, cells, self._files, self._path.parent.absolute()
         )
 
     def _choices(self, kind_id: str, sections: dict[str, Node]) -> dict[str, list[Choice]]:

@@ -130,8 +130,7 @@ async def start_with_zone(job: Job, zone: ZoneSource, texts: Mapping[str, str]) 
         return None
     inputs, place = job.run.inputs, job.workspace.place
     await job.workspace.start([zone.file, *await inputs.zone_files(zone.file, zone.name)], texts)
-    root = inputs.include_root or zone.file.parent
-    return [place(zone.file), f"--origin={zone.name}", f"--include-root={place(root)}"]
+    return [place(zone.file), f"--origin={zone.name}", *inputs.include_options(place)]
 
 
 async def generate(job: Job, zone: ZoneSource) -> list[str]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from pqlab.errors import PqlabError
 from pqlab.experiment.quantities import show_duration, show_rate, show_share
 from pqlab.experiment.settings import Link
-from pqlab.measure.verdict import Disturbed
+from pqlab.measure.verdict import Busy
 
 # A right link fails the loss test once in this many probings.
 _LOSS_ODDS = 1e7
@@ -70,7 +70,7 @@ class Calibration(BaseModel):
 
 def _differs(name: str, what: str, asked: str, measured: str, *, noise: bool = False) -> PqlabError:
     cause = f"calibration of the {name} link: asked for {what} of {asked}, measured {measured}"
-    return Disturbed(cause) if noise else PqlabError(cause)
+    return Busy(cause) if noise else PqlabError(cause)
 
 
 def check_link(name: str, link: Link, path: PathProbe, loss: LossProbe, tolerance_us: int) -> None:

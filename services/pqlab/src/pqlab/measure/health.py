@@ -12,7 +12,7 @@ from pqlab.measure.attribution import Attribution
 from pqlab.measure.records import Observations
 from pqlab.measure.round_trips import fragmented
 from pqlab.measure.usage import Usage
-from pqlab.measure.verdict import Disturbed
+from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.measure.waits import TAIL_FACTOR, sharing_fault, waiting_fault, waits_in
 from pqlab.servers import SERVERS
 
@@ -96,7 +96,7 @@ def check_health(
     if too_big := attribution.fates["too-big"]:
         raise PqlabError(f"{too_big} frames were over the MTU; segmentation offload is still on")
     if drops := (shaper["kernel_drops"] or 0) + client["kernel_drops"] + observations.socket_drops:
-        raise Disturbed(f"this machine dropped {drops} packets that the link did not")
+        raise Busy(f"this machine dropped {drops} packets that the link did not")
     check_reassembly(observations, attribution)
     if attribution.unexplained:
         raise Disturbed(f"{attribution.unexplained} upstream packets belong to no query")
@@ -110,7 +110,7 @@ def check_health(
     faults += [lateness_fault(part, observations.stats[part], tolerance_us) for part in ("shaper", "client")]
     faults += [theft_fault(observations.usage, len(sent_ns), tolerance_us)] if observations.usage else []
     if fault := next(filter(None, faults), None):
-        raise Disturbed(fault)
+        raise Busy(fault)
 
 
 def slip_fault(client: Mapping[str, Any], sending_us: float, tolerance_us: int) -> str | None:

@@ -8,10 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-import dns.edns
 import dns.exception
 import dns.flags
-import dns.message
 import dns.name
 import dns.rdatatype
 
@@ -43,7 +41,6 @@ class _Asked:
     truncated: bool = False
     dropped_edns: bool = False
     retransmissions: int = 0
-    cookie_ns: int | None = None
     # The message that ended it.
     answer: Event | None = None
 
@@ -102,8 +99,6 @@ class Observer:
             last = max(before, key=lambda event: event.at_ns, default=None)
             again = bool(last and (last.direction, last.protocol, packet.protocol) == ("sent", "udp", "udp"))
             asked.retransmissions += again
-            if asked.cookie_ns is None and _has_server_cookie(packet):
-                asked.cookie_ns = packet.entered_ns
             asked.dropped_edns = _message(packet)[_ADDITIONAL_COUNT] == bytes(2)
             label = "query, again" if again else "query"
             size = packet.payload_bytes - 2 * (packet.protocol == "tcp")
@@ -151,7 +146,6 @@ class Observer:
             fallback=fallback,
             retransmissions=asked.retransmissions,
             reconnects=0,
-            cookie_ns=asked.cookie_ns,
             flows=list(asked.flows),
             events=sorted(asked.events, key=lambda event: event.at_ns),
         )
@@ -213,14 +207,6 @@ def _question(packet: Packet) -> tuple[str, str] | None:
         return None
     rtype = int.from_bytes(message[_HEADER_BYTES + length :][:2])
     return name.to_text().lower(), dns.rdatatype.to_text(dns.rdatatype.RdataType.make(rtype))
-
-
-def _has_server_cookie(packet: Packet) -> bool:
-    try:
-        options = dns.message.from_wire(_message(packet)).options
-    except dns.exception.DNSException:
-        return False
-    return any(isinstance(option, dns.edns.CookieOption) and option.server for option in options)
 
 
 def _datagram_reply(query: Packet, replies: list[Packet]) -> tuple[int, int, bool] | None:

@@ -7,8 +7,11 @@ from pqlab.measure.records import Packet
 
 
 def unproved_packets(exchange: TracedExchange) -> list[Packet]:
-    """TCP proves an address by its handshake, and UDP by a cookie that the server gave (RFC 7873)."""
-    cookie_ns = exchange.record.cookie_ns or math.inf
+    """TCP proves an address by its handshake, and UDP by a cookie that the server gave (RFC 7873).
+
+    A cookie proves nothing where the answer needed no fragments, as the server sends that to anyone.
+    """
+    cookie_ns = (exchange.record.cookie_ns if exchange.record.used else None) or math.inf
     datagrams = [packet for packet in exchange.packets if packet.protocol == "udp"]
     with_cookie = (packet for packet in datagrams if packet.is_request and packet.entered_ns >= cookie_ns)
     proved_ns = min((packet.left_ns for packet in with_cookie if packet.left_ns), default=math.inf)

@@ -70,7 +70,7 @@ class Exchange:
     aside: bool = False
     # "condensed" or "full", for an answer signed in Merkle Tree Ladder mode.
     ladder: str | None = None
-    # When it first sent a cookie that the server had given.
+    # When it first sent a cookie that the server had given, and needs for fragments.
     cookie_ns: int | None = None
 
     @property

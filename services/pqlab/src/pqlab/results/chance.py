@@ -38,6 +38,12 @@ def chance_in(settings: Mapping[str, str], queries: float, exchanges: float, rep
     return Chance.NONE if rarest is None else Chance.COMMON if rarest >= ENOUGH_EVENTS else Chance.RARE
 
 
+def strikes_in_groups(settings: Mapping[str, str]) -> bool:
+    """Whether one random event can change many queries: a run of losses, a stalled connection, a popular leaf."""
+    bursts = any(key.endswith(".loss_burst") and text != "1" for key, text in settings.items())
+    return bursts or any(f"workload.{key}" in settings for key in ("queries_per_second", "replay_speed", "zipf"))
+
+
 def path_floor_ms(settings: Mapping[str, str]) -> float:
     """No answer is quicker: the client's round trip, and one to a name server unless the cache may answer."""
 

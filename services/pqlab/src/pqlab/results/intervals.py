@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pqlab.results.bootstrap import standard_errors
-from pqlab.results.chance import ENOUGH_EVENTS, Chance, chance_in, path_floor_ms
+from pqlab.results.chance import ENOUGH_EVENTS, Chance, chance_in, path_floor_ms, strikes_in_groups
 from pqlab.results.figures import Estimate, Figures, NoInterval
 from pqlab.results.metrics import METRICS, Measure, Metric, Readings
 from pqlab.results.query_noise import UPPER_TAIL, Bounds, mean_bounds, percentile_bounds, share_bounds
@@ -33,7 +33,7 @@ def trial_figures(
     if tallies:
         counts = (sum(each.totals[name] for each in tallies) for name in ("queries", "upstream_exchanges"))
         chance = chance_in(settings, next(counts), next(counts), len(tallies))
-        figures = figures_of(tallies, chance, path_floor_ms(settings))
+        figures = figures_of(tallies, chance, path_floor_ms(settings), in_groups=strikes_in_groups(settings))
     for id_, measure in measures.items():
         values = [value for each in readings if (value := each.get(id_)) is not None]
         mean = mean_of(values if len(values) == len(readings) else [], share=measure.unit == "share")
@@ -43,7 +43,7 @@ def trial_figures(
     return figures
 
 
-def figures_of(repetitions: Sequence[Tally], chance: Chance = Chance.NONE, floor_ms: float = 0) -> Figures:
+def figures_of(repetitions: Sequence[Tally], chance: Chance = Chance.NONE, floor_ms: float = 0, *, in_groups: bool = False) -> Figures:
     """The same repetitions in the same order always give the same figures."""
     pooled, count = pool(repetitions), len(repetitions)
     totals, latencies = pooled.totals, pooled.latencies_ms
@@ -57,6 +57,8 @@ def figures_of(repetitions: Sequence[Tally], chance: Chance = Chance.NONE, floor
         )
         if count == 1 or not isinstance(value, float):
             metrics[id_] = _bare(value, NoInterval.ONE_REPETITION)
+        elif in_groups and chance is Chance.RARE:
+            metrics[id_] = _bare(value, NoInterval.RARE)
         elif isinstance(drawn := _as_draws(metric, value, repetitions, pooled, chance), NoInterval):
             metrics[id_] = _bare(value, drawn)
         else:

@@ -21,7 +21,7 @@ class Listener(Protocol):
 
 async def check_inputs(experiment: Experiment, include_root: Path | None = None) -> Inputs:
     """Raises `InputError` for any mistake in the files that the experiment names."""
-    inputs = Inputs(include_root)
+    inputs = Inputs(include_root) if include_root else Inputs(experiment.folder, confined=False)
     await kind_of(experiment.kind).check_inputs(experiment, inputs)
     return inputs
 

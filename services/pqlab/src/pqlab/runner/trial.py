@@ -24,7 +24,7 @@ from pqlab.measure.outcome import Outcome, Status
 from pqlab.measure.records import Observations
 from pqlab.measure.samples import Sample, sample_of, trace_of, without_packets
 from pqlab.measure.survival import Judge
-from pqlab.measure.verdict import Disturbed
+from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.runner.machine import Machine
 from pqlab.tasks import before_cancellation, despite_cancellation, until_set
 from pqlab.zones.workload import Traffic, priming_queries
@@ -66,6 +66,8 @@ class TrialRun:
                 samples, readings = await before_cancellation(partial(self._conclude, testbed, evidence))
             except (PqlabError, OSError) as error:
                 status = Status.INVALID if isinstance(error, Disturbed) else Status.FAILED
+                if isinstance(error, Busy):
+                    evidence["machine_was_busy"] = True
                 return Outcome(trial, status, str(error), evidence=evidence)
         return Outcome(trial, Status.OK, samples=samples, evidence=evidence, readings=readings)
 

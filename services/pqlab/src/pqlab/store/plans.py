@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable, Mapping
+from posixpath import basename, isabs
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
@@ -27,6 +28,12 @@ Text = Annotated[str, Field(max_length=MAX_FILE_BYTES), AfterValidator(storable)
 def _shown(name: str, upload_id: str) -> str:
     """With its digest, so that a comparison tells two files of one name apart."""
     return f"{name} ({upload_id[:8]})"
+
+
+def read_uploads(files: Mapping[str, str], input_sha256: Mapping[str, str]) -> set[str]:
+    """The command line reads by whole paths, and may store a copy with other `$INCLUDE`s, and so another digest."""
+    copied = {basename(path) for path in input_sha256 if isabs(path)}
+    return {id_ for name, id_ in files.items() if id_ in input_sha256.values() or basename(name) in copied}
 
 
 class CellPlan(BaseModel, from_attributes=True, allow_inf_nan=False):
@@ -69,10 +76,11 @@ class RunPlan(BaseModel):
     def trials(self) -> int:
         return len(self.cells) * self.repetitions
 
-    def drop_unused_files(self, read_digests: Iterable[str]) -> None:
+    def drop_unused_files(self, input_sha256: Mapping[str, str]) -> None:
         """Keeps those that a setting names, and those that the run read."""
         values = {value for cell in self.cells for value in cell.settings.values()}
-        used = {*read_digests, *(id_ for name, id_ in self.files.items() if _shown(name, id_) in values)}
+        used = {id_ for name, id_ in self.files.items() if _shown(name, id_) in values}
+        used |= read_uploads(self.files, input_sha256)
         self.files = {name: id_ for name, id_ in self.files.items() if id_ in used}
 
     @classmethod

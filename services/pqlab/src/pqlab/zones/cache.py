@@ -38,7 +38,7 @@ class Source:
     digest: str
     file: Path | None = None
     text: str = ""
-    include_root: Path | None = None
+    include_options: tuple[str, ...] = ()
     # Raises if the files are no longer those that `digest` was made of.
     check_unchanged: Callable[[], None] | None = None
     # The SHA-256 of `file`, and of each file that it includes.
@@ -175,8 +175,7 @@ class ZoneCache:
                 if graft:
                     (folder / "graft.zone").write_text(graft)
                     options.append(f"--graft={folder / 'graft.zone'}")
-                if source.include_root:
-                    options.append(f"--include-root={source.include_root}")
+                options += source.include_options
                 options += [f"--denial={denial}", f"--output={output}", "--json"]
                 # Without its stamp an entry is signed again, so no other content passes for this digest's.
                 stamp.unlink(missing_ok=True)

@@ -1,7 +1,8 @@
 """Users' zone and query files: each read, checked and hashed once per run."""
 
 import hashlib
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,11 @@ class UserZone:
 
 
 class Inputs:
-    def __init__(self, include_root: Path | None = None) -> None:
-        """With `include_root`, no `$INCLUDE` reads outside that folder."""
-        self.include_root = include_root
+    def __init__(self, include_root: Path = Path(), *, confined: bool = True) -> None:
+        """`$INCLUDE` looks in `include_root` last. If `confined`, as uploads are, it reads nothing outside."""
+        self.include_root, self._confined = include_root, confined
+        # By zone file.
+        self.included: defaultdict[Path, set[Path]] = defaultdict(set)
         self.sha256: dict[Path, str] = {}
         self.warnings: list[str] = []
         self._zones: dict[tuple[Path, str, str | None], UserZone] = {}
@@ -35,6 +38,10 @@ class Inputs:
         self._queries: dict[Path, list[Query]] = {}
         self._recordings: dict[Path, Recording] = {}
         self._mapped: tuple[tuple[Path, tuple[str, ...]], Mapped] | None = None
+
+    def include_options(self, place: Callable[[Path], str] = str) -> tuple[str, ...]:
+        root = f"--include-root={place(self.include_root)}"
+        return (root,) if self._confined else (root, "--include-anywhere")
 
     def _hash(self, path: Path) -> str:
         if path not in self.sha256:
@@ -109,11 +116,12 @@ class Inputs:
 
     async def _read_zone(self, file: Path, origin: str, child: str | None, setting: str) -> Any:
         options = [f"--child={child}"] if child else []
-        options += [f"--include-root={self.include_root}"] if self.include_root else []
+        options += self.include_options()
         try:
             report = await pqdns.call("inspect", file, f"--origin={origin}", *options)
         except InputError as error:
             raise InputError(str(error).replace("correct the origin", f"set {setting}")) from error
+        self.included[file] |= {Path(path).resolve() for path in report["files"]} - {file.resolve()}
         for warning in report["warnings"]:
             self.warn(warning)
         if report["denial"]:
@@ -130,7 +138,7 @@ class Inputs:
         source = Source(
             digest_of(*digests),
             file,
-            include_root=self.include_root,
+            include_options=self.include_options(),
             check_unchanged=self.check_unchanged,
             file_digests=digests,
         )

@@ -1,6 +1,5 @@
 """An experiment's files as they must be to work in another folder: a store's, a service's, or a bundle's."""
 
-import itertools
 import mmap
 import os
 import re
@@ -17,12 +16,11 @@ _INCLUDE = re.compile(rb'\$(?<![^\r\n\xbf]\$)(?i:INCLUDE)[ \t]+("[^"\r\n]+"|[^\s
 
 
 def named_files(experiment: Experiment, inputs: Inputs) -> dict[str, Path]:
-    """The experiment's files, and those that they include, each named from those that may include it."""
+    """The experiment's files, and those that they include, each named from its zone's file."""
     named = dict(experiment.files)
-    included = [path for path in inputs.sha256 if path not in experiment.files.values()]
-    for path, (name, file) in itertools.product(included, experiment.files.items()):
-        if not (way := _way(file, path.resolve())).startswith("../"):
-            named.setdefault(os.path.normpath(Path(name).parent / way), path)
+    for name, file in experiment.files.items():
+        for path in sorted(inputs.included[file]):
+            named.setdefault(os.path.normpath(Path(name).parent / _way(file, path)), path)
     return named
 
 
@@ -31,7 +29,7 @@ def portable_files(experiment: Experiment, inputs: Inputs) -> Iterator[dict[str,
     """`named_files`, with a corrected copy of each zone whose `$INCLUDE` would lead nowhere in another folder."""
     named = named_files(experiment, inputs)
     read = {path.resolve() for path in inputs.sha256}
-    roots = [file.parent for file in experiment.files.values()]
+    roots = [file.parent for file in experiment.files.values()] + [inputs.include_root]
     with tempfile.TemporaryDirectory(prefix="pqlab-") as scratch:
         for number, (name, file) in enumerate(named.items()):
             copy = Path(scratch, str(number), file.name)

@@ -27,7 +27,7 @@ from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Link, LinkName
 from pqlab.measure.calibration import LossProbe, PathProbe, check_link, check_loss
 from pqlab.measure.records import Observations
-from pqlab.measure.verdict import Disturbed
+from pqlab.measure.verdict import Busy
 from pqlab.servers import SERVERS
 from pqlab.servers.base import ZONE_FILE
 from pqlab.tasks import together
@@ -126,7 +126,7 @@ class KubernetesTestbed:
             except PqlabError as error:
                 # An echo that had ended would fail its pod. A busy node can keep a live one waiting for seconds.
                 if "no answer from" in str(error):
-                    raise Disturbed(str(error)) from error
+                    raise Busy(str(error)) from error
                 raise
             return said[-1]
 
@@ -226,11 +226,22 @@ class KubernetesTestbed:
         options = processes.client_options(self._settings, CONTROL, self._settling(), clients=len(clients))
         options += CLIENT_METRICS * self._metrics
         rate = self._settings.workload.queries_per_second
+        hosts = [role for role in self._roles if role not in self._clients]
+        answered = {role: asyncio.Event() for role in clients}
+
+        async def read_waits() -> None:
+            """At the last answer: a client may linger long after, for Prometheus."""
+            for event in answered.values():
+                await event.wait()
+            for [said] in await together(*(self._shells[role].events("waits") for role in hosts)):
+                self._waits |= said["processes"]
 
         async def ask(index: int, role: str) -> Any:
             def progress(event: Any) -> None:
                 done[role] = event.get("done", done[role])
                 on_progress(sum(done.values()))
+                if event["event"] == "stats":
+                    answered[role].set()
 
             # The queries were dealt in turn, and so the clients start in turn.
             await asyncio.sleep(index / rate if rate else 0)
@@ -248,15 +259,11 @@ class KubernetesTestbed:
         await self._phase(loss=True, record=True)
         self._started_ns, self._drops_before = await self._resolver_time_ns(), await self._socket_drops()
         self._reassembled_before = await self._reassembled()
-        hosts = [role for role in self._roles if role not in self._clients]
         await self._release.guard(together(*map(self._watch_waits, hosts)), "reading counters")
         limit_s = STEP_LIMIT_S + processes.workload_limit_s(self._settings, queries)
-        asking = together(*(ask(index, role) for index, role in enumerate(clients)))
-        self._client_stats = await self._release.guard(asking, "the workload", limit_s)
+        asking = together(*(ask(index, role) for index, role in enumerate(clients)), read_waits())
+        *self._client_stats, _ = await self._release.guard(asking, "the workload", limit_s)
         self._answered_ns = await self._resolver_time_ns()
-        reading = together(*(self._shells[role].events("waits") for role in hosts))
-        for [said] in await self._release.guard(reading, "reading counters"):
-            self._waits |= said["processes"]
         await asyncio.sleep(processes.trailing_s(self._blueprint))
         await self._drain()
         self._ended_ns = await self._resolver_time_ns()

@@ -195,7 +195,7 @@ def read_bundle(store: Store, path: Path, scratch: Path, owner: str, max_bytes: 
         raise Refused(422, f"body: this is not a pqlab bundle: {cause}", field="body") from error
 
     if manifest.provenance:
-        manifest.plan.drop_unused_files(manifest.provenance.input_sha256.values())
+        manifest.plan.drop_unused_files(manifest.provenance.input_sha256)
     for id_, name in {id_: name for name, id_ in manifest.plan.files.items()}.items():
         adopt(store, scratch / "files" / id_, name, owner)
     run_id = new_run_id()

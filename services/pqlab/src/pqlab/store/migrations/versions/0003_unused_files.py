@@ -8,6 +8,8 @@ from pathlib import Path
 import sqlalchemy as sa
 from alembic import context, op
 
+from pqlab.store.plans import read_uploads
+
 revision = "0003"
 down_revision = "0002"
 
@@ -38,7 +40,7 @@ def upgrade() -> None:
         if named == set(files.values()):
             continue
         if provenance := database.scalar(sa.select(_PROVENANCE.c.content).filter_by(run_id=run_id)):
-            used = named | set(provenance["input_sha256"].values())
+            used = named | read_uploads(files, provenance["input_sha256"])
         elif any(_may_include(uploads / id_) for id_ in named):
             # It never started, so nothing says which files its zones include.
             continue

@@ -1,4 +1,4 @@
-"""Computes anew the intervals of cells that left something to chance, such as loss. Their values stay."""
+"""Computes anew the intervals of look-ups, to allow for rare events such as loss. Their values stay."""
 
 import logging
 
@@ -6,7 +6,6 @@ import sqlalchemy as sa
 from alembic import context, op
 from pyarrow import ArrowException
 
-from pqlab.results.chance import Chance, chance_in
 from pqlab.store.pooling import pooled_figures
 
 revision = "0004"
@@ -32,7 +31,7 @@ def upgrade() -> None:
         for trial in database.execute(sa.select(_TRIALS).filter_by(run_id=run_id, status="ok")):
             readings.setdefault(trial.cell, {})[trial.number] = trial.readings or {}
         for cell in database.execute(sa.select(_CELLS).filter_by(run_id=run_id)).all():
-            if len(readings.get(cell.number, ())) < 2 or chance_in(cell.settings, 1, 1, 1) is Chance.NONE:
+            if len(readings.get(cell.number, ())) < 2:
                 continue
             try:
                 figures = pooled_figures("resolution", cell.settings, folder, readings[cell.number])
