@@ -125,7 +125,9 @@ def included_from_above(folder):
     file = kinds.write(folder, "sizes", SIZES | {"zone.file": "zones/my.zone"})
     (folder / "zones").mkdir()
     (folder / "my.zone").unlink()
-    (folder / "zones/my.zone").write_text(kinds.ZONE.replace("children.inc", "../common\n$INCLUDE children.inc"))
+    (folder / "zones/my.zone").write_text(
+        kinds.ZONE.replace("children.inc", "../common\n$INCLUDE children.inc")
+    )
     (folder / "common").write_text("; nothing yet\n")
     return file
 

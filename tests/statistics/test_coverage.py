@@ -32,8 +32,12 @@ class Path:
         if self.burst == 1:
             return np.minimum(random.geometric((1 - self.loss) ** 2, queries) - 1, 4)
         # A chain that has run for a while, in each direction.
-        lengths = random.geometric([self.loss / (1 - self.loss) / self.burst, 1 / self.burst], (2, queries // 20 + 50, 2))
-        return sum(np.repeat(np.arange(each.size) % 2, each.ravel())[-queries - 1000 : -1000] for each in lengths)
+        lengths = random.geometric(
+            [self.loss / (1 - self.loss) / self.burst, 1 / self.burst], (2, queries // 20 + 50, 2)
+        )
+        return sum(
+            np.repeat(np.arange(each.size) % 2, each.ravel())[-queries - 1000 : -1000] for each in lengths
+        )
 
     def repetition(self, random, queries):
         lost = self.losses(random, queries)

@@ -26,11 +26,18 @@ pub(super) struct Includes {
 
 impl Includes {
     pub fn new(zone_file: &Path, options: &ReadOptions) -> Result<Self> {
-        let folder = zone_file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder =
+            zone_file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = options.include_root.as_deref().unwrap_or(folder);
         let fence = (!options.include_anywhere).then(|| root.canonicalize()).transpose();
         let fence = fence.map_err(|cause| ZoneError::in_file(root, cause))?;
-        Ok(Self { folders: [folder.into(), root.into()], fence, count: 0, seen: HashSet::new(), repeated_bytes: 0 })
+        Ok(Self {
+            folders: [folder.into(), root.into()],
+            fence,
+            count: 0,
+            seen: HashSet::new(),
+            repeated_bytes: 0,
+        })
     }
 
     /// Looks beside the file that asks, then in the folders, as BIND would with one as its `directory`.

@@ -60,8 +60,11 @@ impl Zone {
 
     /// For text that we made ourselves.
     pub(crate) fn from_text(text: &[u8], origin: &Name) -> Result<Self> {
-        let (path, options) = (Path::new("the generated zone"), ReadOptions::default());
-        let mut reader = Reader::new(origin, PathBuf::new(), &options);
+        let (path, options) = (
+            Path::new("the generated zone"),
+            ReadOptions { include_anywhere: true, ..ReadOptions::default() },
+        );
+        let mut reader = Reader::new(origin, Includes::new(path, &options)?, &options);
         reader.read_text(path, text, reader.first_scope(), 0)?;
         reader.finish(path, &options)
     }

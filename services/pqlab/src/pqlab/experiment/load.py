@@ -128,7 +128,15 @@ class _Loader:
         cells = self._cells(head.kind, base, axes)
         name = head.name or self._path.stem
         return Experiment(
-            name, head.description, head.kind, head.seed, head.repetitions, text, cells, self._files, self._path.parent.absolute()
+            name,
+            head.description,
+            head.kind,
+            head.seed,
+            head.repetitions,
+            text,
+            cells,
+            self._files,
+            self._path.parent.absolute(),
         )
 
     def _choices(self, kind_id: str, sections: dict[str, Node]) -> dict[str, list[Choice]]:

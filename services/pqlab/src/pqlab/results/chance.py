@@ -41,7 +41,9 @@ def chance_in(settings: Mapping[str, str], queries: float, exchanges: float, rep
 def strikes_in_groups(settings: Mapping[str, str]) -> bool:
     """Whether one random event can change many queries: a run of losses, a stalled connection, a popular leaf."""
     bursts = any(key.endswith(".loss_burst") and text != "1" for key, text in settings.items())
-    return bursts or any(f"workload.{key}" in settings for key in ("queries_per_second", "replay_speed", "zipf"))
+    return bursts or any(
+        f"workload.{key}" in settings for key in ("queries_per_second", "replay_speed", "zipf")
+    )
 
 
 def path_floor_ms(settings: Mapping[str, str]) -> float:

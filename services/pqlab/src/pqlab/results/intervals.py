@@ -43,7 +43,13 @@ def trial_figures(
     return figures
 
 
-def figures_of(repetitions: Sequence[Tally], chance: Chance = Chance.NONE, floor_ms: float = 0, *, in_groups: bool = False) -> Figures:
+def figures_of(
+    repetitions: Sequence[Tally],
+    chance: Chance = Chance.NONE,
+    floor_ms: float = 0,
+    *,
+    in_groups: bool = False,
+) -> Figures:
     """The same repetitions in the same order always give the same figures."""
     pooled, count = pool(repetitions), len(repetitions)
     totals, latencies = pooled.totals, pooled.latencies_ms
