@@ -38,7 +38,7 @@ def _draft_of(target: Path, widest_mode: int) -> Iterator[BinaryIO]:
     draft = target.with_name(DRAFTS.replace("*", secrets.token_hex(8)))
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else widest_mode)
     try:
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             # Where the owner cannot be kept, the old mode would let other people in.
             with suppress(OSError):
                 if old:
