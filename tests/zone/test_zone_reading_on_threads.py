@@ -39,7 +39,8 @@ def outcome(path, threads):
     out, times = path.with_name("out"), ["--inception", "2026-01-01", "--expiration", "2026-02-01"]
     options = ["--algorithm", "ed25519", "--denial", "nsec3-opt-out", "--keys", path.parent, *times]
     done = pqdns("sign", path, "--origin", ORIGIN, "--output", out, "--threads", threads, *options)
-    return done.stderr, out.read_text()
+    # Only the first signing makes keys.
+    return done.stderr.partition("Made a new")[0], out.read_text()
 
 
 @pytest.mark.parametrize(
