@@ -6,8 +6,10 @@ import subprocess
 import zipfile
 
 import pytest
+from click.testing import CliRunner
 from served import experiment
 
+from pqlab.cli import pqlab
 from pqlab.client import open_data
 from pqlab.errors import InputError
 from support import kinds
@@ -153,14 +155,13 @@ def test_an_unzipped_bundle_runs_without_the_original_files(tmp_path, layout):
         assert lab.request("POST", f"/runs/{copy}/again").json()["status"] == "queued"
 
 
-def test_an_exported_chart_has_every_panel(tmp_path):
-    cases = {"size": {f"case-{number}": {"queries.file": "q.txt"} for number in range(7)}}
-    settings = kinds.OWN_ZONE
-    file = kinds.write(tmp_path, "sizes", settings, {"algorithm": ["ecdsa-p256", "ed25519"]}, cases=cases)
-    run = stored(file, tmp_path / "out")
+def test_an_exported_chart_has_the_panels_of_every_page(tmp_path, monkeypatch):
+    run = stored(beside(tmp_path), tmp_path / "out")
+    monkeypatch.setattr("pqlab.results.report_charts._PANELS_PER_PAGE", 1)
     with open_data() as lab:
-        chart = lab.report(run).charts[0]
-    panels = {bar.panel for bar in chart.bars}
-    pqlab("export", run, chart.id, tmp_path / "chart.svg")
+        panels = {bar.panel for bar in lab.report(run).charts[0].bars}
+    CliRunner().invoke(
+        pqlab, ["export", run, "answer-sizes", str(tmp_path / "chart.svg")], catch_exceptions=False
+    )
     drawn = (tmp_path / "chart.svg").read_text()
-    assert len(panels) > 6 and all(panel in drawn for panel in panels)
+    assert len(panels) > 1 and all(panel in drawn for panel in panels)

@@ -42,17 +42,17 @@ def record(folder, text):
 def read(monkeypatch):
     """How many repetitions and cells each reading took in."""
     sizes = {"repetitions": [], "cells": []}
-    repetitions, headline = recorder.Recorder._repetitions, Resolution.headline
+    pooled_figures, headline = recorder.pooled_figures, Resolution.headline
 
     def counted_repetitions(*args):
-        sizes["repetitions"].append(len(found := repetitions(*args)))
+        sizes["repetitions"].append((found := pooled_figures(*args)).repetitions)
         return found
 
     def counted_headline(kind, cells):
         sizes["cells"].append(len(cells))
         return headline(kind, cells)
 
-    monkeypatch.setattr(recorder.Recorder, "_repetitions", counted_repetitions)
+    monkeypatch.setattr(recorder, "pooled_figures", counted_repetitions)
     monkeypatch.setattr(Resolution, "headline", counted_headline)
     monkeypatch.setattr(recorder, "_HEADLINE_CELLS", 4)
     return sizes

@@ -118,12 +118,13 @@ def test_a_body_that_is_too_large_or_deep_or_stalls_is_refused(api, monkeypatch)
 
 def test_comparisons_plots_and_the_queue_have_limits(api, monkeypatch):
     run = api.launch(experiment(matrix={"link.mtu": list(range(600, 721))}))
+    api.ask("POST", f"/runs/{run}/cancel")
     assert "121 bars; a plot holds 120" in api.ask("GET", f"/export/plot?select={run}", 422).text
     monkeypatch.setattr("pqlab.service.compare.service.MAX_ROWS", 120)
     assert "at most 120 rows" in api.ask("GET", f"/compare?select={run}", 422).text
-    others = [api.launch(experiment()) for _ in range(3)]
+    others = [api.launch(experiment()) for _ in range(4)]
     assert "4 runs waiting" in api.ask("POST", "/runs", 429, json={"yaml": experiment()}).text
-    for each in (run, *others):
+    for each in others:
         api.ask("POST", f"/runs/{each}/cancel")
 
 

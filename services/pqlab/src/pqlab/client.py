@@ -84,9 +84,9 @@ class Client:
         with self._stream("GET", path, params=params) as response:
             file.writelines(response.iter_bytes())
 
-    def download(self, path: str, target: Path, *, private: bool = False, **params: Any) -> None:
-        """`target` changes only once all has come. If it is `private`, only its owner can read it."""
-        with replacing(target, private=private) as file:
+    def download(self, path: str, target: Path, **params: Any) -> None:
+        """`target` changes only once all has come."""
+        with replacing(target) as file:
             self.copy(path, file, **params)
 
     def upload(self, file: Path) -> str:

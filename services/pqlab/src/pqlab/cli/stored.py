@@ -11,6 +11,7 @@ import click
 from pqlab.cli.report import print_report
 from pqlab.cli.serve import option, store_options
 from pqlab.errors import InputError
+from pqlab.files import replacing
 from pqlab.kind_registry import kind_of
 
 if TYPE_CHECKING:
@@ -132,7 +133,8 @@ def _logs(client: "Client", run: str, trial: int, pcap: Path | None) -> None:
     for log in client.request("GET", path).json()["logs"]:
         click.echo(f"== {log['name']}\n" + client.request("GET", f"{path}/logs/{log['name']}").text)
     if pcap:
-        client.download(f"{path}/pcap", pcap, private=bool(client.run(run).files))
+        with replacing(pcap, private=bool(client.run(run).files)) as file:
+            client.copy(f"{path}/pcap", file)
 
 
 @_command("compare")
@@ -178,9 +180,13 @@ def _export(client: "Client", run: str, what: str, out: Path, page: int | None) 
         raise InputError(f"the run {run} has no samples, as no trial is ok; export its trials to see why")
     # All but the figures of cells and trials may hold the user's zone, or names from it.
     private = bool(ended.files) and what not in ("cells", "trials")
+
+    def save(path: str, **params: Any) -> None:
+        with replacing(out, private=private) as file:
+            client.copy(path, file, format=out.suffix[1:], **params)
+
     if what in routes:
-        path = f"/runs/{run}/export/{routes[what]}"
-        client.download(path, out, private=private, table=what, format=out.suffix[1:])
+        save(f"/runs/{run}/export/{routes[what]}", table=what)
         return
     report, is_chart = client.report(run), out.suffix in (".svg", ".pdf", ".png")
     own = (
@@ -195,10 +201,9 @@ def _export(client: "Client", run: str, what: str, out: Path, page: int | None) 
         names = ", ".join([*(_PLOTS if is_chart else routes), *own])
         raise InputError(f"there is no {what} to save as {out.name}; use one of: {names}")
     if is_chart:
-        path = f"/runs/{run}/report/charts/{what}"
-        client.download(path, out, private=private, format=out.suffix[1:], page=page or 1, whole=page is None)
+        save(f"/runs/{run}/report/charts/{what}", page=page or 1, whole=page is None)
     else:
-        client.download(f"/runs/{run}/report/tables/{what}", out, private=private, format=out.suffix[1:])
+        save(f"/runs/{run}/report/tables/{what}")
 
 
 @_command("import")
