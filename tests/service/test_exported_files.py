@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 from served import experiment
 
-from pqlab.cli import pqlab
+from pqlab import cli
 from pqlab.client import open_data
 from pqlab.errors import InputError
 from support import kinds
@@ -161,7 +161,7 @@ def test_an_exported_chart_has_the_panels_of_every_page(tmp_path, monkeypatch):
     with open_data() as lab:
         panels = {bar.panel for bar in lab.report(run).charts[0].bars}
     CliRunner().invoke(
-        pqlab, ["export", run, "answer-sizes", str(tmp_path / "chart.svg")], catch_exceptions=False
+        cli.pqlab, ["export", run, "answer-sizes", str(tmp_path / "chart.svg")], catch_exceptions=False
     )
     drawn = (tmp_path / "chart.svg").read_text()
     assert len(panels) > 1 and all(panel in drawn for panel in panels)

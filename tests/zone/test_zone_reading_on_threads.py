@@ -1,6 +1,7 @@
 """A long file is read in pieces on all threads, and still means what it means line by line."""
 
 import gzip
+import re
 import random
 
 import pytest
@@ -40,7 +41,7 @@ def outcome(path, threads):
     options = ["--algorithm", "ed25519", "--denial", "nsec3-opt-out", "--keys", path.parent, *times]
     done = pqdns("sign", path, "--origin", ORIGIN, "--output", out, "--threads", threads, *options)
     # Only the first signing makes keys.
-    return done.stderr.partition("Made a new")[0], out.read_text()
+    return re.sub("Made a new.*\n", "", done.stderr), out.read_text()
 
 
 @pytest.mark.parametrize(
