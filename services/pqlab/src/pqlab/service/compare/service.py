@@ -98,7 +98,9 @@ def _warnings(rows: Sequence[ComparedRow], runs: Iterable[RunRow], environment: 
         warnings.append("A figure from one repetition has no interval, so a change from it may be noise.")
     estimates = (each for row in rows if row.figures for each in row.figures.metrics.values())
     if any(each.no_interval is NoInterval.RARE for each in estimates):
-        warnings.append("Some means have no interval: loss or another event is too rare for so few queries.")
+        warnings.append(
+            "Some figures have no interval: loss or another event is too rare for so few queries."
+        )
     if unmatched := sum(not row.is_baseline and row.baseline_ref is None for row in rows):
         warnings.append(
             f"{unmatched} of {len(rows)} rows have no cell with their matrix values in the baseline."
