@@ -1,8 +1,8 @@
 """A long file is read in pieces on all threads, and still means what it means line by line."""
 
 import gzip
-import re
 import random
+import re
 
 import pytest
 from zone_tools import HEAD, ORIGIN, write
