@@ -124,7 +124,10 @@ def plain_serve(data, host):
 
 
 def test_every_route_refuses_another_account_and_a_proxys_client(tmp_path):
-    with plain_serve(tmp_path, "127.0.0.1") as (url, _), httpx.Client(base_url=url, trust_env=False) as own:
+    with (
+        plain_serve(tmp_path, "127.0.0.1") as (url, _),
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as own,
+    ):
         paths = own.get("/api/v1/openapi.json").json()["paths"]
         answered = {
             (method, path)
