@@ -13,7 +13,7 @@ COREDNS = ROOT / "build/bin/pqlab-coredns"
 
 def pqdns(*args, status=0):
     done = subprocess.run([PQDNS, *map(str, args)], capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (None, done.returncode), done.stdout + done.stderr
     return done
 
 

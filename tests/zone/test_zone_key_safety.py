@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from zone_tools import HEAD, ORIGIN, rows, sign, tool, try_sign, verify, write
 
+from support.programs import pqdns
+
 
 def make_key(folder, *options):
     """By BIND. Returns its tag and its private file."""
@@ -109,3 +111,15 @@ def test_keys_of_an_awkward_origin_are_read_back(tmp_path, source, origin):
     assert first["keys"] == second["keys"]
     assert set(tmp_path.glob("*.private")) == {Path(key["private_file"]) for key in first["keys"]}
     assert verify(source.with_name("out"), origin=origin)["valid"] == second["rrsigs"]
+
+
+@pytest.mark.parametrize(
+    ("line_end", "encoding"), [("\r", "utf-8-sig"), ("\r\n", "utf-16"), ("\n", "latin-1")]
+)
+def test_key_files_are_read_as_editors_save_them(tmp_path, line_end, encoding):
+    command = ["keygen", "--origin", "example.test", "--algorithm", "ed25519", "--keys", tmp_path]
+    made = pqdns(*command).stdout
+    for file in tmp_path.glob("K*"):
+        text = "; caf\xe9\n" * (file.suffix == ".key") + file.read_text()
+        file.write_text(text, encoding, newline=line_end)
+    assert pqdns(*command).stdout == made

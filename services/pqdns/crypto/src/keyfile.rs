@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use data_encoding::{BASE64, HEXLOWER};
+use encoding_rs_io::DecodeReaderBytes;
 use pqdns_wire::{Dnskey, Name, parse_name, show_name};
 use serde::Serialize;
 use tempfile::NamedTempFile;
@@ -252,12 +253,13 @@ fn at(path: &Path, cause: impl std::fmt::Display) -> CryptoError {
 }
 
 fn read(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    let read = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
+    let mut text = Vec::new();
+    let read = fs::File::open(path)
+        .and_then(|file| DecodeReaderBytes::new(file).take(MAX_FILE_BYTES + 1).read_to_end(&mut text));
     if read.map_err(|cause| at(path, cause))? as u64 > MAX_FILE_BYTES {
         return Err(at(path, format!("a key file has at most {MAX_FILE_BYTES} bytes")));
     }
-    Ok(text.trim_start_matches('\u{feff}').into())
+    Ok(String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn draft(folder: &Path, text: &str, mode: u32) -> std::io::Result<NamedTempFile> {

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use data_encoding::HEXUPPER_PERMISSIVE;
+use encoding_rs_io::DecodeReaderBytes;
 use pqdns_crypto::Catalogue;
 use pqdns_wire::Ds;
 
@@ -20,8 +21,9 @@ pub struct TrustAnchor(pub(crate) Vec<Ds>);
 impl TrustAnchor {
     pub fn read(path: &Path, catalogue: &Catalogue) -> Result<Self, String> {
         let mut text = String::new();
-        let read =
-            File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text));
+        let read = File::open(path).and_then(|file| {
+            DecodeReaderBytes::new(file).take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text)
+        });
         match read {
             Ok(length) if length <= MAX_FILE_BYTES => Self::parse(&text, catalogue),
             Ok(_) => Err(format!(" it is larger than {MAX_FILE_BYTES} bytes")),
@@ -33,7 +35,7 @@ impl TrustAnchor {
     /// An error is what follows `file:` in a message.
     pub fn parse(text: &str, catalogue: &Catalogue) -> Result<Self, String> {
         let mut all = Vec::new();
-        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+        for (index, line) in text.lines().enumerate() {
             let words: Vec<&str> = line.split(';').next().unwrap_or_default().split_whitespace().collect();
             if !words.is_empty() {
                 all.push(parse_ds(&words).map_err(|cause| format!("{}: {cause}; {FORM}", index + 1))?);

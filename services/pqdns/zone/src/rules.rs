@@ -42,8 +42,12 @@ impl Rules<'_> {
             match rtype {
                 Rtype::SOA if !at_apex => {
                     let apex = name::show(self.apex);
-                    let cause =
-                        format!("the SOA is at {}, not at {apex}; remove it, or correct the origin", owner());
+                    let advice = if owner() == apex.repeat(2) {
+                        "its name lacks the final dot; add it, here and wherever a whole name is meant"
+                    } else {
+                        "remove it, or correct the origin"
+                    };
+                    let cause = format!("the SOA is at {}, not at {apex}; {advice}", owner());
                     return Err(self.error(place, cause));
                 }
                 Rtype::DS if at_apex => {

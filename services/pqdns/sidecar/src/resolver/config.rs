@@ -7,6 +7,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use encoding_rs_io::DecodeReaderBytes;
 use pqdns_crypto::Catalogue;
 use pqdns_delivery::{Delivery, SettingError, Settings};
 use serde::Deserialize;
@@ -89,10 +90,13 @@ impl ConfigFile {
     pub fn read(path: &Path, catalogue: &Catalogue) -> Result<ResolverConfig, String> {
         let attempt = || -> Result<ResolverConfig, Box<dyn std::error::Error>> {
             let mut text = String::new();
-            if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64 > MAX_FILE_BYTES {
+            if DecodeReaderBytes::new(File::open(path)?).take(MAX_FILE_BYTES + 1).read_to_string(&mut text)?
+                as u64
+                > MAX_FILE_BYTES
+            {
                 return Err(format!("a configuration has at most {MAX_FILE_BYTES} bytes").into());
             }
-            Ok(serde_json::from_str::<Self>(text.trim_start_matches('\u{feff}'))?.resolve(catalogue)?)
+            Ok(serde_json::from_str::<Self>(&text)?.resolve(catalogue)?)
         };
         attempt().map_err(|cause| format!("{}: {cause}", path.display()))
     }

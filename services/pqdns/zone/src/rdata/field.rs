@@ -20,6 +20,10 @@ pub(super) enum Field {
     Time,
     Type,
     Algorithm,
+    /// A byte that may be given by name.
+    Named(&'static [(&'static str, u8)]),
+    /// A number, or names joined by `|`.
+    KeyFlags,
     CertificateType,
     Ipv4,
     Ipv6,
@@ -39,6 +43,7 @@ pub(super) enum Field {
     Texts,
     LongText,
     Hex,
+    OptionalHex,
     Base64,
     OptionalBase64,
     Bitmap,
@@ -66,6 +71,15 @@ const CERTIFICATE_TYPES: &[(&str, u16)] = &[
     ("IACPKIX", 8), ("URI", 253), ("OID", 254),
 ];
 
+/// The flags of a KEY record that has no key (RFC 2535, 3.1.2).
+pub(super) const HAS_NO_KEY: u16 = 0xc000;
+
+#[rustfmt::skip]
+const KEY_FLAGS: &[(&str, u16)] = &[
+    ("NOCONF", 0x4000), ("NOAUTH", 0x8000), ("NOKEY", HAS_NO_KEY), ("USER", 0), ("ZONE", 0x100), ("HOST", 0x200),
+    ("REVOKE", 0x80), ("KSK", 1),
+];
+
 impl Field {
     pub fn parse(self, words: &mut Words, out: &mut Vec<u8>) -> Parsed<()> {
         let start = out.len();
@@ -77,8 +91,21 @@ impl Field {
             Self::Time => {
                 out.extend((read(words, "a time, YYYYMMDDHHmmSS", time::parse_field)? as u32).to_be_bytes())
             }
-            Self::Type => out.extend(read(words, "a record type", parse_type)?.to_int().to_be_bytes()),
+            Self::Type => out.extend(
+                read(words, "a record type", |word| parse_type(word).or(decimal(word).map(Rtype::from_int)))?
+                    .to_int()
+                    .to_be_bytes(),
+            ),
             Self::Algorithm => out.push(named(words.required()?, ALGORITHMS)?),
+            Self::Named(names) => out.push(named(words.required()?, names)?),
+            Self::KeyFlags => {
+                let mut flags = words.required()?.split(|&byte| byte == b'|');
+                out.extend(
+                    flags
+                        .try_fold(0, |all, flag| named(flag, KEY_FLAGS).map(|bits| all | bits))?
+                        .to_be_bytes(),
+                );
+            }
             Self::CertificateType => out.extend(named(words.required()?, CERTIFICATE_TYPES)?.to_be_bytes()),
             Self::Ipv4 => out.extend(ipv4(words.required()?)?),
             Self::Ipv6 => out.extend(ipv6(words.required()?)?),
@@ -98,7 +125,7 @@ impl Field {
             Self::Base32 => counted(out, |out| decode(&BASE32, "base32hex", words.required()?, out))?,
             Self::Texts => words.try_for_each(|word| counted(out, |out| unescape(word, out)))?,
             Self::LongText => unescape(words.required()?, out)?,
-            Self::Hex => decode_hex(&words.join(), out)?,
+            Self::Hex | Self::OptionalHex => decode_hex(&words.join(), out)?,
             Self::Base64 | Self::OptionalBase64 => decode_base64(&words.join(), out)?,
             Self::Bitmap => {
                 let types = words
@@ -115,8 +142,8 @@ impl Field {
         let string = |data: &[u8]| data.first().map(|&length| 1 + usize::from(length));
         let all_if = |valid: bool| valid.then_some(data.len());
         match self {
-            Self::U8 | Self::Algorithm => Some(1),
-            Self::U16 | Self::Type | Self::CertificateType => Some(2),
+            Self::U8 | Self::Algorithm | Self::Named(_) => Some(1),
+            Self::U16 | Self::KeyFlags | Self::Type | Self::CertificateType => Some(2),
             Self::U32 | Self::Period | Self::Time | Self::Ipv4 => Some(4),
             Self::Locator => Some(8),
             Self::Ipv6 => Some(16),
@@ -132,7 +159,7 @@ impl Field {
                 !data.is_empty() && strings(data).map(|text| 1 + text.len()).sum::<usize>() == data.len(),
             ),
             Self::Hex | Self::Base64 => all_if(!data.is_empty()),
-            Self::LongText | Self::OptionalBase64 => all_if(true),
+            Self::LongText | Self::OptionalHex | Self::OptionalBase64 => all_if(true),
             Self::Bitmap => {
                 // RFC 4034, 4.1.2, forbids trailing zeros, which a list of types could not reproduce.
                 let bitmap = TypeBitmap::parse(Bytes::copy_from_slice(data)).ok()?;
@@ -146,9 +173,13 @@ impl Field {
     pub fn put(self, value: &[u8], out: &mut Vec<u8>) {
         let integer = || value.iter().fold(0u128, |sum, &byte| sum << 8 | u128::from(byte));
         match self {
-            Self::U8 | Self::U16 | Self::U32 | Self::Period | Self::Algorithm => {
-                put_number(integer() as u32, out)
-            }
+            Self::U8
+            | Self::U16
+            | Self::U32
+            | Self::Period
+            | Self::Algorithm
+            | Self::Named(_)
+            | Self::KeyFlags => put_number(integer() as u32, out),
             Self::Time => time::put_field(integer() as u32, out),
             Self::Type => put_type(Rtype::from_int(integer() as u16), out),
             Self::Ipv4 => put_display(Ipv4Addr::from(integer() as u32), out),
@@ -166,7 +197,7 @@ impl Field {
                 out.pop();
             }
             Self::LongText => put_quoted(value, out),
-            Self::Hex => encode(&HEXLOWER, value, out),
+            Self::Hex | Self::OptionalHex => encode(&HEXLOWER, value, out),
             Self::Base64 => encode(&BASE64, value, out),
             Self::Bitmap => {
                 for rtype in

@@ -39,8 +39,12 @@ fn is_valid(data: &[u8]) -> bool {
         let angle = u32::from_be_bytes([data[at], data[at + 1], data[at + 2], data[at + 3]]);
         angle.abs_diff(EQUATOR) <= degrees * MILLISECONDS_PER_DEGREE
     };
-    let is_size = |size: &u8| size >> 4 <= 9 && size & 15 <= 9;
-    data.len() == 16 && data[0] == 0 && data[1..4].iter().all(is_size) && within(4, 90) && within(8, 180)
+    let is_size = |size: &u8| *size == 0 || (1..=9).contains(&(size >> 4)) && size & 15 <= 9;
+    // Only version 0 has a known form.
+    if data.first().is_some_and(|&version| version != 0) {
+        return true;
+    }
+    data.len() == 16 && data[1..4].iter().all(is_size) && within(4, 90) && within(8, 180)
 }
 
 /// `degrees [minutes [seconds]] hemisphere`.
@@ -71,9 +75,11 @@ fn centimetres(word: &[u8]) -> Parsed<i64> {
 
 /// The number times 10 to the `places`.
 fn fixed_point(word: &[u8], places: u32) -> Option<i64> {
-    let mut parts = word.splitn(2, |&byte| byte == b'.');
-    let whole = i64::from(decimal::<u32>(parts.next()?)?) * 10i64.pow(places);
-    let Some(fraction) = parts.next() else { return Some(whole) };
+    let mut parts = word.strip_prefix(b"+").unwrap_or(word).splitn(2, |&byte| byte == b'.');
+    let (whole, fraction) = (parts.next()?, parts.next().filter(|digits| !digits.is_empty()));
+    let whole = if whole.is_empty() && fraction.is_some() { 0 } else { decimal::<u32>(whole)? };
+    let whole = i64::from(whole) * 10i64.pow(places);
+    let Some(fraction) = fraction else { return Some(whole) };
     let unused = places.checked_sub(fraction.len() as u32)?;
     Some(whole + decimal::<i64>(fraction)? * 10i64.pow(unused))
 }

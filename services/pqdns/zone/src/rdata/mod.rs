@@ -1,5 +1,6 @@
 //! Record data, between presentation form and canonical wire form. Adding a type is one row of `syntax`.
 
+mod check;
 mod field;
 mod loc;
 mod rare;
@@ -32,6 +33,9 @@ fn syntax(rtype: Rtype) -> Option<Syntax> {
     use Field::*;
     use Rtype as T;
     const RRSIG: &[Field] = &[Type, Algorithm, U8, U32, Time, Time, U16, Name, Base64];
+    const DIGEST_TYPE: Field = Named(&[("SHA1", 1), ("SHA-1", 1), ("SHA256", 2), ("SHA-256", 2), ("GOST", 3), ("SHA384", 4), ("SHA-384", 4)]);
+    const PROTOCOL: Field = Named(&[("NONE", 0), ("TLS", 1), ("EMAIL", 2), ("DNSSEC", 3), ("IPSEC", 4), ("ALL", 255)]);
+    const SCHEME: Field = Named(&[("NOTIFY", 1)]);
     const RRSIG_USAGE: &str = "TYPE ALGORITHM LABELS TTL EXPIRATION INCEPTION TAG SIGNER BASE64";
     let (portable, fields, usage): (bool, &'static [Field], _) = match rtype {
         T::A => (true, &[Ipv4], "192.0.2.1"),
@@ -43,10 +47,10 @@ fn syntax(rtype: Rtype) -> Option<Syntax> {
         T::SRV => (true, &[U16, U16, U16, Name], "PRIORITY WEIGHT PORT HOST"),
         T::RP => (true, &[Name, Name], "MAILBOX NAME"),
         T::CAA => (true, &[U8, Tag, LongText], "FLAGS TAG \"VALUE\""),
-        T::SSHFP => (true, &[U8, U8, Hex], "ALGORITHM DIGEST-TYPE HEX"),
+        T::SSHFP => (true, &[U8, U8, OptionalHex], "ALGORITHM DIGEST-TYPE HEX"),
         T::TLSA => (true, &[U8, U8, U8, Hex], "USAGE SELECTOR MATCHING HEX"),
-        T::DS | T::CDS => (true, &[U16, Algorithm, U8, Hex], "TAG ALGORITHM DIGEST-TYPE HEX"),
-        T::DNSKEY | T::CDNSKEY => (true, &[U16, U8, Algorithm, Base64], "FLAGS 3 ALGORITHM BASE64"),
+        T::DS | T::CDS => (true, &[U16, Algorithm, DIGEST_TYPE, Hex], "TAG ALGORITHM DIGEST-TYPE HEX"),
+        T::DNSKEY | T::CDNSKEY => (true, &[KeyFlags, PROTOCOL, Algorithm, Base64], "FLAGS 3 ALGORITHM BASE64"),
         T::RRSIG => (true, RRSIG, RRSIG_USAGE),
         T::NSEC => (true, &[CasedName, Bitmap], "NEXT-NAME TYPE..."),
         T::NSEC3 => (true, &[U8, U8, U16, Salt, Base32, Bitmap], "1 FLAGS ITERATIONS SALT NEXT-HASH TYPE..."),
@@ -56,7 +60,7 @@ fn syntax(rtype: Rtype) -> Option<Syntax> {
         T::MINFO => (false, &[Name, Name], "MAILBOX MAILBOX"),
         T::HINFO => (false, &[Text, Text], "\"CPU\" \"OS\""),
         T::X25 => (false, &[Text], "ADDRESS"),
-        T::ISDN | T::NINFO | T::AVC | T::RESINFO | T::WALLET => (false, &[Texts], "\"TEXT\" \"MORE TEXT\""),
+        T::ISDN | T::NINFO | T::AVC | T::RESINFO | T::WALLET | T::CLA => (false, &[Texts], "\"TEXT\" \"MORE TEXT\""),
         T::GPOS => (false, &[Text, Text, Text], "LONGITUDE LATITUDE ALTITUDE"),
         T::RT => (false, &[U16, Name], "PREFERENCE HOST"),
         T::PX => (false, &[U16, Name, Name], "PREFERENCE NAME NAME"),
@@ -64,14 +68,14 @@ fn syntax(rtype: Rtype) -> Option<Syntax> {
         T::NSAPPTR => (false, &[CasedName], "NAME"),
         T::WKS => (false, &[Ipv4, Own(rare::SERVICES)], "ADDRESS PROTOCOL PORT..."),
         T::SIG => (false, RRSIG, RRSIG_USAGE),
-        T::KEY => (false, &[U16, U8, Algorithm, OptionalBase64], "FLAGS PROTOCOL ALGORITHM BASE64"),
+        T::KEY | T::RKEY => (false, &[KeyFlags, PROTOCOL, Algorithm, OptionalBase64], "FLAGS PROTOCOL ALGORITHM BASE64"),
         T::LOC => (false, &[Own(loc::LOC)], "52 22 23.0 N 4 53 32.0 E ALTITUDE [SIZE [PRECISION [PRECISION]]]"),
         T::NAPTR => (false, &[U16, U16, Text, Text, Text, Name], "ORDER PREFERENCE \"FLAGS\" \"SERVICE\" \"REGEXP\" NAME"),
         T::CERT => (false, &[CertificateType, U16, Algorithm, Base64], "TYPE TAG ALGORITHM BASE64"),
         T::APL => (false, &[Own(rare::PREFIXES)], "1:192.0.2.0/24 !2:2001:db8::/32"),
         T::IPSECKEY => (false, &[U8, Own(rare::IPSEC_KEY)], "PRECEDENCE GATEWAY-TYPE ALGORITHM GATEWAY BASE64"),
         T::AMTRELAY => (false, &[U8, Own(rare::AMT_RELAY)], "PRECEDENCE DISCOVERY RELAY-TYPE RELAY"),
-        T::DHCID | T::OPENPGPKEY => (false, &[Base64], "BASE64"),
+        T::DHCID | T::OPENPGPKEY | T::HHIT | T::BRID => (false, &[Base64], "BASE64"),
         T::SMIMEA => (false, &[U8, U8, U8, Hex], "USAGE SELECTOR MATCHING HEX"),
         T::HIP => (false, &[Own(rare::HIP)], "ALGORITHM HEX BASE64 SERVER..."),
         T::CSYNC => (false, &[U32, U16, Bitmap], "SERIAL FLAGS TYPE..."),
@@ -83,7 +87,16 @@ fn syntax(rtype: Rtype) -> Option<Syntax> {
         T::EUI48 => (false, &[Eui(6)], "00-00-5e-00-53-2a"),
         T::EUI64 => (false, &[Eui(8)], "00-00-5e-ef-10-00-00-2a"),
         T::URI => (false, &[U16, U16, LongText], "PRIORITY WEIGHT \"URI\""),
-        T::TA | T::DLV => (false, &[U16, Algorithm, U8, Hex], "TAG ALGORITHM DIGEST-TYPE HEX"),
+        T::TA | T::DLV => (false, &[U16, Algorithm, DIGEST_TYPE, Hex], "TAG ALGORITHM DIGEST-TYPE HEX"),
+        T::DSYNC => (false, &[Type, SCHEME, U16, CasedName], "TYPE NOTIFY PORT HOST"),
+        T::EID | T::NIMLOC => (false, &[Hex], "HEX"),
+        T::ATMA => (false, &[Own(rare::ATM_ADDRESS)], "+DIGITS, or HEX"),
+        T::A6 => (false, &[Own(rare::A6)], "PREFIX-LENGTH ADDRESS NAME"),
+        T::NXT => (false, &[Name, Own(rare::OLD_BITMAP)], "NEXT-NAME TYPE..."),
+        T::SINK => (false, &[U8, U8, U8, OptionalBase64], "MEANING CODING SUBCODING BASE64"),
+        T::TALINK => (false, &[CasedName, CasedName], "NAME NAME"),
+        T::DOA => (false, &[U32, U32, U8, Text, Own(rare::OBJECT)], "ENTERPRISE TYPE LOCATION \"MEDIA-TYPE\" BASE64"),
+        T::IPN => (false, &[Own(rare::NODE_NUMBER)], "NUMBER"),
         _ => return None,
     };
     Some(Syntax { portable, fields, usage })
@@ -131,17 +144,7 @@ fn check(rtype: Rtype, syntax: &Syntax, rdata: &[u8]) -> Parsed<()> {
     if !rest.is_some_and(<[u8]>::is_empty) {
         return Err("the data is incomplete or malformed".into());
     }
-    let (digest_at, lengths): (usize, &[(u8, usize)]) = match rtype {
-        Rtype::DS | Rtype::CDS | Rtype::DLV | Rtype::TA => (4, &[(1, 20), (2, 32), (4, 48)]),
-        Rtype::SSHFP => (2, &[(1, 20), (2, 32)]),
-        Rtype::ZONEMD => (6, &[(1, 48), (2, 64)]),
-        _ => return Ok(()),
-    };
-    let (digest_type, found) = (rdata[digest_at - 1], rdata.len() - digest_at);
-    match lengths.iter().find(|&&(known, wanted)| known == digest_type && wanted != found) {
-        Some((_, wanted)) => Err(format!("a digest of type {digest_type} has {wanted} bytes, not {found}")),
-        None => Ok(()),
-    }
+    check::check_meaning(rtype, rdata)
 }
 
 /// Lowers names that signatures cover in their own case. NSD and BIND lower some of them regardless, which
@@ -151,6 +154,8 @@ pub(crate) fn lower_cased_names(rtype: Rtype, rdata: &mut [u8]) {
         (Rtype::NSAPPTR, _) => 0,
         (Rtype::AMTRELAY, [_, kind, ..]) if kind & 0x7f == rare::NAMED_GATEWAY => 2,
         (Rtype::SVCB | Rtype::HTTPS | Rtype::LP, _) => 2,
+        (Rtype::DSYNC, _) => 5,
+        (Rtype::A6, [bits, ..]) => 17 - usize::from(bits / 8),
         (Rtype::IPSECKEY, [_, rare::NAMED_GATEWAY, ..]) => 3,
         _ => return,
     };
@@ -173,8 +178,9 @@ pub(crate) fn put_record(owner: &[u8], ttl: u32, rtype: Rtype, rdata: &[u8], out
     out.extend(b"\tIN\t");
     put_type(rtype, out);
     out.push(b'\t');
-    // Several readers hold a CAA value to the 255 bytes of an ordinary string.
-    match syntax(rtype).filter(|syntax| syntax.portable && !(rtype == Rtype::CAA && rdata.len() > 255)) {
+    // Several readers hold a CAA value to the 255 bytes of an ordinary string, and need a fingerprint in SSHFP.
+    let is_unusual = rtype == Rtype::CAA && rdata.len() > 255 || rtype == Rtype::SSHFP && rdata.len() == 2;
+    match syntax(rtype).filter(|syntax| syntax.portable && !is_unusual) {
         Some(syntax) => {
             let mut rest = rdata;
             for (index, field) in syntax.fields.iter().enumerate() {

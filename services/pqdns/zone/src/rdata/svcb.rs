@@ -8,8 +8,18 @@ use crate::error::Parsed;
 use crate::text::{number, numbered, quote, unescape};
 
 /// In the order of their numbers.
-const KEYS: [&str; 9] =
-    ["mandatory", "alpn", "no-default-alpn", "port", "ipv4hint", "ech", "ipv6hint", "dohpath", "ohttp"];
+const KEYS: [&str; 10] = [
+    "mandatory",
+    "alpn",
+    "no-default-alpn",
+    "port",
+    "ipv4hint",
+    "ech",
+    "ipv6hint",
+    "dohpath",
+    "ohttp",
+    "tls-supported-groups",
+];
 const MANDATORY: u16 = 0;
 const ALPN: u16 = 1;
 const NO_DEFAULT_ALPN: u16 = 2;
@@ -17,7 +27,8 @@ const PORT: u16 = 3;
 const IPV4_HINT: u16 = 4;
 const ECH: u16 = 5;
 const IPV6_HINT: u16 = 6;
-const OHTTP: u16 = 8;
+const DOH_PATH: u16 = 7;
+const GROUPS: u16 = 9;
 
 pub(super) const PARAMETERS: OwnSyntax = OwnSyntax { parse, is_valid };
 
@@ -76,6 +87,9 @@ fn encode(key: u16, text: Vec<u8>) -> Parsed<Vec<u8>> {
         PORT => out.extend(number::<u16>(&text)?.to_be_bytes()),
         IPV4_HINT => list(&text).iter().try_for_each(|item| ipv4(item).map(|address| out.extend(address)))?,
         IPV6_HINT => list(&text).iter().try_for_each(|item| ipv6(item).map(|address| out.extend(address)))?,
+        GROUPS => list(&text)
+            .iter()
+            .try_for_each(|item| number(item).map(|group: u16| out.extend(group.to_be_bytes())))?,
         ECH => decode_base64(&text, &mut out)?,
         _ => return Ok(text),
     }
@@ -94,6 +108,18 @@ fn list(text: &[u8]) -> Vec<Vec<u8>> {
     }
     items.push(item);
     items
+}
+
+/// A relative URI template with the variable `dns` (RFC 9461, 5).
+fn is_doh_template(value: &[u8]) -> bool {
+    let Some(text) = str::from_utf8(value).ok().filter(|text| text.starts_with('/')) else { return false };
+    let expressions: Option<Vec<_>> =
+        text.split('{').skip(1).map(|rest| Some(rest.split_once('}')?.0)).collect();
+    let mut variables = expressions
+        .into_iter()
+        .flatten()
+        .flat_map(|each| each.trim_start_matches(['+', '#', '.', '/', ';', '?', '&']).split(','));
+    variables.any(|variable| variable.split([':', '*']).next() == Some("dns"))
 }
 
 fn is_valid(mut data: &[u8]) -> bool {
@@ -126,12 +152,9 @@ fn is_valid(mut data: &[u8]) -> bool {
             NO_DEFAULT_ALPN => value.is_empty() && parameters.contains_key(&ALPN),
             PORT => value.len() == 2,
             IPV4_HINT => holds_items_of(4),
-            // An ECHConfigList starts with its own length.
-            ECH => {
-                matches!(value, [high, low, list @ ..] if usize::from(u16::from_be_bytes([*high, *low])) == list.len())
-            }
+            DOH_PATH => is_doh_template(value),
+            GROUPS => holds_items_of(2),
             IPV6_HINT => holds_items_of(16),
-            OHTTP => value.is_empty(),
             _ => true,
         }
     };

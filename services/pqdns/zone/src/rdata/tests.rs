@@ -24,7 +24,7 @@ const SAMPLES: [&str; 20] = [
     "IPSECKEY 1 3 2 gateway AAEC",
     "AMTRELAY 1 1 1 192.0.2.1",
     "HIP 2 abcd AAEC a b",
-    "HTTPS 1 . mandatory=alpn alpn=\"h2,h3\" port=1 ipv4hint=192.0.2.1 key9=x",
+    "HTTPS 1 . mandatory=alpn alpn=\"h2,h3\" port=1 ipv4hint=192.0.2.1 key99=x",
     "WKS 192.0.2.1 tcp smtp 80",
     "EUI48 00-00-5e-00-53-2a",
     "L64 1 2001:db8:0:1",

@@ -9,6 +9,8 @@ use crate::error::Parsed;
 /// The largest record, with every byte written as `\DDD`, takes a quarter of this.
 const MAX_ENTRY_BYTES: usize = 1 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const NUL: &str =
+    "byte 0 is a control character; if this is UTF-16 without a byte-order mark, save it as UTF-8";
 /// Old Windows programs end a text file with it.
 const END_OF_FILE_MARK: u8 = 0x1a;
 
@@ -197,6 +199,7 @@ fn plain_length(text: &[u8]) -> Parsed<usize> {
                     "U+{code:04X} is not ASCII; use plain spaces and quotes, quote text, and write names as xn-- or \\DDD"
                 ));
             }
+            0 => return Err(NUL.into()),
             _ => {
                 return Err(format!(
                     "byte {byte} is a control character; check that this is a zone file in text form"

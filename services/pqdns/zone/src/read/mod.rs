@@ -174,6 +174,8 @@ impl Reader {
                 };
                 return Ok(Some((file, Scope { origin, owner: scope.owner.clone() })));
             }
+            // When BIND dumped a cache. It means nothing in a zone.
+            b"$DATE" => {}
             b"$GENERATE" => self.generate(entry, scope, place)?,
             _ => {
                 return Err(format!(

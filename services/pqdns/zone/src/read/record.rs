@@ -84,6 +84,7 @@ impl Records {
         let joined = fork.default_ttl == self.default_ttl && self.store.append(fork.store).is_ok();
         if joined {
             self.last_ttl = fork.last_ttl.or(self.last_ttl);
+            self.warnings.append(fork.warnings);
             self.old_signing.add(fork.old_signing);
             self.last_type = fork.last_type.or(self.last_type);
         }
@@ -121,6 +122,7 @@ impl Records {
             0 | 41 | 128..=255 => {
                 return Err(format!("{rtype} cannot be stored in a zone; remove the record"));
             }
+            3 | 4 => return Err(format!("{rtype} is obsolete, and BIND refuses it; use MX")),
             _ => rdata::parse(rtype, &mut words, &mut self.rdata)?,
         }
         if self.old_dnssec != OldDnssec::Keep {
@@ -128,10 +130,16 @@ impl Records {
         }
         let (owner, apex) = (&scope.owner[..], self.store.apex());
         if !name::is_within(owner, apex) {
-            let (owner, apex) = (name::show(owner), name::show(apex));
-            return Err(format!(
-                "{owner} is outside the zone {apex}; remove the record, or correct the origin"
-            ));
+            let outside = || format!("{} is outside the zone {}", name::show(owner), name::show(apex));
+            if rtype == Rtype::SOA && self.last_type.is_none() {
+                return Err(format!("{}; remove the record, or correct the origin", outside()));
+            }
+            self.last_ttl = ttl.or(self.last_ttl);
+            self.warnings.add(|| format!("{}: {}; it is left out", places.show(place), outside()));
+            return Ok(());
+        }
+        if rtype == Rtype::NS && name::first_label(owner) == b"*" && owner != apex {
+            return Err("a wildcard cannot be delegated (RFC 4592, 4.2); remove the record".into());
         }
         let is_kept = match self.old_dnssec {
             OldDnssec::DropButDigest if rtype == Rtype::ZONEMD => true,
@@ -140,11 +148,17 @@ impl Records {
             }
             OldDnssec::Keep => true,
         };
+        let is_stray_key = is_kept && rtype == Rtype::DNSKEY && self.old_dnssec != OldDnssec::Keep;
+        if is_stray_key {
+            let cause = "a DNSKEY below the apex is left out, as BIND rejects a signed zone that has one";
+            self.warnings.add(|| format!("{}: {cause}", places.show(place)));
+        }
         if !is_kept {
             self.old_signing.add(OldSigning::of(rtype, &self.rdata, entry.text_bytes));
         }
         self.last_type = Some(rtype);
-        let unwanted = !is_kept || self.grafted.get(owner).is_some_and(|types| types.contains(&rtype));
+        let unwanted =
+            !is_kept || is_stray_key || self.grafted.get(owner).is_some_and(|types| types.contains(&rtype));
 
         self.last_ttl = ttl.or(self.last_ttl);
         let ttl = match (ttl.or(self.default_ttl).or(self.last_ttl), self.rdata.last_chunk()) {
@@ -194,6 +208,11 @@ fn parse_header(words: &mut Words, indented: bool) -> Parsed<(Option<u32>, Rtype
             ttl = Some(parse_ttl(word)?);
         } else if class.is_none() && (is_internet(word) || is_other_class(word)) {
             class = Some(word);
+        } else if word.starts_with(b"[AGE:") {
+            return Err(format!(
+                "{} is a time stamp of Windows's DNS server; remove every [AGE:...]",
+                quote(word)
+            ));
         } else {
             return match (rdata::parse_type(word), class) {
                 (Some(rtype), Some(class)) if rtype != Rtype::TSIG && !is_internet(class) => {

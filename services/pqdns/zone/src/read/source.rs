@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Take};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -36,17 +37,10 @@ pub(super) fn open(path: &Path) -> io::Result<impl BufRead + use<>> {
     if let Some((_, format)) = OTHER_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
         return Err(io::Error::other(format!("it is {format}")));
     }
-    // The lexer skips the mark itself, once it is UTF-8.
-    let unit: Option<fn([u8; 2]) -> u16> = match head[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Some(u16::from_be_bytes),
-        _ => None,
-    };
-    let mut stream: Stream = Box::new(Cursor::new(head).chain(rest));
-    if let Some(unit) = unit {
-        stream = Box::new(Utf16 { stream, unit, decoded: Cursor::default() });
-    }
-    Ok(BufReader::with_capacity(capacity, stream))
+    // A byte-order mark selects UTF-16. Other bytes pass as they are, so a comment may be in any encoding.
+    let mut decoding = DecodeReaderBytesBuilder::new();
+    let text = decoding.utf8_passthru(true).strip_bom(true).build(Cursor::new(head).chain(rest));
+    Ok(BufReader::with_capacity(capacity, text))
 }
 
 fn split_head(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
@@ -75,32 +69,5 @@ impl Read for Gunzip {
             return Err(io::Error::other(cause));
         }
         Ok(length)
-    }
-}
-
-struct Utf16 {
-    stream: Stream,
-    unit: fn([u8; 2]) -> u16,
-    decoded: Cursor<String>,
-}
-
-impl Read for Utf16 {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.decoded.fill_buf()?.is_empty() {
-            let mut bytes = Vec::new();
-            self.stream.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut bytes)?;
-            // The two halves of a surrogate pair must be decoded together.
-            if bytes.last_chunk().is_some_and(|&last| (0xd800..0xdc00).contains(&(self.unit)(last))) {
-                self.stream.by_ref().take(2).read_to_end(&mut bytes)?;
-            }
-            let (pairs, odd) = bytes.as_chunks();
-            let text =
-                char::decode_utf16(pairs.iter().copied().map(self.unit)).collect::<Result<String, _>>();
-            let text = text.ok().filter(|_| odd.is_empty());
-            let text =
-                text.ok_or_else(|| io::Error::other("the UTF-16 text is damaged; save it as UTF-8"))?;
-            self.decoded = Cursor::new(text);
-        }
-        self.decoded.read(out)
     }
 }

@@ -1,14 +1,14 @@
 """Reads a text file as people save it."""
 
-import codecs
 import gzip
 import re
 import zlib
 from pathlib import Path
 
+import webencodings
+
 from pqlab.errors import InputError
 
-_MARKS = [(codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")]
 # What word processors and web pages put in place of a space, or add unseen. 0x1A ends a DOS file.
 _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u200b": "", "\ufeff": "", "\x1a": ""})
 
@@ -28,13 +28,11 @@ def read_text(path: Path, max_bytes: int) -> str:
     data = read_start(path, max_bytes + 1)
     if len(data) > max_bytes:
         raise InputError(f"{path}: the file is over the limit of {max_bytes:,} bytes")
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+    text, _ = webencodings.decode(data, "utf-8")
     text = re.sub(r"\r+\n?", lambda end: "\n" if end[0][-1] == "\n" else "\n" * len(end[0]), text)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}:{line}: this is not a text file; save it as UTF-8")
+        raise InputError(
+            f"{path}:{line}: this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8"
+        )
     return text.translate(_SPACES)

@@ -50,7 +50,7 @@ def new_token() -> str:
 def parse_tokens(text: str, source: str) -> dict[bytes, User]:
     """Entries are `user:role:token`, on lines or between commas. No error repeats any part of one."""
     tokens: dict[bytes, User] = {}
-    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         for entry in [] if line.lstrip().startswith("#") else filter(str.strip, line.split(",")):
             name, role, token = [part.strip() for part in [*entry.split(":", 2), "", ""][:3]]
             if not USER_NAME.fullmatch(name) or role not in list(Role):
