@@ -20,8 +20,9 @@ with atheris.instrument_imports(include=["pqlab.experiment", "pqlab.kinds"]):
     from pqlab.errors import InputError
     from pqlab.experiment.describe import describe_settings
     from pqlab.experiment.load import load_experiment
-    from pqlab.experiment.queries import read_queries, read_query_file
+    from pqlab.experiment.queries import read_query_file
     from pqlab.kind_registry import KIND_IDS, kind_of
+    from pqlab.zones.inputs import Inputs
 
     SETTINGS = {kind: list(describe_settings(kind).values()) for kind in KIND_IDS}
 
@@ -101,7 +102,7 @@ def check_queries() -> None:
         query.name.isascii() and query.name.isprintable() and " " not in query.name for query in queries
     )
     assert all(re.fullmatch(r"[A-Z][A-Z0-9-]*", query.type) for query in queries), queries
-    assert read_queries(FILE) == queries
+    assert Inputs().queries(FILE) == queries
 
 
 def is_query_file(data: bytes) -> bool:

@@ -1,12 +1,14 @@
 import codecs
 import gzip
 
+import dns.rdatatype
 import pytest
 import yaml
 
 from pqlab.errors import InputError
 from pqlab.experiment.load import load_experiment
-from pqlab.experiment.queries import Query, read_queries, read_query_file
+from pqlab.experiment.queries import Query, read_query_file
+from pqlab.zones.inputs import Inputs
 from support.lab import pqlab
 from support.programs import ROOT
 
@@ -180,7 +182,7 @@ def test_bad_input_exits_with_2_before_anything_starts(tmp_path):
 )
 def test_query_files_are_read_as_people_write_them(tmp_path, text):
     (tmp_path / "q").write_text(text)
-    assert read_queries(tmp_path / "q") == [Query("a.test.", "A"), Query("B.test.", "AAAA")]
+    assert Inputs().queries(tmp_path / "q") == [Query("a.test.", "A"), Query("B.test.", "AAAA")]
 
 
 @pytest.mark.parametrize(
@@ -192,9 +194,9 @@ def test_query_files_are_read_as_people_write_them(tmp_path, text):
 )
 def test_counts_are_read_for_sizes_and_refused_for_a_testbed(tmp_path, text):
     (tmp_path / "q").write_bytes(gzip.compress(text.encode()))
-    queries, counts, [warning, *_], _ = read_query_file(tmp_path / "q")
+    queries, counts, *_, left_out = read_query_file(tmp_path / "q")
     assert (queries, counts) == ([Query("a.test.", "A"), Query("b.test.", "AAAA")], [3, 1200])
-    assert "transfers are left out: 1" in warning
+    assert left_out == {"transfers and types that no zone holds": 9}
     (tmp_path / "q").write_text("; counted\n3 a.test A")
     for key in ("file", "replay"):
         (tmp_path / "e.yaml").write_text(f"settings: {{workload.{key}: q}}")
@@ -228,10 +230,18 @@ def test_a_bad_count_is_named_with_its_line(tmp_path, text):
         read_query_file(tmp_path / "q")
 
 
+def test_rare_types_are_read_and_those_that_no_zone_holds_are_left_out(tmp_path):
+    (tmp_path / "q").write_text("a A\nb TYPE0\nc talink\nd DOA\ne AXFR\nf NXNAME\n")
+    inputs = Inputs()
+    assert [dns.rdatatype.from_text(query.type) for query in inputs.queries(tmp_path / "q")] == [1, 58, 259]
+    [warning] = inputs.warnings
+    assert warning.endswith("3 queries are read. Left out are transfers and types that no zone holds: 3")
+
+
 @pytest.mark.parametrize(
-    "line", ["b.test", "b.test AAA", "b..test A", "b.test AXFR", "b.test A 5", "bü.test A"]
+    "line", ["b.test", "b.test AAA", "b..test A", "b.test TYPE65536", "b.test A 5", "bü.test A"]
 )
 def test_a_bad_query_is_named_with_its_line(tmp_path, line):
     (tmp_path / "q").write_text(f"a.test A\n{line}\n")
     with pytest.raises(InputError, match="q:2: "):
-        read_queries(tmp_path / "q")
+        read_query_file(tmp_path / "q")

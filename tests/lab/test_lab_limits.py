@@ -12,7 +12,7 @@ from pqlab.backends.kubernetes.watch import PodWatch
 from pqlab.errors import InputError, PqlabError
 from pqlab.experiment import rules
 from pqlab.experiment.load import load_experiment
-from pqlab.experiment.queries import Query, read_queries
+from pqlab.experiment.queries import Query, read_query_file
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.runner.machine import Machine
 from pqlab.runner.ramp import Ramp, Step
@@ -69,7 +69,7 @@ def test_a_query_file_beyond_a_limit_is_refused(tmp_path, monkeypatch):
     ):
         (tmp_path / "q").write_text(text)
         with pytest.raises(InputError, match=words):
-            read_queries(tmp_path / "q")
+            read_query_file(tmp_path / "q")
 
 
 def test_a_replay_of_over_a_day_is_refused(tmp_path):

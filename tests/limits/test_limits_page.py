@@ -58,6 +58,7 @@ NOT_LIMITS = {
     "zone/src/*/*": "MAX_CHUNK_NODES MAX_BUFFER_BYTES",
     "keyfile.rs": "MAX_ZONE_TEXT_BYTES",
     "backends/processes.py": "SETTLE_LIMIT_S",
+    "rdata/check.rs": "MIN_ZONE_DIGEST_BYTES",
     "primitives.rs": "MAX_SECONDS",
     "front.rs": "MAX_UDP_BYTES",
     "wire/src/*": "MAX_POINTER MAX_NAME_BYTES",

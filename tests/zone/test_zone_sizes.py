@@ -171,3 +171,23 @@ def test_bad_query_file_is_refused_with_its_line(tmp_path):
     queries = write(tmp_path, "a A\nb\n", "q")
     done = pqdns("sizes", write(tmp_path, HEAD), "--origin", ORIGIN, "--queries", queries, status=2)
     assert f"{queries}:2: " in done.stderr
+
+
+@pytest.mark.parametrize("denial", ["nsec", "nsec3"])
+@pytest.mark.parametrize(("options", "edns"), [("+bufsize=4096", 0), ("+noedns", None)])
+def test_an_answer_without_do_has_the_size_that_coredns_sends(tmp_path, denial, options, edns):
+    zone = write(tmp_path, SHAPES + MORE)
+    sign(zone, tmp_path / "out", "--denial", denial)
+    asked = [(name, f"{rtype} 1 {options}") for name, rtype in QUESTIONS]
+    [answers] = per_query(zone, tmp_path, asked, "--counted", "--algorithm=ed25519", "--denial", denial)
+    with serve("coredns", ORIGIN, tmp_path / "out", tmp_path) as server:
+        sent = {question: server.tcp(*question, do=False, edns=edns).size for question in QUESTIONS}
+    assert dict(zip(QUESTIONS, (answer["bytes"] for answer in answers), strict=True)) == sent
+
+
+def test_a_share_near_a_limit_says_how_far_it_could_move(tmp_path):
+    zone = write(tmp_path, f"{HEAD}x TXT {('a' * 199 + ' ') * 5} {'a' * 60}\n")
+    queries = write(tmp_path, f"x.{ORIGIN} TXT\nns1.{ORIGIN} A\n", "queries")
+    [case] = sizes(zone, "--queries", queries, "--algorithm=ed25519")["cases"]
+    assert 1232 - 32 < case["all"]["max"] <= 1232
+    assert (case["all"]["over"]["1232"], case["all"]["near"]["1232"]) == (0, [0, 0.5])

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
 use pqdns_timing::{MICROSECOND, Nanos, SECOND};
-use pqdns_wire::{Question, Rtype, parse_name};
+use pqdns_wire::{QueryOptions, Question, Rtype, parse_name};
 
 use crate::Error;
 
@@ -21,7 +22,7 @@ pub enum Column {
     None,
     /// When to send it.
     Time,
-    /// How often it was asked.
+    /// How often it was asked, and then perhaps how.
     Count,
 }
 
@@ -31,35 +32,32 @@ pub struct Workload {
     /// From the start, in order. Empty unless the file is timed.
     pub(crate) times: Vec<Nanos>,
     /// Empty unless the file has counts.
-    counts: Vec<u64>,
+    counts: Vec<(u64, Option<QueryOptions>)>,
 }
 
 impl Workload {
     pub fn read(path: &Path, column: Column) -> Result<Self, Error> {
         let bad = |problem| Error::BadInput(format!("{}{problem}", path.display()));
         let file = File::open(path).map_err(|error| bad(format!(": {error}")))?;
-        Self::parse(BufReader::new(file), MAX_QUERIES, column).map_err(bad)
+        Self::parse(BufReader::new(DecodeReaderBytes::new(file)), MAX_QUERIES, column).map_err(bad)
     }
 
-    pub fn counted(&self) -> impl Iterator<Item = (&Question, u64)> {
-        self.questions.iter().zip(self.counts.iter().copied().chain(std::iter::repeat(1)))
+    pub fn counted(&self) -> impl Iterator<Item = (&Question, (u64, Option<QueryOptions>))> {
+        self.questions.iter().zip(self.counts.iter().copied().chain(std::iter::repeat((1, None))))
     }
 
     /// An error continues the file's name.
     fn parse(mut input: impl BufRead, max_queries: usize, column: Column) -> Result<Self, String> {
-        let (mut workload, mut line) = (Self::default(), String::new());
+        let (mut workload, mut line) = (Self::default(), Vec::new());
         for number in 1u64.. {
             let bad = |problem| format!(":{number}: {problem}");
             line.clear();
-            match (&mut input).take(MAX_LINE_BYTES + 1).read_line(&mut line) {
+            match (&mut input).take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line) {
                 Ok(0) => break,
                 Ok(length) if length as u64 > MAX_LINE_BYTES => {
                     return Err(bad(format!("the line is longer than {MAX_LINE_BYTES} bytes")));
                 }
-                Ok(_) => {
-                    let line = line.trim_start_matches('\u{feff}');
-                    workload.add_line(line, column).map_err(bad)?;
-                }
+                Ok(_) => workload.add_line(&String::from_utf8_lossy(&line), column).map_err(bad)?,
                 Err(error) => return Err(bad(error.to_string())),
             }
             if workload.questions.len() > max_queries {
@@ -82,7 +80,12 @@ impl Workload {
             Column::Time => {
                 self.times.push(parse_time(words.next(), self.times.last().copied().unwrap_or(0))?)
             }
-            Column::Count => self.counts.push(parse_count(words.next())?),
+            Column::Count => {
+                let count = parse_count(words.next())?;
+                let mut options = words.by_ref().peekable();
+                let options = options.peek().is_some().then(|| QueryOptions::parse(options)).transpose()?;
+                self.counts.push((count, options));
+            }
         }
         if words.next().is_some() {
             return Err(expected.into());
@@ -115,7 +118,7 @@ mod tests {
 
     #[test]
     fn a_file_as_people_save_it_reads_like_the_clean_one() {
-        let saved = "\u{feff}a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r\n. ns";
+        let saved = "a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r\n. ns";
         assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. NS\n").unwrap());
     }
 
@@ -133,7 +136,7 @@ mod tests {
     fn counts_must_be_there_and_in_range() {
         let counts =
             |text: &str| Workload::parse(text.as_bytes(), 3, Column::Count).map(|workload| workload.counts);
-        assert_eq!(counts("a A 1\nb A 10000000000\n"), Ok(vec![1, MAX_COUNT]));
+        assert_eq!(counts("a A 1\nb A 10000000000\n"), Ok(vec![(1, None), (MAX_COUNT, None)]));
         for text in ["a A\n", "a A 0\n", "a A 10000000001\n"] {
             assert!(counts(text).unwrap_err().starts_with(":1: expected a count"));
         }

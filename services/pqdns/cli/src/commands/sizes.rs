@@ -22,7 +22,7 @@ pub struct Args {
     /// `name type` lines, each of which counts once [default: questions made from the zone's names]
     #[arg(long, value_name = "FILE")]
     queries: Option<PathBuf>,
-    /// Each line of the query file ends with how often it counts
+    /// Each line of the query file ends with how often it counts, and perhaps dig's options for it
     #[arg(long, requires = "queries")]
     counted: bool,
     /// Also list the answer to each distinct query

@@ -1,11 +1,11 @@
-//! What a name server answers to a query with DO set (RFC 1034, 4.3.2; RFC 4035, 3.1).
+//! What a name server answers to a query (RFC 1034, 4.3.2; RFC 4035, 3.1).
 //!
 //! Where servers differ, it chooses as the `signedzone` plugin does, and a test holds the two together.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use pqdns_wire::Rtype;
+use pqdns_wire::{QueryOptions, Rtype};
 
 use super::Kind;
 use super::chain::{Chain, Proof};
@@ -49,6 +49,7 @@ struct Entry<'a> {
 struct Lookup<'a> {
     server: &'a Server<'a>,
     qtype: Rtype,
+    dnssec_ok: bool,
     kind: Kind,
     entries: Vec<Entry<'a>>,
     present: HashSet<(Section, Cow<'a, [u8]>, Rtype)>,
@@ -58,11 +59,12 @@ struct Lookup<'a> {
 
 impl Server<'_> {
     /// `qname` is in lower case and within the zone.
-    pub fn answer(&self, qname: &[u8], qtype: Rtype) -> Outline {
+    pub fn answer(&self, qname: &[u8], qtype: Rtype, options: Option<QueryOptions>) -> Outline {
         let is_key_set = qtype == Rtype::DNSKEY && qname == self.zone.apex();
         let kind = if is_key_set { Kind::Dnskey } else { Kind::Positive };
         let (entries, present) = Default::default();
-        let mut lookup = Lookup { server: self, qtype, kind, entries, present, closed: false };
+        let dnssec_ok = options.is_none_or(|options| options.dnssec_ok);
+        let mut lookup = Lookup { server: self, qtype, dnssec_ok, kind, entries, present, closed: false };
         let (mut visited, mut next) = (Vec::new(), Some(Cow::from(qname)));
         while let Some(name) = next.take_if(|name| {
             visited.len() < MAX_ALIASES && !visited.contains(name) && name::is_within(name, self.zone.apex())
@@ -73,7 +75,7 @@ impl Server<'_> {
         if !lookup.closed {
             lookup.add_extras(next.is_none());
         }
-        lookup.outline(qname)
+        lookup.outline(qname, options)
     }
 }
 
@@ -175,6 +177,7 @@ impl<'a> Lookup<'a> {
         (self.kind, self.closed) = (Kind::Referral, true);
         self.add(Section::Authority, cut.owner.into(), cut, Rtype::NS);
         match cut.standing {
+            _ if !self.dnssec_ok => {}
             Standing::SecureCut => self.add(Section::Authority, cut.owner.into(), cut, Rtype::DS),
             _ => self.prove(self.server.chain.no_data(self.server.zone, cut.owner)),
         }
@@ -189,6 +192,9 @@ impl<'a> Lookup<'a> {
     }
 
     fn prove(&mut self, proofs: impl IntoIterator<Item = Proof>) {
+        if !self.dnssec_ok {
+            return;
+        }
         let Server { zone, chain, .. } = self.server;
         for (owner, bytes) in proofs.into_iter().map(|proof| chain.record(zone, proof)) {
             let (section, data) = (Section::Authority, Data::Opaque(bytes));
@@ -247,7 +253,13 @@ impl<'a> Lookup<'a> {
             Rtype::NSEC3PARAM => Data::Opaque(NSEC3PARAM.len()),
             _ => Data::Records(source.records_of(rtype).iter().map(|record| record.rdata.into()).collect()),
         };
-        self.push(Entry { section, owner, rtype, data, signed: source.standing.signs(rtype) });
+        self.push(Entry {
+            section,
+            owner,
+            rtype,
+            data,
+            signed: self.dnssec_ok && source.standing.signs(rtype),
+        });
     }
 
     fn push(&mut self, entry: Entry<'a>) {
@@ -256,7 +268,7 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    fn outline(mut self, qname: &[u8]) -> Outline {
+    fn outline(mut self, qname: &[u8], options: Option<QueryOptions>) -> Outline {
         self.entries.sort_by_key(|entry| entry.section);
         let mut draft = Draft::default();
         draft.question(qname);
@@ -274,6 +286,6 @@ impl<'a> Lookup<'a> {
         let is_proof = |entry: &&Entry| {
             entry.rtype == self.server.chain.rtype() && matches!(entry.data, Data::Opaque(_))
         };
-        draft.finish(self.kind, self.entries.iter().filter(is_proof).count())
+        draft.finish(self.kind, self.entries.iter().filter(is_proof).count(), options)
     }
 }

@@ -8,7 +8,7 @@ mod spread;
 
 use std::collections::{BTreeMap, HashMap};
 
-use pqdns_wire::{Question, Rtype, show_name};
+use pqdns_wire::{QueryOptions, Question, Rtype, show_name};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -38,6 +38,8 @@ struct Query {
     name: Vec<u8>,
     rtype: Rtype,
     count: u64,
+    /// Without any: DO set, no cookie, and no limit known.
+    options: Option<QueryOptions>,
     /// For a question that we made up: it is dropped if a wildcard, say, gives it another kind of answer.
     meant: Option<Kind>,
 }
@@ -61,18 +63,21 @@ pub struct QueryFile {
 }
 
 impl Queries {
-    pub fn from_file<'a>(zone: &Zone, counted: impl Iterator<Item = (&'a Question, u64)>) -> Self {
+    pub fn from_file<'a>(
+        zone: &Zone,
+        counted: impl Iterator<Item = (&'a Question, (u64, Option<QueryOptions>))>,
+    ) -> Self {
         let mut file = QueryFile::default();
         let (mut queries, mut seen) = (Vec::<Query>::new(), HashMap::new());
-        for (question, count) in counted {
+        for (question, (count, options)) in counted {
             file.total += count;
             let (name, rtype) = (question.name.as_slice().to_ascii_lowercase(), question.rtype);
             if !name::is_within(&name, zone.apex()) || matches!(rtype, Rtype::AXFR | Rtype::IXFR) {
                 file.outside_zone += count;
                 continue;
             }
-            let index = *seen.entry((&question.name, rtype)).or_insert_with(|| {
-                queries.push(Query { name, rtype, count: 0, meant: None });
+            let index = *seen.entry((&question.name, rtype, options)).or_insert_with(|| {
+                queries.push(Query { name, rtype, count: 0, options, meant: None });
                 queries.len() - 1
             });
             queries[index].count += count;
@@ -112,6 +117,7 @@ pub struct QuerySize {
     name: String,
     #[serde(rename = "type")]
     rtype: String,
+    options: Option<String>,
     count: u64,
     kind: Kind,
     bytes: usize,
@@ -126,8 +132,10 @@ impl Zone {
                 Server { zone: self, chain: Chain::new(self, options.denial), full: options.full_answers };
             let (mut known, mut chosen) = (HashMap::<Outline, (u32, u64)>::new(), Vec::new());
             for batch in queries.queries.chunks(BATCH) {
-                let outlines: Vec<_> =
-                    batch.par_iter().map(|query| server.answer(&query.name, query.rtype)).collect();
+                let outlines: Vec<_> = batch
+                    .par_iter()
+                    .map(|query| server.answer(&query.name, query.rtype, query.options))
+                    .collect();
                 chosen.extend(outlines.into_iter().zip(batch).map(|(outline, query)| {
                     query.meant.is_none_or(|kind| kind == outline.kind).then(|| {
                         let next = known.len() as u32;
@@ -159,6 +167,7 @@ impl Answers<'_> {
                 bytes,
                 rrsigs: outline.rrsigs(&keys),
                 proofs: outline.proofs,
+                limit: outline.limit,
                 count: *count,
             };
             Spread::of(own.map(answer), sampled)
@@ -167,6 +176,7 @@ impl Answers<'_> {
             index.map(|index| QuerySize {
                 name: show_name(&name::to_owned(&query.name)),
                 rtype: query.rtype.to_string(),
+                options: query.options.map(|options| options.to_string()),
                 count: query.count,
                 kind: self.outlines[index as usize].0.kind,
                 bytes: bytes[index as usize],

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use pqdns_wire::{HEADER_BYTES, MAX_POINTER, RRSIG_FIXED_BYTES, Rtype};
+use pqdns_wire::{HEADER_BYTES, MAX_POINTER, QueryOptions, RRSIG_FIXED_BYTES, Rtype};
 
 use super::Kind;
 use crate::layout::KeySizes;
@@ -15,6 +15,8 @@ use crate::name;
 const RECORD_BYTES: usize = 10;
 /// With no option in it.
 const OPT_BYTES: usize = 11;
+/// The option, with the client's 8 bytes and the server's 16 (RFC 9018).
+const COOKIE_BYTES: usize = 28;
 
 /// A name's place in `Outline::names`. The root has none.
 type NameId = Option<u32>;
@@ -34,6 +36,8 @@ pub(super) struct Outline {
     pub kind: Kind,
     /// NSEC and NSEC3 records.
     pub proofs: usize,
+    /// The most that the query offered to take.
+    pub limit: Option<u16>,
     /// The first label's bytes, and the rest of the name.
     names: Vec<(u8, NameId)>,
     steps: Vec<Step>,
@@ -83,7 +87,7 @@ impl Outline {
             }
             at + 1
         };
-        let end = self.steps.iter().fold(HEADER_BYTES, |at, &step| {
+        self.steps.iter().fold(HEADER_BYTES, |at, &step| {
             let (owner, records) = match step {
                 Step::Bytes(bytes) => return at + bytes as usize,
                 Step::Name(name) => return after_name(at, name),
@@ -92,8 +96,7 @@ impl Outline {
                 Step::DataSignatures(owner) => (owner, &keys.data_signatures),
             };
             records.iter().fold(at, |at, bytes| after_name(at, owner) + bytes)
-        });
-        end + OPT_BYTES
+        })
     }
 }
 
@@ -151,8 +154,19 @@ impl<'a> Draft<'a> {
         self.steps.push(if by_ksk { Step::KeySignatures(owner) } else { Step::DataSignatures(owner) });
     }
 
-    pub fn finish(self, kind: Kind, proofs: usize) -> Outline {
-        Outline { kind, proofs, names: self.names, steps: self.steps }
+    pub fn finish(mut self, kind: Kind, proofs: usize, options: Option<QueryOptions>) -> Outline {
+        self.bytes(match options {
+            Some(QueryOptions { udp_size: None, .. }) => 0,
+            Some(QueryOptions { cookie: true, .. }) => OPT_BYTES + COOKIE_BYTES,
+            _ => OPT_BYTES,
+        });
+        Outline {
+            kind,
+            proofs,
+            limit: options.map(|options| options.limit()),
+            names: self.names,
+            steps: self.steps,
+        }
     }
 
     fn name(&mut self, name: &'a [u8]) {

@@ -33,7 +33,13 @@ impl Queries {
                 sampled.push(kind);
             }
             let asked = nodes.into_iter().flat_map(|index| questions(kind, &zone.node(index), index == 0));
-            queries.extend(asked.map(|(name, rtype)| Query { name, rtype, count: 1, meant: Some(kind) }));
+            queries.extend(asked.map(|(name, rtype)| Query {
+                name,
+                rtype,
+                count: 1,
+                options: None,
+                meant: Some(kind),
+            }));
         }
         queries.retain(|query| name::length(&query.name) == Some(query.name.len()));
         Self { queries, sampled, file: None }

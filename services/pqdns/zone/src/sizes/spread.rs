@@ -7,11 +7,14 @@ use serde::Serialize;
 
 /// DNS Flag Day's UDP size, RFC 9715's, and EDNS's traditional one.
 pub const LIMITS: [usize; 3] = [1232, 1400, 4096];
+/// Other names, or a cookie, easily change an answer by this much.
+const NEAR_BYTES: usize = 32;
 
 pub(super) struct Answer {
     pub bytes: usize,
     pub rrsigs: usize,
     pub proofs: usize,
+    pub limit: Option<u16>,
     /// How often it is given.
     pub count: u64,
 }
@@ -30,6 +33,10 @@ pub struct Spread {
     max_denial_records: usize,
     /// The share that is larger than each limit, and than any message.
     over: BTreeMap<usize, f64>,
+    /// The same, if every answer were `NEAR_BYTES` shorter, and if it were that much longer.
+    near: BTreeMap<usize, [f64; 2]>,
+    /// Of the answers whose queries say what they can take, the share that is larger.
+    over_offered: Option<f64>,
     histogram: Vec<(usize, u64)>,
 }
 
@@ -37,7 +44,12 @@ impl Spread {
     /// Percentiles are by nearest rank.
     pub(super) fn of(answers: impl Iterator<Item = Answer>, sampled: bool) -> Option<Self> {
         let (mut counts, mut max_rrsigs, mut max_denial_records) = (BTreeMap::new(), 0, 0);
+        let (mut with_limit, mut over_limit) = (0, 0);
         for answer in answers {
+            if let Some(limit) = answer.limit {
+                with_limit += answer.count;
+                over_limit += if answer.bytes > limit.into() { answer.count } else { 0 };
+            }
             *counts.entry(answer.bytes).or_insert(0) += answer.count;
             max_rrsigs = answer.rrsigs.max(max_rrsigs);
             max_denial_records = answer.proofs.max(max_denial_records);
@@ -68,6 +80,10 @@ impl Spread {
                 .chain([MAX_MESSAGE_BYTES])
                 .map(|limit| (limit, share_over(limit)))
                 .collect(),
+            near: LIMITS
+                .map(|limit| (limit, [limit + NEAR_BYTES, limit - NEAR_BYTES].map(share_over)))
+                .into(),
+            over_offered: (with_limit > 0).then(|| over_limit as f64 / with_limit as f64),
             histogram: counts.into_iter().collect(),
         })
     }

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,14 +10,15 @@ import dns.exception
 import dns.name
 
 from pqlab.errors import InputError
-from pqlab.experiment.record_types import parse_type
+from pqlab.experiment.record_types import NotAskable, parse_type
 from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.experiment.text import read_text
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_LINE_CHARACTERS = 4096
 MAX_COUNT = 10_000_000_000
-_TRANSFERS = ("AXFR", "IXFR", "TYPE251", "TYPE252")
+# As `pqdns capture` calls them.
+NOT_ASKABLE = "transfers and types that no zone holds"
 _NAME_HEADING = re.compile(r"(q|query[ _]?|domain[ _]?|host[ _]?)?name|domain|host|query")
 _TYPE_HEADING = re.compile(r"(q|rr?|query|record)?[ _]?type")
 _COUNT_HEADING = re.compile(
@@ -46,14 +48,13 @@ class QueryFile(NamedTuple):
     counts: list[int] | None
     warnings: list[str]
     first_query_line: int
+    # How many queries, by what they are.
+    left_out: dict[str, int]
 
 
-def read_queries(path: Path) -> list[Query]:
-    """A workload, of which no line may be left out."""
-    file = read_query_file(path, skip_transfers=False)
-    if file.counts:
-        raise counts_refused(path, file.first_query_line)
-    return file.queries
+def left_out_warning(path: Path, used: int, left_out: Mapping[str, int]) -> list[str]:
+    reasons = "; ".join(f"{what}: {count:,}" for what, count in left_out.items())
+    return [f"{path}: {used:,} queries are read. Left out are {reasons}"] if left_out else []
 
 
 def counts_refused(path: Path, line: int) -> InputError:
@@ -61,10 +62,10 @@ def counts_refused(path: Path, line: int) -> InputError:
     return InputError(f"{path}:{line}: {cause}; remove them, or weigh answers by them with kind: sizes")
 
 
-def read_query_file(path: Path, *, skip_transfers: bool = True) -> QueryFile:
+def read_query_file(path: Path) -> QueryFile:
     queries: list[Query] = []
     counts: list[int] = []
-    columns, transfers, first_line = None, 0, 0
+    columns, not_askable, first_line = None, 0, 0
     text = read_text(path, MAX_FILE_BYTES)
     counts_first = bool(_COUNTED_LINE.search(text))
     for number, line in enumerate(text.split("\n"), 1):
@@ -80,12 +81,13 @@ def read_query_file(path: Path, *, skip_transfers: bool = True) -> QueryFile:
                 words, count = columns.pick(line)
             elif counts_first and words[0].isdecimal() and len(words) > 2:
                 count, *words = words
-            if skip_transfers and words[1:] and words[-1].upper() in _TRANSFERS:
-                transfers += 1
+            try:
+                queries.append(_parse(words))
+            except NotAskable:
+                not_askable += 1 if count is None else _parse_count(count)
                 continue
-            if len(queries) == MAX_QUERIES:
+            if len(queries) > MAX_QUERIES:
                 raise ValueError(f"the file is over the limit of {MAX_QUERIES:,} queries")
-            queries.append(_parse(words))
             first_line = first_line or number
             counts += [] if count is None else [_parse_count(count)]
             if len(counts) not in (0, len(queries)):
@@ -94,12 +96,13 @@ def read_query_file(path: Path, *, skip_transfers: bool = True) -> QueryFile:
             raise InputError(f"{path}:{number}: {error}") from error
     if not queries:
         raise InputError(f"{path}:1: there is no query; write lines such as: www.example.test A")
-    warnings = [f"zone transfers are left out: {transfers:,} of its lines"] * bool(transfers)
+    warnings, left_out = [], {NOT_ASKABLE: not_askable} if not_askable else {}
     if counts and not columns:
         warnings.append(f"the number before each name is taken as its count, {sum(counts):,} in all")
     elif columns and columns.has_others and not counts:
         warnings.append("each row counts once; if a column holds counts, head it count")
-    return QueryFile(queries, counts or None, [f"{path}: {warning}" for warning in warnings], first_line)
+    warnings = [f"{path}: {warning}" for warning in warnings]
+    return QueryFile(queries, counts or None, warnings, first_line, left_out)
 
 
 def _parse_count(text: str) -> int:

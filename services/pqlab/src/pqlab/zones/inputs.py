@@ -10,7 +10,7 @@ from typing import Any
 from pqlab import pqdns
 from pqlab.errors import InputError
 from pqlab.experiment.levels import ZonePlan
-from pqlab.experiment.queries import Query, counts_refused, read_queries
+from pqlab.experiment.queries import Query, counts_refused, left_out_warning, read_query_file
 from pqlab.zones.cache import Source, digest_of
 from pqlab.zones.replay import Mapped, Recording, is_capture, map_names, read_recording
 
@@ -74,14 +74,18 @@ class Inputs:
         if path not in self._queries:
             if is_capture(path):
                 raise InputError(f"{path}: this is a packet capture; name it in workload.replay")
-            self._queries[path] = read_queries(path)
+            if (file := read_query_file(path)).counts:
+                raise counts_refused(path, file.first_query_line)
+            self._queries[path] = file.queries
+            self.warnings += left_out_warning(path, len(file.queries), file.left_out)
             self._hash(path)
         return self._queries[path]
 
-    async def recording(self, path: Path) -> Recording:
+    async def recording(self, path: Path, *, upstream: bool = False) -> Recording:
         if path not in self._recordings:
-            self._recordings[path] = await read_recording(path)
-            self.warnings += self._recordings[path].warnings
+            found = self._recordings[path] = await read_recording(path, upstream=upstream)
+            used = sum(found.counts) if found.counts else len(found.queries)
+            self.warnings += found.warnings + left_out_warning(path, used, found.left_out)
             self._hash(path)
         return self._recordings[path]
 

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import dns.name
-import dns.rdatatype
 
 from pqlab import pqdns
 from pqlab.experiment.queries import Query, read_query_file
+from pqlab.experiment.record_types import parse_type
 from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.experiment.text import read_start
 
@@ -27,6 +27,10 @@ class Recording:
     warnings: list[str]
     counts: list[int] | None = None
     first_query_line: int = 1
+    # How many queries are not among `queries`, by what they are.
+    left_out: dict[str, int] = field(default_factory=dict)
+    # How each query of a capture was asked, as dig's options.
+    options: list[str | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,32 @@ def is_capture(path: Path) -> bool:
     return read_start(path, 4).startswith(_CAPTURE_MAGIC)
 
 
-async def read_recording(path: Path) -> Recording:
+async def read_recording(path: Path, *, upstream: bool = False) -> Recording:
+    """With `upstream`, a capture at a resolver also gives what the resolver itself asked."""
     if not is_capture(path):
         file = read_query_file(path)
-        return Recording(file.queries, frozenset(), file.warnings, file.counts, file.first_query_line)
+        return Recording(
+            file.queries, frozenset(), file.warnings, file.counts, file.first_query_line, file.left_out
+        )
     capture = await pqdns.call("capture", path, f"--limit={MAX_QUERIES}")
-    rows = capture["queries"]
-    queries = [Query(row["name"], dns.rdatatype.to_text(row["type"]), row["at_us"]) for row in rows]
-    return Recording(queries, frozenset(row["name"] for row in rows if row["missing"]), capture["warnings"])
+    rows, left_out = [], Counter[str](capture["left_out"])
+    for row in capture["queries"]:
+        if row["retry"]:
+            left_out["retries over TCP"] += 1
+        elif row["upstream"] and not upstream:
+            left_out["the resolver's own queries"] += 1
+        else:
+            rows.append(row)
+    return Recording(
+        [
+            Query(row["name"], parse_type(f"TYPE{row['type']}"), row["at_us"] - rows[0]["at_us"])
+            for row in rows
+        ],
+        frozenset(row["name"] for row in rows if row["missing"]),
+        capture["warnings"],
+        left_out=dict(left_out),
+        options=[row["options"] for row in rows],
+    )
 
 
 def map_names(recording: Recording, leaves: Sequence[str]) -> Mapped:

@@ -43,7 +43,7 @@ class Sizes(ZoneKind[SizesSettings]):
     async def check_inputs(self, experiment: Experiment[SizesSettings], inputs: Inputs) -> None:
         await super().check_inputs(experiment, inputs)
         for file in filter(None, (cell.settings.queries.file for cell in experiment.cells)):
-            await inputs.recording(file)
+            await inputs.recording(file, upstream=True)
 
     def batch_of(self, trial: Trial[SizesSettings]) -> Hashable:
         settings = trial.cell.settings

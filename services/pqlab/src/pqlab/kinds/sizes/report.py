@@ -28,6 +28,7 @@ class _Asked(BaseModel):
     count: int
     kind: str | None
     bytes: int | None
+    options: str | None = None
 
 
 class _Queries(BaseModel):
@@ -39,6 +40,11 @@ class _Evidence(BaseModel):
     queries: _Queries | None = None
     most_asked: list[_Asked] = []
     sampled: list[str] = []
+    left_out: dict[str, int] = {}
+    # How many queries are sized with their own options.
+    as_asked: int = 0
+    # By answer and limit: the share over it if answers were a little shorter, and a little longer.
+    near: dict[str, dict[int, tuple[float, float]]] = {}
 
 
 def _evidence(row: Row) -> _Evidence:
@@ -88,10 +94,25 @@ def _share(value: float | None) -> ReportEntry:
     return entry
 
 
+def _used(evidence: _Evidence, queries: _Queries) -> str:
+    left_out = {"queries outside the zone": queries.outside_zone} | evidence.left_out
+    reasons = "; ".join(f"{what}: {count:,}" for what, count in left_out.items() if count)
+    sentences = [f"Weighted by {queries.total - queries.outside_zone:,} queries."]
+    if reasons:
+        sentences.append(f"Left out are {reasons}.")
+    if evidence.as_asked:
+        sentences.append("Each answer follows its query's DO bit, EDNS and cookie.")
+    if 0 < evidence.as_asked < queries.total:
+        sentences.append(
+            f"{queries.total - evidence.as_asked:,} packets are too short to tell; they count with DO."
+        )
+    return " ".join(sentences)
+
+
 def _weighing(layout: Layout) -> str:
     found = [_evidence(row) for row in layout.rows if row.cell.readings]
     sentences = [
-        f"Weighted by {each.queries.total - each.queries.outside_zone:,} queries."
+        _used(each, each.queries)
         if each.queries
         else "Without a query file, the questions come from the zone's own names"
         + ", by a sample" * bool(each.sampled)
@@ -117,7 +138,7 @@ def _medians(layout: Layout, answers: dict[str, str]) -> ReportTable:
         id="answer-sizes",
         view="overview",
         title="Answer sizes in bytes: median (largest)",
-        note=f"{layout.shared}DNS messages with DNSSEC records and name compression, without a cookie. Red is a median over 1,232. {_weighing(layout)}",
+        note=f"{layout.shared}DNS messages with name compression; unless a capture says otherwise, with DNSSEC records and no cookie. Red is a median over 1,232. {_weighing(layout)}",
         columns=[
             *layout.columns,
             *(ReportColumn(id=f"{id_}_p50_bytes", head=head, unit="bytes") for id_, head in answers.items()),
@@ -127,17 +148,27 @@ def _medians(layout: Layout, answers: dict[str, str]) -> ReportTable:
 
 
 def _over(layout: Layout, answers: dict[str, str]) -> ReportTable:
+    def entry(row: Row, near: Sequence[float], reading: str) -> ReportEntry:
+        found = _share(row.cell.estimate(reading).value)
+        if len(set(near)) > 1:
+            found.text += f" ({' to '.join(map(_percent, near))})"
+        return found
+
     rows = []
     for row in (row for row in layout.rows if row.cell.readings):
+        near = _evidence(row).near
         for limit in LIMITS:
-            shares = [row.cell.estimate(f"{id_}_over_{limit}").value for id_ in answers]
-            if limit != LIMITS[-1] or any(shares):
-                rows.append([*layout.entries(row), figure(limit), *map(_share, shares)])
+            shares = [entry(row, near.get(id_, {}).get(limit, ()), f"{id_}_over_{limit}") for id_ in answers]
+            if limit != LIMITS[-1] or any(share.value for share in shares):
+                rows.append([*layout.entries(row), figure(limit), *shares])
+        if row.cell.values("all_over_offered"):
+            shares = [entry(row, (), f"{id_}_over_offered") for id_ in answers]
+            rows.append([*layout.entries(row), ReportEntry(text="as offered", value=None), *shares])
     return ReportTable(
         id="over-limit",
         view="limits",
         title="Answers over each limit, in percent",
-        note="An answer over a resolver's limit for UDP needs TCP or fragments. One over 65,535 bytes cannot be sent.",
+        note="An answer over a resolver's limit for UDP needs TCP or fragments. One over 65,535 bytes cannot be sent. In brackets: the share if answers were 32 bytes shorter or longer, as other names or a cookie make them.",
         columns=[
             *layout.columns,
             ReportColumn(id="limit_bytes", head="Over (bytes)", unit="bytes"),
@@ -192,7 +223,14 @@ def _most_asked(layout: Layout) -> ReportTable:
         rows=[
             [
                 *layout.entries(row),
-                *map(words, (asked.name, asked.type, asked.kind or "outside the zone")),
+                *map(
+                    words,
+                    (
+                        asked.name,
+                        f"{asked.type} {asked.options or ''}".strip(),
+                        asked.kind or "outside the zone",
+                    ),
+                ),
                 figure(asked.count),
                 _size(asked.bytes),
             ]

@@ -59,6 +59,7 @@ READINGS = by_id(
                 for name, word in STATISTICS.items()
             ),
             *(Measure(f"{id_}_over_{limit}", f"{label}: over {limit:,} bytes", "share") for limit in LIMITS),
+            Measure(f"{id_}_over_offered", f"{label}: over what the query offered", "share"),
             *(Measure(f"{id_}_max_{name}", f"{label}: most {noun}", "count") for name, noun in MOST.items()),
         )
     )

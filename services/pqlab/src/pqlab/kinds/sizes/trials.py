@@ -12,7 +12,7 @@ from pqlab.runner.job import Job, Result
 
 MOST_ASKED = 25
 _QUERIES = "queries.txt"
-_QUERY_COLUMNS = ("name", "type", "count", "kind", "bytes")
+_QUERY_COLUMNS = ("name", "type", "count", "kind", "bytes", "options")
 # Cases times distinct queries in one reply of `pqdns`, which is held in memory.
 _MAX_ANSWERS = 500_000
 # `pqdns` refuses more in one call.
@@ -22,19 +22,22 @@ _MAX_CASES = 1_000
 async def measure(job: Job) -> list[Result]:
     every: list[SizesSettings] = [trial.cell.settings for trial in job.trials]
     first = every[0]
-    file = await job.run.inputs.recording(first.queries.file) if first.queries.file else None
+    file = await job.run.inputs.recording(first.queries.file, upstream=True) if first.queries.file else None
     queries = file.queries if file else []
     counts = (file and file.counts) or [1] * len(queries)
-    text = "".join(
-        f"{query.name} {query.type} {count}\n" for query, count in zip(queries, counts, strict=True)
-    )
+    asked_as = (file and file.options) or [None] * len(queries)
+    distinct = len({(query.name, query.type, how) for query, how in zip(queries, asked_as, strict=True)})
+    lines = zip(queries, counts, asked_as, strict=True)
+    text = "".join(f"{query.name} {query.type} {count} {how or ''}\n" for query, count, how in lines)
+    job.evidence["left_out"] = file.left_out if file else {}
+    job.evidence["as_asked"] = sum(map(bool, asked_as))
     zone = await start_with_zone(job, first.zone, {_QUERIES: text} if queries else {})
     options = [*(zone or await generate(job, first.zone)), *["--full-answers"] * (not first.answers.minimal)]
     options += [f"--queries={_QUERIES}", "--counted", "--per-query"] if queries else []
 
     job.tell("sizing answers")
     results: dict[int, Result] = {}
-    for cases in _calls(every, len({(query.name, query.type) for query in queries})):
+    for cases in _calls(every, distinct):
         report = await job.call("sizes", *options, *cases)
         asked = job.evidence["queries"] = report["queries"]
         job.evidence["warnings"] = list(
@@ -47,9 +50,15 @@ async def measure(job: Job) -> list[Result]:
             if case := found.get((settings.suite, settings.keys, settings.denial)):
                 results[trial.number] = _result(case)
                 if case["per_query"]:
-                    rows = [[row[key] for key in _QUERY_COLUMNS] for row in case["per_query"]]
+                    rows = [_csv_row(row) for row in case["per_query"]]
                     (job.folder(trial) / "answers.csv").write_text(csv_text([_QUERY_COLUMNS, *rows]))
     return [results[trial.number] for trial in job.trials]
+
+
+def _csv_row(answer: dict[str, Any]) -> list[Any]:
+    """Without dig's plus signs, which a spreadsheet would take for a formula."""
+    answer = answer | {"options": (answer["options"] or "").replace("+", "")}
+    return [answer[key] for key in _QUERY_COLUMNS]
 
 
 def _calls(every: Sequence[SizesSettings], distinct_queries: int) -> Iterator[list[str]]:
@@ -70,10 +79,19 @@ def _result(case: Any) -> Result:
         readings[f"{id_}_count"] = spread["count"]
         readings |= {f"{id_}_{name}_bytes": spread[name] for name in STATISTICS}
         readings |= {f"{id_}_over_{limit}": spread["over"][str(limit)] for limit in LIMITS}
+        if spread["over_offered"] is not None:
+            readings[f"{id_}_over_offered"] = spread["over_offered"]
         readings |= {f"{id_}_max_{name}": spread[f"max_{name}"] for name in MOST}
     # Ties go by name, so that every cell keeps the same queries.
     most = heapq.nsmallest(
         MOST_ASKED, case["per_query"] or [], lambda row: (-row["count"], row["name"], row["type"])
     )
     sampled = [id_ for id_, spread in spreads.items() if spread["sampled"]]
-    return Result(readings, {"most_asked": most, "sampled": sampled})
+    return Result(
+        readings,
+        {
+            "most_asked": most,
+            "sampled": sampled,
+            "near": {id_: spread["near"] for id_, spread in spreads.items()},
+        },
+    )

@@ -1,0 +1,153 @@
+//! Which of a capture's DNS messages are queries, and what the others say about them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::net::{IpAddr, SocketAddr};
+
+use pqdns_wire::{
+    Class, Edns, HEADER_BYTES, Header, Message, Name, Opcode, QueryOptions, Question, Rcode, Rtype, ToName,
+    show_name,
+};
+use serde::Serialize;
+
+pub(super) const DNS_PORT: u16 = 53;
+/// A query over TCP repeats the same one over UDP from this long before.
+const RETRY_US: i128 = 10_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Flow {
+    pub from: SocketAddr,
+    pub to: SocketAddr,
+    pub tcp: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CapturedQuery {
+    name: String,
+    #[serde(rename = "type")]
+    rtype: u16,
+    /// Since the first query.
+    at_us: u64,
+    /// The capture holds an NXDOMAIN for the name.
+    missing: bool,
+    /// `None` if the capture kept too little of the packet to tell.
+    options: Option<String>,
+    /// It asks over TCP what UDP did not bring.
+    retry: bool,
+    /// A resolver sent it to a name server, and the capture holds that resolver's clients too.
+    upstream: bool,
+}
+
+struct Query {
+    at_us: i128,
+    flow: Flow,
+    question: Question,
+    recursive: bool,
+    options: Option<QueryOptions>,
+    retry: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Finder {
+    limit: usize,
+    queries: Vec<Query>,
+    /// When each client last asked over UDP, unless a whole answer or a retry has followed.
+    unanswered: HashMap<(IpAddr, Question), i128>,
+    missing: HashSet<Name>,
+    left_out: BTreeMap<&'static str, u64>,
+}
+
+impl Finder {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, ..Self::default() }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.queries.len() > self.limit
+    }
+
+    pub fn on_message(&mut self, flow: Flow, bytes: &[u8], at_us: i128) {
+        let what = match head_of(bytes) {
+            Some((header, question, answers)) if header.qr() => {
+                return self.on_reply(flow, header, question, answers);
+            }
+            _ if flow.to.port() != DNS_PORT || self.is_full() => return,
+            None => "messages with no whole question",
+            Some((header, ..)) if header.opcode() != Opcode::QUERY => "notifications and updates",
+            Some((_, question, _)) if question.class != Class::IN => "queries outside class IN",
+            Some((_, question, _)) if !asks_for_data(question.rtype) => {
+                "transfers and types that no zone holds"
+            }
+            Some((header, question, _)) => {
+                let asker = (flow.from.ip(), question.clone());
+                let retry =
+                    flow.tcp && self.unanswered.remove(&asker).is_some_and(|then| at_us - then <= RETRY_US);
+                if !flow.tcp {
+                    self.unanswered.insert(asker, at_us);
+                }
+                let (recursive, options) = (header.rd(), options_of(bytes, flow.tcp));
+                return self.queries.push(Query { at_us, flow, question, recursive, options, retry });
+            }
+        };
+        *self.left_out.entry(what).or_default() += 1;
+    }
+
+    fn on_reply(&mut self, flow: Flow, header: Header, question: Question, answers: u16) {
+        // With an answer, it is an alias's target that is missing.
+        if header.rcode() == Rcode::NXDOMAIN && answers == 0 && self.missing.len() < 4 * self.limit {
+            self.missing.insert(question.name.clone());
+        }
+        if !flow.tcp && !header.tc() {
+            self.unanswered.remove(&(flow.to.ip(), question));
+        }
+    }
+
+    /// In order of time.
+    pub fn finish(mut self) -> (Vec<CapturedQuery>, BTreeMap<&'static str, u64>) {
+        self.queries.truncate(self.limit);
+        self.queries.sort_by_key(|query| query.at_us);
+        let recursive = || self.queries.iter().filter(|query| query.recursive);
+        let resolvers: HashSet<IpAddr> = recursive().map(|query| query.flow.to.ip()).collect();
+        // A resolver may send from another address than it listens on. A name server gets few queries with RD.
+        let is_at_resolver = 2 * recursive().count() >= self.queries.len();
+        let is_upstream = |Flow { from, to, .. }| {
+            resolvers.contains(&from.ip()) || is_at_resolver && !resolvers.contains(&to.ip())
+        };
+        let queries = self.queries.iter().map(|query| CapturedQuery {
+            name: show_name(&query.question.name.to_canonical_name()),
+            rtype: query.question.rtype.to_int(),
+            at_us: (query.at_us - self.queries[0].at_us).try_into().unwrap_or(u64::MAX),
+            missing: self.missing.contains(&query.question.name),
+            options: query.options.map(|options| options.to_string()),
+            retry: query.retry,
+            upstream: !query.recursive && is_upstream(query.flow),
+        });
+        (queries.collect(), self.left_out)
+    }
+}
+
+fn asks_for_data(rtype: Rtype) -> bool {
+    !matches!(rtype.to_int(), 0 | 41 | 128..=254)
+}
+
+/// Also the number of answers. The records are not read, as a capture may keep only the start of a packet.
+fn head_of(bytes: &[u8]) -> Option<(Header, Question, u16)> {
+    let mut end = HEADER_BYTES;
+    while *bytes.get(end)? != 0 {
+        end += 1 + usize::from(bytes[end]);
+    }
+    let mut head = bytes.get(..end + 5)?.to_vec();
+    let answers = u16::from_be_bytes([head[6], head[7]]);
+    head[6..HEADER_BYTES].fill(0);
+    let message = Message::parse(&head).ok()?;
+    Some((message.header, message.question?, answers))
+}
+
+fn options_of(bytes: &[u8], tcp: bool) -> Option<QueryOptions> {
+    let edns = Message::parse(bytes).ok()?.edns().ok()?;
+    Some(QueryOptions {
+        udp_size: edns.as_ref().map(|edns| edns.udp_size),
+        dnssec_ok: edns.as_ref().is_some_and(|edns| edns.dnssec_ok),
+        cookie: edns.is_some_and(|edns| edns.option(Edns::COOKIE).is_some()),
+        tcp,
+    })
+}
