@@ -21,7 +21,7 @@ pub(super) fn check_meaning(rtype: Rtype, rdata: &[u8]) -> Parsed<()> {
             check_digest(&rdata[5..], &[(1, 48), (2, 64)])?;
             require(rdata[6..].len() >= MIN_ZONE_DIGEST_BYTES, "the digest has under 12 bytes")
         }
-        Rtype::KEY | Rtype::RKEY | Rtype::CDNSKEY => {
+        Rtype::KEY | Rtype::RKEY => {
             let (flags, algorithm, key) = (u16::from_be_bytes([rdata[0], rdata[1]]), rdata[3], &rdata[4..]);
             require(rtype != Rtype::RKEY || flags == 0, "the flags are not 0")?;
             let has_none = rtype == Rtype::KEY && flags & HAS_NO_KEY == HAS_NO_KEY;
