@@ -50,6 +50,7 @@ def capture(path, queries, fillers):
 def test_a_capture_is_read_up_to_so_many_queries_with_a_warning(tmp_path):
     found = json.loads(pqdns("capture", capture(tmp_path / "c", 3, []), "--limit=2").stdout)
     assert len(found["queries"]) == 2 and "first 2" in found["warnings"][0]
+    assert found["left_out"] == {"queries beyond the limit": 1}
 
 
 def test_a_packet_over_2_mib_ends_the_reading(tmp_path):

@@ -1,11 +1,16 @@
 """Whole testbeds: users' zone files, and the cache of signed zones."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
+import dns.zone
+import pytest
+
 from pqlab.servers import SERVERS
 from support.lab import TOLERANT, pqlab, read_csv, run, with_faulty_pqdns, write_experiment
+from support.record_types import EVERY_TYPE, RARE, TROUBLES_NSD, numbered
 
 SOA = "$TTL 1h\n@ SOA ns.provider.net. admin 1 2 3 4 500\n@ NS ns.provider.net.\n"
 
@@ -29,6 +34,31 @@ def test_the_real_root_resolves_from_cold_with_no_packet_addressed_outside(tmp_p
     assert destinations == {f"198.18.{link}.{side}" for link in range(4) for side in (1, 2)}
     # The real delegation, with its glue, is kept: only the DS is ours.
     assert results.traces(trial)[0]["exchanges"][1]["answer_bytes"] > 2700
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_every_registered_type_is_served_as_secure(tmp_path, server):
+    common = re.sub(TROUBLES_NSD, "", EVERY_TYPE.read_text()) if server == "nsd" else EVERY_TYPE.read_text()
+    # BIND answers a query for SIG without its RRSIG.
+    rare = [record for record in RARE if (server, record.split()[0]) != ("bind", "SIG")]
+    (tmp_path / "leaf.zone").write_text(common + "$ORIGIN example.test.\n" + numbered(rare))
+    zone = dns.zone.from_text(common, relativize=False, origin="example.test.")
+    asked = [f"{name} TYPE{rdataset.rdtype:d}" for name, rdataset in zone.iterate_rdatasets()]
+    # The child's server is not in the testbed, and only the DS is the parent's.
+    asked = [query for query in asked if "child." not in query or query.endswith("TYPE43")]
+    asked += [f"r{number}.example.test {record.split()[0]}" for number, record in enumerate(rare)]
+    (tmp_path / "queries").write_text("\n".join(asked))
+    workload = {"file": "queries", "cache": "natural"}
+    settings = {
+        "algorithm": "ed25519",
+        "server": server,
+        "zones.leaf.file": "leaf.zone",
+        "workload": workload,
+    }
+    results = run(tmp_path, settings | {"link": {"delay": "1ms"}})
+    rows = results.queries(results.trial(status="ok"))
+    assert len(rows) == len(asked) > 90
+    assert [row for row in rows if (row["rcode"], row["security"]) != ("NOERROR", "secure")] == []
 
 
 def test_every_level_may_be_the_users_file(tmp_path):

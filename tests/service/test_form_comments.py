@@ -27,7 +27,9 @@ matrix:
 # The end."""
 
 
-@pytest.mark.parametrize("written", [COMMENTED, "\ufeff" + COMMENTED.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "written", [COMMENTED, "\ufeff" + COMMENTED.replace("\n", "\r\n"), COMMENTED.replace(" ", "\u00a0")]
+)
 def test_comments_stay_beside_their_settings(written):
     document = document_of(written)
     document.settings, document.description = {"link.delay": "20ms"}, "A question."

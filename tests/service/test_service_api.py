@@ -152,6 +152,7 @@ def test_include_reads_uploads_and_nothing_else(service, tmp_path):
         body = {"yaml": experiment({"zones.leaf.file": "leaf.zone"}), "files": files}
         found = service.ask("POST", "/check", json=body).json()["problems"]
         assert [(each["file"], each["line"]) for each in found] == problems, found
+        assert "--include-root" not in str(found)
 
 
 def test_upload_over_the_limit_is_refused(service):

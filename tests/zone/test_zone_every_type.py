@@ -6,62 +6,12 @@ import subprocess
 import dns.rdatatype
 import pytest
 from wire_answers import signed_rrset_is_intact
-from zone_tools import DIGEST, EVERY_TYPE, HEAD, ORIGIN, inspect, load, refusal, rows, sign, tool, write
+from zone_tools import HEAD, ORIGIN, inspect, load, refusal, rows, sign, tool, write
 
 from pqlab.servers import SERVERS
 from servers.serving import serve
 from support.programs import pqdns
-
-# What every-type.zone cannot hold, as dnspython does not read it.
-RARE = [
-    "DSYNC CDS NOTIFY 5359 n.example.net.",
-    "DSYNC 62 200 0 .",
-    "EID 12 89ab",
-    "NIMLOC 32",
-    "ATMA +1.555.0100",
-    "ATMA 47.0005.80",
-    "A6 0 2001:db8::1",
-    "A6 61 ::7:1:2:3:4 prefix",
-    "A6 128 prefix",
-    "NXT next A NXT 100",
-    "SINK 1 2 3",
-    "SINK 1 2 3 AAEC AwQF",
-    "RKEY 0 1 13 AAECAwQF",
-    "TALINK . Next",
-    'DOA 0 1 2 "" -',
-    'DOA 1234 5 1 "text/plain" AAEC AwQF',
-    "HHIT AAEC AwQF",
-    "BRID AAEC",
-    "MB box",
-    "MG box",
-    "MR box",
-    "MINFO box errors",
-    'NINFO "a" b',
-    "RESINFO qnamemin exterr=15,16",
-    'WALLET "a" "b"',
-    f"TA 1 13 SHA-256 {DIGEST}",
-    f"CDS 1 13 sha256 {DIGEST}",
-    "KEY NOCONF|ZONE EMAIL ED448 AAECAwQF",
-    "KEY NOKEY 3 13",
-    "SIG 1 13 2 60 20260201000000 20260101000000 1 signer AAEC",
-    "SSHFP 1 3",
-    "WKS 192.0.2.1 icmp",
-    "WKS 192.0.2.1 tcp pop3 ftp-data",
-    "LOC 1 2 3. N 1 E +5m .5m 1.",
-    'HTTPS 1 . ech="abcd"',
-    "HTTPS 1 . ech",
-    "SVCB 1 . alpn=h2 dohpath=/q{?a,dns}",
-    r"APL \# 5 0003080101",
-    r"AMTRELAY \# 3 010400",
-    r"UINFO \# 1 00",
-    r"UID \# 4 00000001",
-    r"GID \# 4 00000001",
-    r"UNSPEC \# 0",
-]
-
-
-def numbered(records):
-    return "".join(f"r{number} {record}\n" for number, record in enumerate(records))
+from support.record_types import EVERY_TYPE, RARE, numbered
 
 
 def as_bind_reads(path):

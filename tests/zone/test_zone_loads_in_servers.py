@@ -4,13 +4,12 @@ import re
 
 import dns.rdatatype
 import pytest
-from zone_tools import EVERY_TYPE, ORIGIN, load, sign, write
+from zone_tools import ORIGIN, load, sign, write
 
 from pqlab.servers import SERVERS
 from servers.serving import serve
+from support.record_types import EVERY_TYPE, TROUBLES_NSD
 
-# See docs/name-servers.md.
-TROUBLES_NSD = r"(?m)^.* (NSAP-PTR|DLV|Relay)\b.*$|(?<=A NS AAAA) TYPE1234"
 LONG_RECORDS = f'long CAA 0 iodef "{"a" * 300}"\nlong TXT {("b" * 255 + " ") * 40}\n'
 
 

@@ -6,7 +6,6 @@ import re
 import pytest
 from zone_tools import (
     DIGEST,
-    EVERY_TYPE,
     HEAD,
     ORIGIN,
     data_of,
@@ -21,6 +20,7 @@ from zone_tools import (
 )
 
 from support.programs import pqdns
+from support.record_types import EVERY_TYPE
 
 CLEAN = """example.test. 3600 IN SOA ns1.example.test. hostmaster.example.test. 1 7200 1800 604800 300
 example.test. 3600 IN NS ns1.example.test.

@@ -12,7 +12,6 @@ import pytest
 from zone_tools import (
     DENIALS,
     DIGEST,
-    EVERY_TYPE,
     HEAD,
     ORIGIN,
     SHAPES,
@@ -28,6 +27,7 @@ from zone_tools import (
 )
 
 from support.programs import PQDNS, pqdns
+from support.record_types import EVERY_TYPE
 
 ALGORITHMS = {row["id"]: row for row in json.loads(pqdns("catalogue").stdout)["algorithms"]}
 CLASSICAL = [name for name, row in ALGORITHMS.items() if row["standing"] == "classical"]

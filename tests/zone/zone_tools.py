@@ -15,7 +15,6 @@ from support.programs import pqdns
 
 ORIGIN = "example.test."
 DENIALS = ["nsec", "nsec3", "nsec3-opt-out"]
-EVERY_TYPE = Path(__file__).with_name("every-type.zone")
 MADE_BY_SIGNING = {"RRSIG", "NSEC", "NSEC3", "NSEC3PARAM", "DNSKEY"}
 DIGEST = "ab" * 32
 

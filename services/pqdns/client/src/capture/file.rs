@@ -36,10 +36,10 @@ pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     })
 }
 
-/// Reads while `on_frame` wants more. Gives the number of packets, and a warning if the file has no proper end.
+/// Gives the number of packets, and a warning if the file has no proper end.
 pub(super) fn scan(
     mut input: impl Read + Send,
-    mut on_frame: impl FnMut(Frame) -> bool,
+    mut on_frame: impl FnMut(Frame),
 ) -> Result<(u64, Option<String>), String> {
     // The library tells the formats apart by its first read, which must hold a whole header.
     let mut head = Vec::new();
@@ -96,9 +96,7 @@ pub(super) fn scan(
             let undeclared = || format!("packet {packets} names an interface that it lacks");
             let interface = interfaces.get(interface).ok_or_else(undeclared)?;
             last_us = ticks.map_or(last_us, |ticks| interface.microseconds(ticks));
-            if !on_frame(Frame { link_type: interface.link_type, bytes: frame, at_us: last_us }) {
-                return Ok((packets, None));
-            }
+            on_frame(Frame { link_type: interface.link_type, bytes: frame, at_us: last_us });
         }
         reader.consume(length);
         bytes += length as u64;
@@ -125,7 +123,7 @@ mod tests {
         let words = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
         let head = words(&[0xa1b2_c3d4, 0x0004_0002, 0, 0, MIB, 101]);
         let packet = [words(&[0, 0, MIB - 16, MIB - 16]), vec![0; MIB as usize - 16]].concat();
-        let ending = scan(head.as_slice().chain(Repeated { all: &packet, rest: &[] }), |_| true);
+        let ending = scan(head.as_slice().chain(Repeated { all: &packet, rest: &[] }), |_| ());
         assert_eq!(ending, Ok((4096, Some("only its first 4 GiB are read".into()))));
     }
 

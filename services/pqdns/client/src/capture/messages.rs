@@ -32,8 +32,7 @@ impl Dissector {
         }
     }
 
-    /// Whether more frames are wanted.
-    pub fn on_frame(&mut self, Frame { link_type, bytes, at_us }: Frame) -> bool {
+    pub fn on_frame(&mut self, Frame { link_type, bytes, at_us }: Frame) {
         let cooked = |type_at: usize, length: usize| {
             let ether_type = u16::from_be_bytes(*bytes.get(type_at..)?.first_chunk()?);
             Some(LaxSlicedPacket::from_ether_type(EtherType(ether_type), bytes.get(length..)?))
@@ -54,7 +53,6 @@ impl Dissector {
         if let Some(net) = packet.and_then(|packet| packet.net) {
             self.on_ip(&net, at_us);
         }
-        !self.finder.is_full()
     }
 
     pub fn finish(mut self) -> Finder {

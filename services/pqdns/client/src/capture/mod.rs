@@ -36,7 +36,7 @@ impl Capture {
             warnings.push(format!("link type {number} is not known; use Ethernet, raw IP or Linux's `any`"));
         }
         let finder = dissector.finish();
-        if finder.is_full() {
+        if finder.is_cut() {
             warnings.push(format!("only its first {limit} queries are read"));
         }
         let (queries, left_out) = finder.finish();

@@ -12,6 +12,7 @@ use serde::Serialize;
 pub(super) const DNS_PORT: u16 = 53;
 /// A query over TCP repeats the same one over UDP from this long before.
 const RETRY_US: i128 = 10_000_000;
+const BEYOND_LIMIT: &str = "queries beyond the limit";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Flow {
@@ -61,8 +62,8 @@ impl Finder {
         Self { limit, ..Self::default() }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.queries.len() > self.limit
+    pub fn is_cut(&self) -> bool {
+        self.left_out.contains_key(BEYOND_LIMIT)
     }
 
     pub fn on_message(&mut self, flow: Flow, bytes: &[u8], at_us: i128) {
@@ -70,13 +71,14 @@ impl Finder {
             Some((header, question, answers)) if header.qr() => {
                 return self.on_reply(flow, header, question, answers);
             }
-            _ if flow.to.port() != DNS_PORT || self.is_full() => return,
+            _ if flow.to.port() != DNS_PORT => return,
             None => "messages with no whole question",
             Some((header, ..)) if header.opcode() != Opcode::QUERY => "notifications and updates",
             Some((_, question, _)) if question.class != Class::IN => "queries outside class IN",
             Some((_, question, _)) if !asks_for_data(question.rtype) => {
                 "transfers and types that no zone holds"
             }
+            Some(_) if self.queries.len() == self.limit => BEYOND_LIMIT,
             Some((header, question, _)) => {
                 let asker = (flow.from.ip(), question.clone());
                 let retry =
@@ -103,7 +105,6 @@ impl Finder {
 
     /// In order of time.
     pub fn finish(mut self) -> (Vec<CapturedQuery>, BTreeMap<&'static str, u64>) {
-        self.queries.truncate(self.limit);
         self.queries.sort_by_key(|query| query.at_us);
         let recursive = || self.queries.iter().filter(|query| query.recursive);
         let resolvers: HashSet<IpAddr> = recursive().map(|query| query.flow.to.ip()).collect();

@@ -35,4 +35,8 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(
             f"{path}:{line}: this is not text, or is UTF-16 without a byte-order mark; save it as UTF-8"
         )
+    return plain_spaces(text)
+
+
+def plain_spaces(text: str) -> str:
     return text.translate(_SPACES)

@@ -124,7 +124,8 @@ class Inputs:
         try:
             report = await pqdns.call("inspect", file, f"--origin={origin}", *options)
         except InputError as error:
-            raise InputError(str(error).replace("correct the origin", f"set {setting}")) from error
+            cause = str(error).replace("correct the origin", f"set {setting}")
+            raise InputError(cause.replace(", or set --include-root", "")) from error
         self.included[file] |= {Path(path).resolve() for path in report["files"]} - {file.resolve()}
         for warning in report["warnings"]:
             self.warn(warning)

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import yaml
 
 from pqlab.experiment.document import LINE_END, LOADER, Node, parse_document
+from pqlab.experiment.text import plain_spaces
 
 
 def with_comments(text: str, earlier: str) -> str:
     """`text` is the form's. A comment whose setting is gone moves to its section, or else to the end."""
     if "#" not in earlier:
         return text
-    earlier = earlier.removeprefix("\ufeff")
+    earlier = plain_spaces(earlier)
     old_keys = _keys_by_line(earlier, "comments_from")
     keys, lines = _keys_by_line(text, "experiment.yaml"), LINE_END.split(text)
     places: dict[str, int] = {}

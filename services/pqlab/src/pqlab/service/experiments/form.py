@@ -9,6 +9,7 @@ from pqlab.errors import InputError
 from pqlab.experiment.blocks import NOTHING
 from pqlab.experiment.document import parse_document
 from pqlab.experiment.load import MAX_FILE_BYTES
+from pqlab.experiment.text import plain_spaces
 from pqlab.service.experiments.schemas import ExperimentDocument
 
 _STILL_SPECIAL = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
@@ -39,7 +40,7 @@ def document_of(text: str) -> ExperimentDocument | None:
     if len(text) > MAX_FILE_BYTES:
         return None
     try:
-        tree = parse_document(text, "").plain() or {}
+        tree = parse_document(plain_spaces(text), "").plain() or {}
         if not isinstance(tree, dict) or not all(
             isinstance(tree.get(key, {}), dict) for key in ("settings", "matrix", "cases")
         ):
