@@ -35,11 +35,12 @@ def test_too_many_queries_waiting_over_tcp_fail_the_run(tmp_path, clients, most)
 
 def capture(path, queries, fillers):
     """Raw IP. After the queries come packets of these sizes, as holes in the file."""
-    wire = dns.message.make_query("a.test.", "A").to_wire()
-    packet = struct.pack("!BxH4xBB10xHHH2x", 0x45, 28 + len(wire), 64, 17, 40_000, 53, 8 + len(wire)) + wire
     with path.open("wb") as file:
         file.write(struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 1 << 30, 101))
-        file.write((struct.pack("<8xII", len(packet), len(packet)) + packet) * queries)
+        for number in range(queries):
+            wire = dns.message.make_query("a.test.", "A", id=number).to_wire()
+            head = struct.pack("!BxH4xBB10xHHH2x", 0x45, 28 + len(wire), 64, 17, 40_000, 53, 8 + len(wire))
+            file.write(struct.pack("<8xII", *[len(head + wire)] * 2) + head + wire)
         for size in fillers:
             file.write(struct.pack("<8xII", size, size))
             file.seek(size, 1)

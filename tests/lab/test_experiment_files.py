@@ -133,6 +133,11 @@ def test_a_file_as_people_save_it_is_the_same_experiment(load, saved):
     assert [cell.settings for cell in experiment.cells] == [cell.settings for cell in load(CLEAN).cells]
 
 
+def test_a_value_in_another_encoding_is_refused_and_not_garbled(load):
+    with pytest.raises(InputError, match=r"e\.yaml:2: .* save the file as UTF-8"):
+        load("version: 1\nname: caf\xe9\n".encode("cp1252"))
+
+
 def test_loss_spares_the_client_unless_its_own_link_says_so(load):
     settings = load("settings: {link: {loss: 2%, delay: 5ms}, links: {tld: {delay: 0ms}}}").cells[0].settings
     links = [settings.link_to(name) for name in ("client", "tld", "leaf")]

@@ -63,7 +63,7 @@ def capture(framing="ethernet", order="<"):
     data = struct.pack(f"{order}IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65_535, link_type)
     for index, (name, type_, at_us) in enumerate(ASKED):
         query = dns.message.make_query(name.upper() if index == 5 else name, type_, use_edns=0)
-        reply = dns.message.make_response(query)
+        reply = dns.message.make_response(query, recursion_available=True)
         reply.set_rcode(dns.rcode.NXDOMAIN if "typo" in name else dns.rcode.NOERROR)
         upstream = dns.message.make_query(name, type_, flags=0)
         for kind, body in (

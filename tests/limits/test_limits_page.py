@@ -59,6 +59,8 @@ NOT_LIMITS = {
     "keyfile.rs": "MAX_ZONE_TEXT_BYTES",
     "backends/processes.py": "SETTLE_LIMIT_S",
     "rdata/check.rs": "MIN_ZONE_DIGEST_BYTES",
+    "rdata/patterns.rs": "MAX_REPEATS",
+    "capture/roles.rs": "MAX_OWN_ADDRESSES",
     "primitives.rs": "MAX_SECONDS",
     "front.rs": "MAX_UDP_BYTES",
     "wire/src/*": "MAX_POINTER MAX_NAME_BYTES",

@@ -64,6 +64,11 @@ def test_rare_types_are_served_as_they_were_signed(tmp_path, server_id):
             f'x NAPTR 1 1 u s "{rule}" .'
             for rule in ("bad", "!(!a!", r"!a!\\2!", "!*!a!", "![a!b!", "!a!b!x")
         ),
+        *(
+            f'x NAPTR 1 1 u s "!{pattern}!a!" .'
+            for pattern in ("[0-9-+]", "(a|)", "a|", "a{4,2}", "{1}", "[z-a]", "[[:foo:]]", r"a\\1", "a**")
+        ),
+        *(f"x SVCB 1 . dohpath=/q{template}" for template in ("{?dns}%", "{?dns:0}", "{}{?dns}")),
         r"x WKS \# 6 c00002010600",
         r"x APL \# 5 0001080100",
         r"x LOC \# 16 00010000800000008000000000000000",
@@ -78,6 +83,31 @@ def test_what_bind_refuses_is_refused(tmp_path, line):
     source = write(tmp_path, f"{HEAD}{line}\n")
     assert subprocess.run(["named-checkzone", "-q", ORIGIN, source], check=False).returncode == 1
     assert f"{source}:5: " in refusal(source)
+
+
+@pytest.mark.parametrize(
+    ("lines", "loads"),
+    [
+        ("@ NS ns2", False),
+        ("@ NS ns2\nns2 CNAME ns1", False),
+        ("@ NS ns2\nx.ns2 A 192.0.2.2\n* A 192.0.2.2", False),
+        ("@ DNAME example.net.", False),
+        ("@ NS ns2\n* AAAA 2001:db8::2", True),
+        ("@ NS ns.child\nchild NS ns.example.net.", True),
+        ("$GENERATE 1-9 h${-5,3} TXT ${-2}", True),
+        ('x NAPTR 1 1 u s "![[:alpha:](]{2,}()$|[]a-]!a!" .', True),
+        ("x SVCB 1 . dohpath=/%41{/a*}{?dns:9}", True),
+        ("x CNAME y\nx SIG A 13 3 60 20260201000000 20260101000000 1 signer AAEC", True),
+    ],
+)
+def test_a_zone_is_signed_only_if_bind_loads_it(tmp_path, lines, loads):
+    source, out = write(tmp_path, f"{HEAD}{lines}\n"), tmp_path / "out"
+    assert subprocess.run(["named-checkzone", "-qi", "none", ORIGIN, source], check=False).returncode == (
+        not loads
+    )
+    options = ["--origin", ORIGIN, "--algorithm=ed25519", "--keys", tmp_path / "keys", "--output", out]
+    done = pqdns("sign", source, *options, status=0 if loads else 2)
+    assert as_bind_reads(out) == as_bind_reads(source) if loads else "has no address" in done.stderr
 
 
 def test_bind_loads_whatever_damaged_data_is_signed(tmp_path):

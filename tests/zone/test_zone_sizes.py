@@ -191,3 +191,6 @@ def test_a_share_near_a_limit_says_how_far_it_could_move(tmp_path):
     [case] = sizes(zone, "--queries", queries, "--algorithm=ed25519")["cases"]
     assert 1232 - 32 < case["all"]["max"] <= 1232
     assert (case["all"]["over"]["1232"], case["all"]["near"]["1232"]) == (0, [0, 0.5])
+    queries = write(tmp_path, f"x.{ORIGIN} TXT 1 +dnssec\n{ORIGIN} MAILA 1\n", "queries")
+    [case] = sizes(zone, "--queries", queries, "--counted", "--algorithm=ed25519")["cases"]
+    assert [case["all"][key] for key in ("count", "over_offered", "near_offered")] == [1, 0, [0, 1]]

@@ -1,7 +1,7 @@
 //! The query file: one `name type` a line, as dnsperf reads it. A third column may follow.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
@@ -52,7 +52,7 @@ impl Workload {
         for number in 1u64.. {
             let bad = |problem| format!(":{number}: {problem}");
             line.clear();
-            match (&mut input).take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line) {
+            match read_line((&mut input).take(MAX_LINE_BYTES + 1), &mut line) {
                 Ok(0) => break,
                 Ok(length) if length as u64 > MAX_LINE_BYTES => {
                     return Err(bad(format!("the line is longer than {MAX_LINE_BYTES} bytes")));
@@ -91,10 +91,23 @@ impl Workload {
             return Err(expected.into());
         }
         let unknown = |_| format!("{rtype:?} is not a record type; use a name such as AAAA, or TYPE28");
-        let rtype: Rtype = rtype.parse().map_err(unknown)?;
+        let rtype: Rtype =
+            rtype.to_ascii_uppercase().replace("NSAP-PTR", "NSAPPTR").parse().map_err(unknown)?;
         self.questions.push(Question::new(parse_name(name)?, rtype));
         Ok(())
     }
+}
+
+/// A line ends in LF, CR LF or CR. Gives its length with that end.
+fn read_line(mut input: impl BufRead, line: &mut Vec<u8>) -> io::Result<usize> {
+    while let Some(&byte) = input.fill_buf()?.first() {
+        if line.last().is_some_and(|&last| last == b'\n' || last == b'\r' && byte != b'\n') {
+            break;
+        }
+        line.push(byte);
+        input.consume(1);
+    }
+    Ok(line.len())
 }
 
 fn parse_time(word: Option<&str>, earliest: Nanos) -> Result<Nanos, String> {
@@ -118,8 +131,8 @@ mod tests {
 
     #[test]
     fn a_file_as_people_save_it_reads_like_the_clean_one() {
-        let saved = "a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r\n. ns";
-        assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. NS\n").unwrap());
+        let saved = "a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r. ns\rc nsap-ptr";
+        assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. NS\nc TYPE23").unwrap());
     }
 
     #[test]

@@ -19,7 +19,7 @@ pub use domain::base::name::{Label, ToLabelIter, ToName};
 pub use edns::Edns;
 pub use message::{HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_POINTER, Message, Question};
 pub use name::{Name, child, common_ancestor, parse_name, show_name, split_name, wildcard};
-pub use query_options::QueryOptions;
+pub use query_options::{QueryOptions, asks_for_data};
 pub use record::Record;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -2,6 +2,16 @@
 
 use std::fmt;
 
+use crate::Rtype;
+
+/// dig's, unless its options say otherwise.
+const DEFAULT_UDP_SIZE: u16 = 1232;
+
+/// Not for a transfer, or another type that no zone holds (RFC 6895, 3.1).
+pub fn asks_for_data(rtype: Rtype) -> bool {
+    !matches!(rtype.to_int(), 0 | 41 | 128..=254)
+}
+
 /// Its text form is dig's options, such as `+bufsize=1232 +dnssec +cookie`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct QueryOptions {
@@ -14,7 +24,7 @@ pub struct QueryOptions {
 
 impl QueryOptions {
     pub fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Result<Self, String> {
-        let mut options = Self::default();
+        let mut options = Self { udp_size: Some(DEFAULT_UDP_SIZE), ..Self::default() };
         for word in words {
             match word {
                 "+noedns" => options.udp_size = None,
@@ -30,7 +40,7 @@ impl QueryOptions {
             }
         }
         if options.udp_size.is_none() && (options.dnssec_ok || options.cookie) {
-            return Err("+dnssec and +cookie need EDNS; add +bufsize=1232".into());
+            return Err("+dnssec and +cookie need EDNS; remove +noedns".into());
         }
         Ok(options)
     }

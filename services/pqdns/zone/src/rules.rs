@@ -15,6 +15,28 @@ pub(crate) struct Rules<'a> {
     pub warnings: Findings,
 }
 
+fn has_address(host: Node) -> bool {
+    host.rrset(Rtype::A).or(host.rrset(Rtype::AAAA)).is_some()
+}
+
+impl Zone {
+    /// BIND loads no zone that answers for one of its own name servers without an address.
+    pub(crate) fn server_without_address(&self) -> Option<&[u8]> {
+        let answers_without = |host: &[u8]| {
+            let within = || name::suffixes(host).take_while(|suffix| suffix.len() >= self.apex().len());
+            let holds = |owner, rtype| self.find(owner).is_some_and(|node| node.rrset(rtype).is_some());
+            let is_delegated = within().any(|owner| owner != self.apex() && holds(owner, Rtype::NS));
+            let source = within().find(|owner| self.descend(owner).is_some()).unwrap_or(host);
+            let source = if source == host { host.to_vec() } else { name::wildcard(source) };
+            let is_redirected = within().skip(1).any(|owner| holds(owner, Rtype::DNAME));
+            !is_delegated && (is_redirected || !self.find(&source).is_some_and(has_address))
+        };
+        let apex = self.find(self.apex())?;
+        let mut hosts = apex.records_of(Rtype::NS).iter().map(|record| record.rdata);
+        hosts.find(|host| name::is_within(host, self.apex()) && answers_without(host))
+    }
+}
+
 impl Rules<'_> {
     /// `node` still has its duplicates.
     pub fn check_ttls(&mut self, node: &Node) {
@@ -61,9 +83,9 @@ impl Rules<'_> {
                     });
                 }
                 // RFC 2181, 10.1; RFC 4035, 2.5.
-                Rtype::CNAME => {
-                    self.check_alone(node, rrset, |other| !is_proof(other) && other != Rtype::KEY)?
-                }
+                Rtype::CNAME => self.check_alone(node, rrset, |other| {
+                    !is_proof(other) && !matches!(other, Rtype::KEY | Rtype::SIG)
+                })?,
                 // RFC 6672, 2.3.
                 Rtype::DNAME if !at_apex => self.check_alone(node, rrset, |other| other == Rtype::NS)?,
                 _ => {}
@@ -140,7 +162,6 @@ impl Rules<'_> {
             let cause = format!("there is no NS record at {origin}; add one beside the SOA");
             return Err(self.error(apex.records_of(Rtype::SOA)[0].place, cause));
         }
-        let has_address = |host: Node| host.rrset(Rtype::A).or(host.rrset(Rtype::AAAA)).is_some();
         for server in servers {
             if name::is_within(server.rdata, self.apex) && !zone.find(server.rdata).is_some_and(has_address) {
                 self.warn(server.place, || {

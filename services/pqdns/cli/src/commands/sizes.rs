@@ -58,7 +58,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
             let (left, all) = (file.outside_zone, file.total);
             warnings.add(|| {
                 format!(
-                    "{left} of {all} queries are left out: they are outside {origin} or ask for a transfer"
+                    "{left} of {all} queries are left out: they are outside {origin}, or ask for a transfer or a type that no zone holds"
                 )
             });
         }

@@ -26,32 +26,45 @@ impl Fragment {
     }
 }
 
-type Key = (IpAddr, IpAddr, IpNumber, u32);
+/// The source, the destination and the protocol.
+pub(super) type Ends = (IpAddr, IpAddr, IpNumber);
 
-pub(super) struct Fragments(LruCache<Key, (i128, IpDefragBuf)>);
+/// Whole, or as much of its start as was captured. `tcpdump port 53` keeps only first fragments.
+pub(super) struct Datagram {
+    pub ends: Ends,
+    pub payload: Vec<u8>,
+    pub at_us: i128,
+}
+
+type Entry = ((Ends, u32), (i128, IpDefragBuf));
+
+pub(super) struct Fragments(LruCache<(Ends, u32), (i128, IpDefragBuf)>);
 
 impl Fragments {
     pub fn new() -> Self {
         Self(LruCache::new(NonZeroUsize::new(MAX_DATAGRAMS).expect("it is not 0")))
     }
 
-    /// The datagram's payload, once it is whole.
-    pub fn add(
-        &mut self,
-        (from, to, protocol): (IpAddr, IpAddr, IpNumber),
-        fragment: Fragment,
-        payload: &[u8],
-        at_us: i128,
-    ) -> Option<Vec<u8>> {
-        let key = (from, to, protocol, fragment.id);
-        let begun = self.0.pop(&key).filter(|(begun_us, _)| at_us - begun_us <= LIFE_S * 1_000_000);
-        let (begun_us, mut buffer) =
-            begun.unwrap_or_else(|| (at_us, IpDefragBuf::new(protocol, Vec::new(), Vec::new())));
-        buffer.add(fragment.offset, fragment.more, payload).ok()?;
-        if buffer.is_complete() {
-            return Some(buffer.take_bufs().0);
+    /// The datagram that the fragment completes, or the one whose place it takes.
+    pub fn add(&mut self, ends: Ends, fragment: Fragment, payload: &[u8], at_us: i128) -> Option<Datagram> {
+        let key = (ends, fragment.id);
+        let is_new = self.0.peek(&key).is_none_or(|(begun_us, _)| at_us - begun_us > LIFE_S * 1_000_000);
+        let ended =
+            is_new.then(|| self.0.push(key, (at_us, IpDefragBuf::new(ends.2, Vec::new(), Vec::new()))));
+        let (_, buffer) = self.0.get_mut(&key)?;
+        if buffer.add(fragment.offset, fragment.more, payload).is_ok() && buffer.is_complete() {
+            return start_of(self.0.pop_entry(&key)?);
         }
-        self.0.put(key, (begun_us, buffer));
-        None
+        start_of(ended.flatten()?)
     }
+
+    pub fn unfinished(&mut self) -> Vec<Datagram> {
+        std::iter::from_fn(|| self.0.pop_lru()).filter_map(start_of).collect()
+    }
+}
+
+fn start_of(((ends, _), (at_us, buffer)): Entry) -> Option<Datagram> {
+    let (mut payload, sections) = buffer.take_bufs();
+    payload.truncate(sections.iter().find(|section| section.start == 0)?.end.into());
+    Some(Datagram { ends, payload, at_us })
 }

@@ -7,12 +7,15 @@ use etherparse::{EtherType, IpNumber, Ipv6ExtensionSlice, LaxNetSlice, LaxSliced
 use lru::LruCache;
 
 use super::file::Frame;
-use super::fragments::{Fragment, Fragments};
+use super::fragments::{Ends, Fragment, Fragments};
 use super::queries::{DNS_PORT, Finder, Flow};
 use super::streams::Stream;
+use super::tunnels;
 
 /// Directions of TCP connections that are followed at once.
 const MAX_STREAMS: usize = 16_384;
+/// One within the other.
+const MAX_TUNNELS: u8 = 4;
 
 pub(super) struct Dissector {
     finder: Finder,
@@ -50,19 +53,24 @@ impl Dissector {
                 None
             }
         };
-        if let Some(net) = packet.and_then(|packet| packet.net) {
-            self.on_ip(&net, at_us);
-        }
+        self.on_packet(packet, at_us, 0);
     }
 
     pub fn finish(mut self) -> Finder {
+        for datagram in self.fragments.unfinished() {
+            self.on_payload(datagram.ends, &datagram.payload, datagram.at_us, 0);
+        }
         while let Some(ended) = self.streams.pop_lru() {
             self.end_stream(ended);
         }
         self.finder
     }
 
-    fn on_ip(&mut self, net: &LaxNetSlice, at_us: i128) -> Option<()> {
+    fn on_packet(&mut self, packet: Option<LaxSlicedPacket>, at_us: i128, depth: u8) -> Option<()> {
+        let packet = packet.filter(|_| depth <= MAX_TUNNELS)?;
+        let Some(net) = &packet.net else {
+            return self.on_packet(tunnels::within_frame(&packet), at_us, depth + 1);
+        };
         let (from, to, fragment): (IpAddr, IpAddr, _) = match net {
             LaxNetSlice::Ipv4(packet) => {
                 let header = packet.header();
@@ -81,24 +89,34 @@ impl Dissector {
             LaxNetSlice::Arp(_) => return None,
         };
         let carried = net.ip_payload_ref()?;
-        let payload = match fragment.filter(|fragment| fragment.more || fragment.offset.value() > 0) {
+        let ends = (from, to, carried.ip_number);
+        match fragment.filter(|fragment| fragment.more || fragment.offset.value() > 0) {
             Some(fragment) => {
-                &self.fragments.add((from, to, carried.ip_number), fragment, carried.payload, at_us)?
+                let datagram = self.fragments.add(ends, fragment, carried.payload, at_us)?;
+                self.on_payload(datagram.ends, &datagram.payload, datagram.at_us, depth)
             }
-            None => carried.payload,
-        };
+            None => self.on_payload(ends, carried.payload, at_us, depth),
+        }
+    }
+
+    fn on_payload(
+        &mut self,
+        (from, to, protocol): Ends,
+        payload: &[u8],
+        at_us: i128,
+        depth: u8,
+    ) -> Option<()> {
         let flow = |from_port, to_port, tcp| {
             let (from, to) = (SocketAddr::new(from, from_port), SocketAddr::new(to, to_port));
             (from_port == DNS_PORT || to_port == DNS_PORT).then_some(Flow { from, to, tcp })
         };
-        match carried.ip_number {
+        match protocol {
             IpNumber::UDP => {
                 let udp = UdpSlice::from_slice_lax(payload).ok()?;
-                self.finder.on_message(
-                    flow(udp.source_port(), udp.destination_port(), false)?,
-                    udp.payload(),
-                    at_us,
-                );
+                if let Some(flow) = flow(udp.source_port(), udp.destination_port(), false) {
+                    self.finder.on_message(flow, udp.payload(), at_us);
+                    return Some(());
+                }
             }
             IpNumber::TCP => {
                 let tcp = TcpSlice::from_slice(payload).ok()?;
@@ -106,7 +124,7 @@ impl Dissector {
             }
             _ => {}
         }
-        Some(())
+        self.on_packet(tunnels::within_ip(protocol, payload), at_us, depth + 1)
     }
 
     fn on_segment(&mut self, flow: Flow, tcp: &TcpSlice, at_us: i128) {
@@ -115,7 +133,7 @@ impl Dissector {
         }
         let sequence = tcp.sequence_number().wrapping_add(tcp.syn().into());
         let is_new = self.streams.peek(&flow).is_none_or(|(_, stream)| tcp.syn() && stream.first != sequence);
-        if is_new && let Some(ended) = self.streams.push(flow, (at_us, Stream::new(sequence))) {
+        if is_new && let Some(ended) = self.streams.push(flow, (at_us, Stream::new(sequence, tcp.syn()))) {
             self.end_stream(ended);
         }
         if let Some((last_us, stream)) = self.streams.get_mut(&flow) {

@@ -4,7 +4,10 @@ mod file;
 mod fragments;
 mod messages;
 mod queries;
+mod repeats;
+mod roles;
 mod streams;
+mod tunnels;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -36,10 +39,7 @@ impl Capture {
             warnings.push(format!("link type {number} is not known; use Ethernet, raw IP or Linux's `any`"));
         }
         let finder = dissector.finish();
-        if finder.is_cut() {
-            warnings.push(format!("only its first {limit} queries are read"));
-        }
-        let (queries, left_out) = finder.finish();
+        let (queries, left_out) = finder.finish(&mut warnings);
         if queries.is_empty() {
             warnings.insert(0, format!("none of its {packets} packets is a DNS query to port 53"));
             warnings.extend(left_out.iter().map(|(what, count)| format!("{what}: {count}")));

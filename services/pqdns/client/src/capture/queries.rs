@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::{IpAddr, SocketAddr};
 
 use pqdns_wire::{
-    Class, Edns, HEADER_BYTES, Header, Message, Name, Opcode, QueryOptions, Question, Rcode, Rtype, ToName,
-    show_name,
+    Class, Edns, HEADER_BYTES, Header, Message, Name, Opcode, QueryOptions, Question, Rcode, ToName,
+    asks_for_data, show_name,
 };
 use serde::Serialize;
 
+use super::repeats::Repeats;
+use super::roles::Roles;
+
 pub(super) const DNS_PORT: u16 = 53;
-/// A query over TCP repeats the same one over UDP from this long before.
-const RETRY_US: i128 = 10_000_000;
 const BEYOND_LIMIT: &str = "queries beyond the limit";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,27 +33,26 @@ pub struct CapturedQuery {
     missing: bool,
     /// `None` if the capture kept too little of the packet to tell.
     options: Option<String>,
-    /// It asks over TCP what UDP did not bring.
-    retry: bool,
+    recursive: bool,
     /// A resolver sent it to a name server, and the capture holds that resolver's clients too.
     upstream: bool,
 }
 
-struct Query {
+pub(super) struct Query {
     at_us: i128,
-    flow: Flow,
+    pub flow: Flow,
     question: Question,
-    recursive: bool,
+    pub recursive: bool,
     options: Option<QueryOptions>,
-    retry: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Finder {
     limit: usize,
     queries: Vec<Query>,
-    /// When each client last asked over UDP, unless a whole answer or a retry has followed.
-    unanswered: HashMap<(IpAddr, Question), i128>,
+    repeats: Repeats,
+    /// The RA bit of each address that replied.
+    recursion_available: HashMap<IpAddr, bool>,
     missing: HashSet<Name>,
     left_out: BTreeMap<&'static str, u64>,
 }
@@ -62,8 +62,9 @@ impl Finder {
         Self { limit, ..Self::default() }
     }
 
-    pub fn is_cut(&self) -> bool {
-        self.left_out.contains_key(BEYOND_LIMIT)
+    /// Repeats take memory too.
+    fn is_full(&self) -> bool {
+        self.queries.len() == self.limit || self.repeats.remembered() == 4 * self.limit
     }
 
     pub fn on_message(&mut self, flow: Flow, bytes: &[u8], at_us: i128) {
@@ -78,17 +79,14 @@ impl Finder {
             Some((_, question, _)) if !asks_for_data(question.rtype) => {
                 "transfers and types that no zone holds"
             }
-            Some(_) if self.queries.len() == self.limit => BEYOND_LIMIT,
-            Some((header, question, _)) => {
-                let asker = (flow.from.ip(), question.clone());
-                let retry =
-                    flow.tcp && self.unanswered.remove(&asker).is_some_and(|then| at_us - then <= RETRY_US);
-                if !flow.tcp {
-                    self.unanswered.insert(asker, at_us);
+            Some(_) if self.is_full() => BEYOND_LIMIT,
+            Some((header, question, _)) => match self.repeats.on_query(flow, header.id(), &question, at_us) {
+                Some(repeat) => repeat,
+                None => {
+                    let (recursive, options) = (header.rd(), options_of(bytes, flow.tcp));
+                    return self.queries.push(Query { at_us, flow, question, recursive, options });
                 }
-                let (recursive, options) = (header.rd(), options_of(bytes, flow.tcp));
-                return self.queries.push(Query { at_us, flow, question, recursive, options, retry });
-            }
+            },
         };
         *self.left_out.entry(what).or_default() += 1;
     }
@@ -98,40 +96,39 @@ impl Finder {
         if header.rcode() == Rcode::NXDOMAIN && answers == 0 && self.missing.len() < 4 * self.limit {
             self.missing.insert(question.name.clone());
         }
-        if !flow.tcp && !header.tc() {
-            self.unanswered.remove(&(flow.to.ip(), question));
+        if !self.is_full() && self.recursion_available.len() < self.limit {
+            *self.recursion_available.entry(flow.from.ip()).or_default() |= header.ra();
         }
+        self.repeats.on_reply(flow, header, question);
     }
 
     /// In order of time.
-    pub fn finish(mut self) -> (Vec<CapturedQuery>, BTreeMap<&'static str, u64>) {
+    pub fn finish(mut self, warnings: &mut Vec<String>) -> (Vec<CapturedQuery>, BTreeMap<&'static str, u64>) {
         self.queries.sort_by_key(|query| query.at_us);
-        let recursive = || self.queries.iter().filter(|query| query.recursive);
-        let resolvers: HashSet<IpAddr> = recursive().map(|query| query.flow.to.ip()).collect();
-        // A resolver may send from another address than it listens on. A name server gets few queries with RD.
-        let is_at_resolver = 2 * recursive().count() >= self.queries.len();
-        let is_upstream = |Flow { from, to, .. }| {
-            resolvers.contains(&from.ip()) || is_at_resolver && !resolvers.contains(&to.ip())
-        };
+        let roles = Roles::of(&self.queries, &self.recursion_available);
+        if self.left_out.contains_key(BEYOND_LIMIT) {
+            warnings.push(format!("only its first {} queries are read", self.queries.len()));
+        }
+        if roles.are_unclear() {
+            let advice =
+                "if it was made at a resolver, capture the replies too, so that its own queries are known";
+            warnings.push(format!("some of its addresses are asked with RD, and others without; {advice}"));
+        }
         let queries = self.queries.iter().map(|query| CapturedQuery {
             name: show_name(&query.question.name.to_canonical_name()),
             rtype: query.question.rtype.to_int(),
             at_us: (query.at_us - self.queries[0].at_us).try_into().unwrap_or(u64::MAX),
             missing: self.missing.contains(&query.question.name),
             options: query.options.map(|options| options.to_string()),
-            retry: query.retry,
-            upstream: !query.recursive && is_upstream(query.flow),
+            recursive: query.recursive,
+            upstream: roles.is_upstream(query),
         });
         (queries.collect(), self.left_out)
     }
 }
 
-fn asks_for_data(rtype: Rtype) -> bool {
-    !matches!(rtype.to_int(), 0 | 41 | 128..=254)
-}
-
 /// Also the number of answers. The records are not read, as a capture may keep only the start of a packet.
-fn head_of(bytes: &[u8]) -> Option<(Header, Question, u16)> {
+pub(super) fn head_of(bytes: &[u8]) -> Option<(Header, Question, u16)> {
     let mut end = HEADER_BYTES;
     while *bytes.get(end)? != 0 {
         end += 1 + usize::from(bytes[end]);

@@ -3,6 +3,7 @@
 use pqdns_wire::Rtype;
 
 use super::field::{HAS_NO_KEY, strings};
+use super::patterns::is_substitution;
 use crate::error::Parsed;
 use crate::name;
 
@@ -55,52 +56,4 @@ fn check_digest(data: &[u8], lengths: &[(u8, usize)]) -> Parsed<()> {
         Some((_, wanted)) => Err(format!("a digest of type {digest_type} has {wanted} bytes, not {found}")),
         None => Ok(()),
     }
-}
-
-/// RFC 3402, 3.2.
-fn is_substitution(rule: &[u8]) -> bool {
-    let (delimiter, mut parts, mut bytes) = (rule[0], vec![Vec::new()], rule[1..].iter().copied());
-    let mut highest_reference = 0;
-    while let Some(byte) = bytes.next() {
-        let part = parts.len() - 1;
-        if byte == delimiter {
-            parts.push(Vec::new());
-            continue;
-        }
-        parts[part].push(byte);
-        match (byte == b'\\').then(|| bytes.next()) {
-            Some(Some(b'0')) if part == 1 => return false,
-            Some(Some(digit @ b'1'..=b'9')) if part == 1 => {
-                highest_reference = highest_reference.max(digit - b'0')
-            }
-            Some(escaped) => parts[part].extend(escaped),
-            None => {}
-        }
-    }
-    let [pattern, _, flags] = &parts[..] else { return false };
-    !matches!(delimiter, b'0'..=b'9' | b'\\' | b'i')
-        && !rule.contains(&0)
-        && flags.iter().all(|&flag| flag == b'i')
-        && groups_in(pattern).is_some_and(|groups| groups >= highest_reference.into())
-}
-
-/// Of a POSIX extended regular expression. `None` if it is empty, leaves a bracket open or repeats nothing.
-fn groups_in(mut pattern: &[u8]) -> Option<usize> {
-    let (mut groups, mut open, mut has_atom) = (0, 0, false);
-    pattern.first()?;
-    while let Some((&byte, mut rest)) = pattern.split_first() {
-        match byte {
-            b'\\' => rest = rest.get(1..)?,
-            b'[' => {
-                let members = rest.strip_prefix(b"^").unwrap_or(rest).get(1..)?;
-                rest = &members[members.iter().position(|&byte| byte == b']')? + 1..];
-            }
-            b'(' => (groups, open) = (groups + 1, open + 1),
-            b')' if open > 0 => open -= 1,
-            b'*' | b'+' | b'?' if !has_atom => return None,
-            _ => {}
-        }
-        (has_atom, pattern) = (!b"(|^$*+?".contains(&byte), rest);
-    }
-    (open == 0).then_some(groups)
 }

@@ -3,6 +3,7 @@
 mod check;
 mod field;
 mod loc;
+mod patterns;
 mod rare;
 mod svcb;
 #[cfg(test)]

@@ -24,7 +24,9 @@ pub(super) const SERVICES: OwnSyntax = OwnSyntax {
             ("echo", 7), ("discard", 9), ("daytime", 13), ("ftp-data", 20), ("ftp", 21), ("ssh", 22), ("telnet", 23),
             ("smtp", 25), ("time", 37), ("whois", 43), ("domain", 53), ("tftp", 69), ("gopher", 70), ("finger", 79),
             ("http", 80), ("www", 80), ("pop3", 110), ("sunrpc", 111), ("auth", 113), ("nntp", 119), ("ntp", 123),
-            ("imap", 143), ("snmp", 161), ("ldap", 389), ("https", 443),
+            ("imap", 143), ("imap2", 143), ("snmp", 161), ("ldap", 389), ("https", 443), ("bootps", 67), ("bootpc", 68),
+            ("netbios-ns", 137), ("netbios-dgm", 138), ("netbios-ssn", 139), ("exec", 512), ("login", 513), ("shell", 514),
+            ("syslog", 514), ("printer", 515), ("submission", 587), ("ldaps", 636), ("imaps", 993), ("pop3s", 995),
         ];
         out.push(named(words.required()?, &[("icmp", 1), ("tcp", 6), ("udp", 17)])?);
         let start = out.len();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Words;
 use super::field::{OwnSyntax, counted, decode_base64, ipv4, ipv6, strings};
+use super::patterns::is_doh_template;
 use crate::error::Parsed;
 use crate::text::{number, numbered, quote, unescape};
 
@@ -108,18 +109,6 @@ fn list(text: &[u8]) -> Vec<Vec<u8>> {
     }
     items.push(item);
     items
-}
-
-/// A relative URI template with the variable `dns` (RFC 9461, 5).
-fn is_doh_template(value: &[u8]) -> bool {
-    let Some(text) = str::from_utf8(value).ok().filter(|text| text.starts_with('/')) else { return false };
-    let expressions: Option<Vec<_>> =
-        text.split('{').skip(1).map(|rest| Some(rest.split_once('}')?.0)).collect();
-    let mut variables = expressions
-        .into_iter()
-        .flatten()
-        .flat_map(|each| each.trim_start_matches(['+', '#', '.', '/', ';', '?', '&']).split(','));
-    variables.any(|variable| variable.split([':', '*']).next() == Some("dns"))
 }
 
 fn is_valid(mut data: &[u8]) -> bool {

@@ -59,6 +59,9 @@ impl Template {
         for piece in &self.pieces {
             match *piece {
                 Piece::Text(byte) => line.push(byte),
+                Piece::Counter { offset, width, base: b'd' } => {
+                    put_display(format_args!("{:0width$}", i64::from(counter) + i64::from(offset)), line)
+                }
                 Piece::Counter { offset, width, base } => {
                     let value = counter.checked_add_signed(offset);
                     let value = value.ok_or_else(|| {
@@ -136,7 +139,6 @@ fn parse_modifiers(text: &[u8]) -> Parsed<Piece> {
 
 fn put_counter(mut value: u32, width: usize, base: u8, out: &mut Vec<u8>) {
     match base {
-        b'd' => put_display(format_args!("{value:0width$}"), out),
         b'o' => put_display(format_args!("{value:0width$o}"), out),
         b'x' => put_display(format_args!("{value:0width$x}"), out),
         b'X' => put_display(format_args!("{value:0width$X}"), out),

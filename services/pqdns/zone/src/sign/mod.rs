@@ -137,6 +137,12 @@ impl Zone {
         path: &Path,
     ) -> Result<Signed> {
         assert_eq!(self.old_dnssec, OldDnssec::Drop, "old signatures and proofs would be signed as data");
+        if let Some(host) = self.server_without_address().map(name::show) {
+            let cause = format!(
+                "its name server {host} has no address, so BIND would not load it; add an A or AAAA record"
+            );
+            return Err(cannot_sign(self.apex(), &cause));
+        }
         let (started, keys) = (Instant::now(), keys.keys());
         let published = keys.iter().filter(|held| held.duty.is_published());
         let mut dnskeys: Vec<Bytes> = published.map(|held| held.record().rdata()).collect();

@@ -8,7 +8,7 @@ mod spread;
 
 use std::collections::{BTreeMap, HashMap};
 
-use pqdns_wire::{QueryOptions, Question, Rtype, show_name};
+use pqdns_wire::{QueryOptions, Question, Rtype, asks_for_data, show_name};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -58,7 +58,7 @@ pub struct QueryFile {
     pub total: u64,
     /// Of those that are sized.
     pub distinct: u64,
-    /// Those that the zone does not answer: other zones' names, and transfers.
+    /// Those that the zone does not answer: other zones' names, transfers, and types that no zone holds.
     pub outside_zone: u64,
 }
 
@@ -72,7 +72,7 @@ impl Queries {
         for (question, (count, options)) in counted {
             file.total += count;
             let (name, rtype) = (question.name.as_slice().to_ascii_lowercase(), question.rtype);
-            if !name::is_within(&name, zone.apex()) || matches!(rtype, Rtype::AXFR | Rtype::IXFR) {
+            if !name::is_within(&name, zone.apex()) || !asks_for_data(rtype) {
                 file.outside_zone += count;
                 continue;
             }

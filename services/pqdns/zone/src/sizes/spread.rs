@@ -37,6 +37,7 @@ pub struct Spread {
     near: BTreeMap<usize, [f64; 2]>,
     /// Of the answers whose queries say what they can take, the share that is larger.
     over_offered: Option<f64>,
+    near_offered: Option<[f64; 2]>,
     histogram: Vec<(usize, u64)>,
 }
 
@@ -44,11 +45,15 @@ impl Spread {
     /// Percentiles are by nearest rank.
     pub(super) fn of(answers: impl Iterator<Item = Answer>, sampled: bool) -> Option<Self> {
         let (mut counts, mut max_rrsigs, mut max_denial_records) = (BTreeMap::new(), 0, 0);
-        let (mut with_limit, mut over_limit) = (0, 0);
+        let (mut with_limit, mut over_limit) = (0, [0; 3]);
         for answer in answers {
             if let Some(limit) = answer.limit {
                 with_limit += answer.count;
-                over_limit += if answer.bytes > limit.into() { answer.count } else { 0 };
+                let sizes =
+                    [answer.bytes.saturating_sub(NEAR_BYTES), answer.bytes, answer.bytes + NEAR_BYTES];
+                for (over, bytes) in over_limit.iter_mut().zip(sizes) {
+                    *over += if bytes > limit.into() { answer.count } else { 0 };
+                }
             }
             *counts.entry(answer.bytes).or_insert(0) += answer.count;
             max_rrsigs = answer.rrsigs.max(max_rrsigs);
@@ -64,6 +69,7 @@ impl Spread {
         };
         let share_over =
             |limit: usize| counts.range(limit + 1..).map(|(_, own)| own).sum::<u64>() as f64 / count as f64;
+        let offered = (with_limit > 0).then(|| over_limit.map(|over| over as f64 / with_limit as f64));
         Some(Self {
             count,
             sampled,
@@ -83,7 +89,8 @@ impl Spread {
             near: LIMITS
                 .map(|limit| (limit, [limit + NEAR_BYTES, limit - NEAR_BYTES].map(share_over)))
                 .into(),
-            over_offered: (with_limit > 0).then(|| over_limit as f64 / with_limit as f64),
+            over_offered: offered.map(|[_, share, _]| share),
+            near_offered: offered.map(|[shorter, _, longer]| [shorter, longer]),
             histogram: counts.into_iter().collect(),
         })
     }

@@ -155,9 +155,7 @@ def probe_options(link: Link) -> list[str]:
 
 
 def query_lines(queries: list[Query]) -> str:
-    return "".join(
-        f"{name} {type_}{'' if at_us is None else f' {at_us}'}\n" for name, type_, at_us in queries
-    )
+    return "".join(f"{query.as_text()} {'' if query.at_us is None else query.at_us}\n" for query in queries)
 
 
 def write_queries(path: Path, queries: list[Query]) -> None:

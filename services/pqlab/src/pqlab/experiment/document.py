@@ -92,6 +92,8 @@ class _Parser:
             if (node := self._anchors.get(event.anchor or "")) is None:
                 raise self._error(line, f"*{event.anchor} has no anchor before it; quote it if it is text")
         elif isinstance(event, yaml.ScalarEvent):
+            if "\N{REPLACEMENT CHARACTER}" in event.value:
+                raise self._error(line, "a letter here is not UTF-8; save the file as UTF-8")
             empty = not event.style and event.value in ("", "~", "null", "Null", "NULL")
             span = {"start": event.start_mark.index, "end": event.end_mark.index}  # type: ignore[union-attr]
             node = Node(None if empty else event.value.strip(), line, **span)

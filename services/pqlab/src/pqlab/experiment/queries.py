@@ -41,6 +41,10 @@ class Query(NamedTuple):
     # When to send it, from the start of a replay.
     at_us: int | None = None
 
+    def as_text(self) -> str:
+        """As in a query file, where `#` would start a comment."""
+        return f"{self.name} {self.type}".replace("#", r"\035")
+
 
 class QueryFile(NamedTuple):
     queries: list[Query]
@@ -54,7 +58,8 @@ class QueryFile(NamedTuple):
 
 def left_out_warning(path: Path, used: int, left_out: Mapping[str, int]) -> list[str]:
     reasons = "; ".join(f"{what}: {count:,}" for what, count in left_out.items())
-    return [f"{path}: {used:,} queries are read. Left out are {reasons}"] if left_out else []
+    read = "1 query is" if used == 1 else f"{used:,} queries are"
+    return [f"{path}: {read} read. Left out are {reasons}"] if left_out else []
 
 
 def counts_refused(path: Path, line: int) -> InputError:

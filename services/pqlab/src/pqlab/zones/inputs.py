@@ -36,7 +36,7 @@ class Inputs:
         # Of zone files that were signed before.
         self._denials: dict[Path, str] = {}
         self._queries: dict[Path, list[Query]] = {}
-        self._recordings: dict[Path, Recording] = {}
+        self._recordings: dict[tuple[Path, str | None], Recording] = {}
         self._mapped: tuple[tuple[Path, tuple[str, ...]], Mapped] | None = None
 
     def include_options(self, place: Callable[[Path], str] = str) -> tuple[str, ...]:
@@ -81,13 +81,13 @@ class Inputs:
             self._hash(path)
         return self._queries[path]
 
-    async def recording(self, path: Path, *, upstream: bool = False) -> Recording:
-        if path not in self._recordings:
-            found = self._recordings[path] = await read_recording(path, upstream=upstream)
+    async def recording(self, path: Path, zone: str | None = None) -> Recording:
+        if (path, zone) not in self._recordings:
+            found = self._recordings[path, zone] = await read_recording(path, zone)
             used = sum(found.counts) if found.counts else len(found.queries)
             self.warnings += found.warnings + left_out_warning(path, used, found.left_out)
             self._hash(path)
-        return self._recordings[path]
+        return self._recordings[path, zone]
 
     async def replayed(self, path: Path, leaves: tuple[str, ...]) -> Mapped:
         """Mapping takes seconds, and most runs need only one, so the last is kept."""
@@ -99,7 +99,7 @@ class Inputs:
 
     def recorded_count(self, path: Path) -> int:
         """0 until the recording has been read."""
-        return len(self._recordings[path].queries) if path in self._recordings else 0
+        return len(self._recordings[path, None].queries) if (path, None) in self._recordings else 0
 
     async def zone(self, zone: ZonePlan, child: ZonePlan | None) -> UserZone | None:
         if zone.file is None:

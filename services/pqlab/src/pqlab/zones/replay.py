@@ -44,8 +44,8 @@ def is_capture(path: Path) -> bool:
     return read_start(path, 4).startswith(_CAPTURE_MAGIC)
 
 
-async def read_recording(path: Path, *, upstream: bool = False) -> Recording:
-    """With `upstream`, a capture at a resolver also gives what the resolver itself asked."""
+async def read_recording(path: Path, zone: str | None = None) -> Recording:
+    """Of a capture at a resolver: what its clients asked, or what it asked of `zone`'s servers, if anything."""
     if not is_capture(path):
         file = read_query_file(path)
         return Recording(
@@ -53,11 +53,16 @@ async def read_recording(path: Path, *, upstream: bool = False) -> Recording:
         )
     capture = await pqdns.call("capture", path, f"--limit={MAX_QUERIES}")
     rows, left_out = [], Counter[str](capture["left_out"])
+    asks_zone = zone is not None and any(
+        dns.name.from_text(row["name"]).is_subdomain(dns.name.from_text(zone))
+        for row in capture["queries"]
+        if row["upstream"]
+    )
     for row in capture["queries"]:
-        if row["retry"]:
-            left_out["retries over TCP"] += 1
-        elif row["upstream"] and not upstream:
+        if row["upstream"] and not asks_zone:
             left_out["the resolver's own queries"] += 1
+        elif asks_zone and row["recursive"] and not row["upstream"]:
+            left_out["queries of the resolver's clients"] += 1
         else:
             rows.append(row)
     return Recording(

@@ -42,8 +42,9 @@ class Sizes(ZoneKind[SizesSettings]):
 
     async def check_inputs(self, experiment: Experiment[SizesSettings], inputs: Inputs) -> None:
         await super().check_inputs(experiment, inputs)
-        for file in filter(None, (cell.settings.queries.file for cell in experiment.cells)):
-            await inputs.recording(file, upstream=True)
+        for settings in (cell.settings for cell in experiment.cells):
+            if settings.queries.file:
+                await inputs.recording(settings.queries.file, settings.zone.name or ".")
 
     def batch_of(self, trial: Trial[SizesSettings]) -> Hashable:
         settings = trial.cell.settings

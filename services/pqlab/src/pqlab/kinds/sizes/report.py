@@ -45,6 +45,7 @@ class _Evidence(BaseModel):
     as_asked: int = 0
     # By answer and limit: the share over it if answers were a little shorter, and a little longer.
     near: dict[str, dict[int, tuple[float, float]]] = {}
+    near_offered: dict[str, tuple[float, float]] = {}
 
 
 def _evidence(row: Row) -> _Evidence:
@@ -63,6 +64,7 @@ def report(cells: Sequence[ReportedCell]) -> Report:
         tables=[
             _medians(layout, answers),
             _over(layout, answers),
+            _near(layout, answers),
             _most_asked(layout),
             _spread(layout, answers),
         ],
@@ -97,7 +99,8 @@ def _share(value: float | None) -> ReportEntry:
 def _used(evidence: _Evidence, queries: _Queries) -> str:
     left_out = {"queries outside the zone": queries.outside_zone} | evidence.left_out
     reasons = "; ".join(f"{what}: {count:,}" for what, count in left_out.items() if count)
-    sentences = [f"Weighted by {queries.total - queries.outside_zone:,} queries."]
+    used = queries.total - queries.outside_zone
+    sentences = ["Weighted by 1 query." if used == 1 else f"Weighted by {used:,} queries."]
     if reasons:
         sentences.append(f"Left out are {reasons}.")
     if evidence.as_asked:
@@ -156,13 +159,18 @@ def _over(layout: Layout, answers: dict[str, str]) -> ReportTable:
 
     rows = []
     for row in (row for row in layout.rows if row.cell.readings):
-        near = _evidence(row).near
+        evidence = _evidence(row)
         for limit in LIMITS:
-            shares = [entry(row, near.get(id_, {}).get(limit, ()), f"{id_}_over_{limit}") for id_ in answers]
+            shares = [
+                entry(row, evidence.near.get(id_, {}).get(limit, ()), f"{id_}_over_{limit}")
+                for id_ in answers
+            ]
             if limit != LIMITS[-1] or any(share.value for share in shares):
                 rows.append([*layout.entries(row), figure(limit), *shares])
         if row.cell.values("all_over_offered"):
-            shares = [entry(row, (), f"{id_}_over_offered") for id_ in answers]
+            shares = [
+                entry(row, evidence.near_offered.get(id_, ()), f"{id_}_over_offered") for id_ in answers
+            ]
             rows.append([*layout.entries(row), ReportEntry(text="as offered", value=None), *shares])
     return ReportTable(
         id="over-limit",
@@ -175,6 +183,39 @@ def _over(layout: Layout, answers: dict[str, str]) -> ReportTable:
             *(ReportColumn(id=f"{id_}_share", head=head, unit="share") for id_, head in answers.items()),
         ],
         rows=rows,
+    )
+
+
+def _near(layout: Layout, answers: dict[str, str]) -> ReportTable:
+    rows = []
+    for row in layout.rows:
+        evidence = _evidence(row)
+        for id_, head in answers.items():
+            ranges = {str(limit): near for limit, near in evidence.near.get(id_, {}).items()}
+            if id_ in evidence.near_offered:
+                ranges["offered"] = evidence.near_offered[id_]
+            for limit, (shorter, longer) in ranges.items():
+                shares = (shorter, row.cell.estimate(f"{id_}_over_{limit}").value, longer)
+                answer = ReportEntry(text=head, value=id_)
+                rows.append([*layout.entries(row), answer, words(limit), *map(_share, shares)])
+    heads = {
+        "share_if_shorter": "32 bytes shorter",
+        "share": "As they are",
+        "share_if_longer": "32 bytes longer",
+    }
+    return ReportTable(
+        id="near-limit",
+        view="limits",
+        title="How near each limit the answers stand, in percent over it",
+        note="Other names or a cookie easily change an answer by 32 bytes.",
+        columns=[
+            *layout.columns,
+            ReportColumn(id="answer", head="Answer"),
+            ReportColumn(id="limit", head="Limit"),
+            *(ReportColumn(id=id_, head=head, unit="share") for id_, head in heads.items()),
+        ],
+        rows=rows,
+        is_detail=True,
     )
 
 

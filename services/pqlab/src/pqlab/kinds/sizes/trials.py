@@ -22,13 +22,14 @@ _MAX_CASES = 1_000
 async def measure(job: Job) -> list[Result]:
     every: list[SizesSettings] = [trial.cell.settings for trial in job.trials]
     first = every[0]
-    file = await job.run.inputs.recording(first.queries.file, upstream=True) if first.queries.file else None
+    path = first.queries.file
+    file = await job.run.inputs.recording(path, first.zone.name or ".") if path else None
     queries = file.queries if file else []
     counts = (file and file.counts) or [1] * len(queries)
     asked_as = (file and file.options) or [None] * len(queries)
     distinct = len({(query.name, query.type, how) for query, how in zip(queries, asked_as, strict=True)})
     lines = zip(queries, counts, asked_as, strict=True)
-    text = "".join(f"{query.name} {query.type} {count} {how or ''}\n" for query, count, how in lines)
+    text = "".join(f"{query.as_text()} {count} {how or ''}\n" for query, count, how in lines)
     job.evidence["left_out"] = file.left_out if file else {}
     job.evidence["as_asked"] = sum(map(bool, asked_as))
     zone = await start_with_zone(job, first.zone, {_QUERIES: text} if queries else {})
@@ -93,5 +94,8 @@ def _result(case: Any) -> Result:
             "most_asked": most,
             "sampled": sampled,
             "near": {id_: spread["near"] for id_, spread in spreads.items()},
+            "near_offered": {
+                id_: near for id_, spread in spreads.items() if (near := spread["near_offered"])
+            },
         },
     )
