@@ -13,8 +13,8 @@ from pathlib import Path
 
 from daemon_load import RESOLVER, STUB, ZONE, Asker, BenchError, address_of, connect, name_of
 
-from pqlab import programs
 from pqlab.servers import SERVERS, ServerSpec
+from pqlab.system import executables
 
 ROOT_SERVER, LEAF_SERVER, REPLAY_SERVER = "127.0.0.2", "127.0.0.3", "127.0.0.4"
 _START_LIMIT_S = 30
@@ -85,7 +85,7 @@ def _sign(origin: str, server: str, records: Iterable[str]) -> str:
     ns = f"ns.{origin.lstrip('.')}"
     apex = [f"{origin} SOA {ns} {ns} 1 1 1 1 1", f"{origin} NS {ns}", f"{ns} A {server}"]
     Path("unsigned").write_text("\n".join(["$TTL 3600", *apex, *records, ""]))
-    command = [str(programs.require("pqdns")), "sign", "unsigned", f"--origin={origin}", "--json"]
+    command = [str(executables.require("pqdns")), "sign", "unsigned", f"--origin={origin}", "--json"]
     command += ["--algorithm=ecdsa-p256", f"--keys={origin}keys", f"--output={origin}signed"]
     return str(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["ds"])
 
@@ -123,7 +123,7 @@ class Bed(ExitStack):
 
     def unbound(self, address: str) -> Contender:
         Path("unbound.conf").write_text(_UNBOUND.format(address=address, root=ROOT_SERVER))
-        pid = self._start("unbound", [str(programs.require("unbound")), "-d", "-c", "unbound.conf"])
+        pid = self._start("unbound", [str(executables.require("unbound")), "-d", "-c", "unbound.conf"])
         return self._await(Contender("unbound", address, [pid]), STUB)
 
     def server_sidecar(self, address: str, backend: str) -> Contender:
@@ -139,7 +139,13 @@ class Bed(ExitStack):
 
     def dnsdist(self, address: str, backend: str) -> Contender:
         Path("dnsdist.conf").write_text(_DNSDIST.format(address=address, backend=backend))
-        command = [str(programs.require("dnsdist")), "--supervised", "--disable-syslog", "-C", "dnsdist.conf"]
+        command = [
+            str(executables.require("dnsdist")),
+            "--supervised",
+            "--disable-syslog",
+            "-C",
+            "dnsdist.conf",
+        ]
         return self._await(Contender("dnsdist", address, [self._start("dnsdist", command)]), RESOLVER)
 
     def _start(self, name: str, command: list[str]) -> int:
@@ -149,7 +155,7 @@ class Bed(ExitStack):
         return process.pid
 
     def _pqdns(self, name: str, *options: str) -> int:
-        return self._start_until_ready([str(programs.require("pqdns")), name, *options])
+        return self._start_until_ready([str(executables.require("pqdns")), name, *options])
 
     def _start_until_ready(self, command: list[str]) -> int:
         process = self.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))

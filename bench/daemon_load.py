@@ -16,7 +16,7 @@ from functools import cache
 from itertools import cycle
 from pathlib import Path
 
-from pqlab import programs
+from pqlab.system import executables
 
 ZONE = "example.test."
 # Queries in one write, and awaiting a reply: no more than a socket's buffer holds.
@@ -142,7 +142,7 @@ class Dnsperf:
 
     def __init__(self, address: str, asker: Asker, hosts: range, seconds: float | None) -> None:
         Path("queries").write_text("".join(f"{name_of(host)} A\n" for host in hosts))
-        self._command = [str(programs.require("dnsperf")), "-s", address, "-d", "queries", "-b4096"]
+        self._command = [str(executables.require("dnsperf")), "-s", address, "-d", "queries", "-b4096"]
         self._command += [f"-q{WINDOW}", f"-t{PATIENCE_S}", f"-l{seconds}" if seconds else "-n1"]
         self._command.append("-D" if asker.dnssec_ok else "-e")
         self._report = ""

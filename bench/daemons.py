@@ -18,7 +18,7 @@ from pathlib import Path
 from daemon_bed import LEAF_SERVER, REPLAY_SERVER, Bed, Contender
 from daemon_load import RESOLVER, STUB, Asker, BenchError, Dnsperf, Flood, round_trips_ms
 
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 
 *OTHER_CORES, CORE = sorted(os.sched_getaffinity(0))
 TURNS: dict[type[Flood | Dnsperf], int] = {Flood: 15, Dnsperf: 3}

@@ -11,8 +11,8 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 from synthetic_runs import record
 
-from pqlab import programs
 from pqlab.store.store import Store
+from pqlab.system import executables
 
 TARGET_S = 2
 OPENINGS = 5
@@ -61,7 +61,7 @@ def main() -> int:
         store = Store(Path(name))
         run_id = record(store, EXPERIMENT, QUERIES)
         store.close()
-        command = [str(programs.require("pqlab")), "serve", f"--data={name}", f"--open={run_id}"]
+        command = [str(executables.require("pqlab")), "serve", f"--data={name}", f"--open={run_id}"]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as service:

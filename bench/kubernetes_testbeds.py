@@ -13,9 +13,9 @@ from pathlib import Path
 
 from pqlab.backends.contract import Blueprint
 from pqlab.backends.kubernetes.backend import KubernetesBackend
-from pqlab.experiment.load import load_experiment
+from pqlab.kinds.registry import load_experiment
 from pqlab.runner.run import check_inputs
-from pqlab.tasks import together
+from pqlab.system.tasks import together
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.hierarchy import build_hierarchy
 

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pqlab import programs
+from pqlab.system import executables
 
 DELAY_MS = 10
 ALLOWED_MS = 3
@@ -22,7 +22,7 @@ def main() -> int:
         folder = Path(name)
         (folder / "latency.yaml").write_text(EXPERIMENT)
         command = [
-            str(programs.require("pqlab")),
+            str(executables.require("pqlab")),
             "run",
             "latency.yaml",
             "--out=out",

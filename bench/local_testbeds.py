@@ -8,10 +8,12 @@ import time
 from pathlib import Path
 
 from pqlab.backends.local.testbed import LocalBackend
-from pqlab.experiment.load import Trial, load_experiment
+from pqlab.experiment.load import Trial
+from pqlab.kinds.context import Run
+from pqlab.kinds.machine import Machine
+from pqlab.kinds.registry import load_experiment
 from pqlab.measure.outcome import Outcome, Status
-from pqlab.runner.machine import Machine
-from pqlab.runner.run import Run, check_inputs
+from pqlab.runner.run import check_inputs, run_trials
 from pqlab.zones.cache import ZoneCache
 
 ALLOWED_S = 1
@@ -49,7 +51,7 @@ async def measure(folder: Path) -> list[dict[str, float]]:
     for number in range(1 + ROUNDS):
         watch = Stopwatch()
         run = Run(inputs, LocalBackend(), Machine(1), cache, folder / str(number), watch)
-        await run.run(experiment.trials())
+        await run_trials(run, experiment.trials())
         rounds.append(watch.seconds)
     # The first signed the zones.
     return rounds[1:]

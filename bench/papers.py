@@ -11,8 +11,8 @@ from pathlib import Path
 
 import yaml
 
-from pqlab import programs
-from pqlab.presets import papers_folder
+from pqlab.experiment.presets import papers_folder
+from pqlab.system import executables
 
 ALLOWED_S = 600
 REPRODUCED_SHARE = 0.95
@@ -41,7 +41,7 @@ SAMPLE: dict[str, list[tuple[str, ...]]] = {
 
 def pqlab(folder: Path, *arguments: str) -> None:
     own = {"PQLAB_ZONE_CACHE": str(folder / "zones"), "PQLAB_DATA": str(folder / "data")}
-    command = [str(programs.require("pqlab")), *arguments]
+    command = [str(executables.require("pqlab")), *arguments]
     done = subprocess.run(
         command, cwd=folder, env=os.environ | own, capture_output=True, text=True, check=False
     )

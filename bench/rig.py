@@ -9,16 +9,17 @@ from typing import Any
 
 import yaml
 
-from pqlab import pqdns, programs
+from pqlab import pqdns
 from pqlab.backends.contract import Blueprint
 from pqlab.backends.local.meter import Reading
 from pqlab.backends.local.sandbox import Child
 from pqlab.backends.local.testbed import LocalTestbed
 from pqlab.backends.processes import write_queries
-from pqlab.experiment.load import load_experiment
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import LinkName
+from pqlab.kinds.registry import load_experiment
 from pqlab.measure.calibration import PathProbe
+from pqlab.system import executables
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.hierarchy import build_hierarchy
 from pqlab.zones.inputs import Inputs
@@ -51,7 +52,7 @@ class Rig(LocalTestbed):
     async def output(self, host: str, program: str, *options: str, core: int | None = None) -> str:
         log = self._folder / f"logs/{program}.log"
         log.unlink(missing_ok=True)
-        command = [str(programs.require(program)), *options]
+        command = [str(executables.require(program)), *options]
         await (await self.spawn(program, host, command, core, events=False)).finished()
         return log.read_text()
 
@@ -77,7 +78,7 @@ class Rig(LocalTestbed):
 
 
 def _on_core(core: int | None) -> list[str]:
-    return [] if core is None else [str(programs.require("taskset")), "--cpu-list", str(core)]
+    return [] if core is None else [str(executables.require("taskset")), "--cpu-list", str(core)]
 
 
 @contextmanager

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from pqlab import programs
 from pqlab.backends.local.meter import family
+from pqlab.system import executables
 
 FACTOR = 10
 # How far two runs of one size differ: as a share, and at least.
@@ -72,7 +72,7 @@ def cost_of(experiment: dict[str, Any]) -> Cost:
     with tempfile.TemporaryDirectory() as name, Path(name, "log").open("w+") as log:
         Path(name, "bench.yaml").write_text(yaml.safe_dump(experiment))
         command = [
-            str(programs.require("pqlab")),
+            str(executables.require("pqlab")),
             "run",
             "bench.yaml",
             "--out=out",

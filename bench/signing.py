@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from pqlab import programs
+from pqlab.system import executables
 
 CORES = len(os.sched_getaffinity(0))
 ECDSA = "ecdsa-p256"
@@ -52,7 +52,7 @@ class Bench:
 
     def run(self, program: str, *arguments: object) -> tuple[float, str]:
         """The time from start to exit, and the output."""
-        command = [str(programs.require(program)), *map(str, arguments)]
+        command = [str(executables.require(program)), *map(str, arguments)]
         started = time.monotonic()
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
         if done.returncode:

@@ -15,8 +15,8 @@ from pathlib import Path
 import soak_client
 from rig import Rig, running
 
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.queries import Query
+from pqlab.pqdns.catalogue import load_catalogue
 
 LOOK_UPS = 200_000
 NAMES = 5000

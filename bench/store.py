@@ -15,12 +15,12 @@ from pathlib import Path
 from sqlalchemy import insert, literal, select
 from synthetic_runs import TAG, record
 
-from pqlab import programs
 from pqlab.client import connect
-from pqlab.errors import InputError
 from pqlab.store.plans import new_run_id
 from pqlab.store.store import Store
 from pqlab.store.tables import Base
+from pqlab.system import executables
+from pqlab.system.errors import InputError
 
 RUNS, RECORDED, TIMES = 1000, 10, 7
 MAX_MEMORY_MB = 1000
@@ -63,7 +63,7 @@ def main() -> int:
             ("open 500 trials, a million samples", f"/runs/{large}", {}, 2000),
         ]
         command, missed = (
-            [str(programs.require("pqlab")), "serve", "--port=0", f"--data={folder}", "--log-format=text"],
+            [str(executables.require("pqlab")), "serve", "--port=0", f"--data={folder}", "--log-format=text"],
             False,
         )
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from pqlab.experiment.load import load_experiment
+from pqlab.kinds.registry import load_experiment
 from pqlab.measure.outcome import Status
 from pqlab.measure.survival import Fared
 from pqlab.store.plans import RunPlan, add_run

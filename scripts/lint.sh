@@ -27,6 +27,7 @@ CGO_ENABLED=0 go -C tests/kubernetes/chaosspec vet -trimpath ./...
 ruff format --check --quiet .
 ruff check --quiet .
 mypy --cache-dir "$cache/mypy" services/pqlab/src bench grafana scripts/{pages,*_page,wheel_hook}.py
+lint-imports --no-cache
 python -m grafana --check
 python scripts/pages.py --check
 scripts/lint-charts.sh

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pqlab.experiment.describe import Setting, describe_settings
-from pqlab.kind_registry import KIND_IDS, kind_of
+from pqlab.kinds.registry import KINDS, kind_of
 
 HEAD = """# Settings
 
@@ -27,7 +27,7 @@ def _values(setting: Setting) -> str:
 
 def _rows(kind_id: str) -> Iterator[str]:
     alike: dict[str, list[Setting]] = {}
-    for key, setting in describe_settings(kind_id).items():
+    for key, setting in describe_settings(kind_of(kind_id)).items():
         pattern = re.sub(r"^links\.\w+", "links.LINK", re.sub(r"^zones\.\w+", "zones.LEVEL", key))
         alike.setdefault(pattern, []).append(setting)
     for key, settings in alike.items():
@@ -40,5 +40,5 @@ def page() -> str:
     table = "| Setting | Default | Values | Meaning |\n|---|---|---|---|\n"
     return HEAD + "".join(
         f"\n## {kind_id}\n\n{kind_of(kind_id).summary}\n\n{table}{''.join(_rows(kind_id))}"
-        for kind_id in KIND_IDS
+        for kind_id in KINDS
     )

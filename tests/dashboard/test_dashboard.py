@@ -10,7 +10,7 @@ import pytest
 from dashboard_steps import RUNNER_TOKEN, VIEWER_TOKEN, exported, follow, run_status, serious_violations
 from playwright.sync_api import expect
 
-from pqlab.results.statistics import show_figure
+from pqlab.analysis.statistics import show_figure
 from support.browser import environment, serving, settled
 from support.lab import write_experiment
 from support.programs import PQLAB

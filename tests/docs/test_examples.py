@@ -12,8 +12,8 @@ import yaml
 from manual import BLOCK, PAGES, blocks
 
 from pqlab.cli import pqlab
-from pqlab.experiment.load import load_experiment
 from pqlab.experiment.schema import experiment_schema
+from pqlab.kinds.registry import KINDS, load_experiment
 from support.lab import TOLERANT, read_csv
 from support.programs import PQLAB, ROOT, pqdns
 
@@ -80,7 +80,7 @@ def test_every_experiment_loads(tmp_path, page, code):
 
 @pytest.fixture(scope="module")
 def mistakes():
-    validator = jsonschema_rs.validator_for(experiment_schema())
+    validator = jsonschema_rs.validator_for(experiment_schema(KINDS))
     # By way of JSON's text keys, as an editor reads YAML.
     keyed = lambda tree: {str(k): keyed(v) for k, v in tree.items()} if isinstance(tree, dict) else tree
     return lambda text: [error.message for error in validator.iter_errors(keyed(yaml.safe_load(text)))]

@@ -17,14 +17,13 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["pqlab.experiment", "pqlab.kinds"]):
-    from pqlab.errors import InputError
     from pqlab.experiment.describe import describe_settings
-    from pqlab.experiment.load import load_experiment
     from pqlab.experiment.queries import read_query_file
-    from pqlab.kind_registry import KIND_IDS, kind_of
+    from pqlab.kinds.registry import KINDS, kind_of, load_experiment
+    from pqlab.system.errors import InputError
     from pqlab.zones.inputs import Inputs
 
-    SETTINGS = {kind: list(describe_settings(kind).values()) for kind in KIND_IDS}
+    SETTINGS = {kind: list(describe_settings(KINDS[kind]).values()) for kind in KINDS}
 
 HANG_CPU_SECONDS = 60
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
@@ -129,7 +128,7 @@ def mutate(data: bytes, max_size: int, seed: int) -> bytes:
         return (data[:at] + draw.choice(TOKENS).encode() + data[at:])[:max_size]
     if is_query_file(data) or draw.random() < 0.2:
         return atheris.Mutate(data, max_size)
-    kind = next((kind for kind in KIND_IDS if f"kind: {kind}".encode() in data), KIND_IDS[0])
+    kind = next((kind for kind in KINDS if f"kind: {kind}".encode() in data), KINDS[0])
     setting = draw.choice(SETTINGS[kind])
     known = [*(setting.choices or []), setting.default, setting.minimum, setting.maximum, "true"]
     value = draw.choice([*filter(None, known)] if draw.random() < 0.7 else ODD_VALUES).encode()
@@ -144,7 +143,7 @@ def mutate(data: bytes, max_size: int, seed: int) -> bytes:
 def write_seeds(folder: Path) -> None:
     for index, path in enumerate(sorted(EXPERIMENTS.rglob("*.yaml"))):
         (folder / f"experiment-{index}").write_bytes(b"e" + path.read_bytes())
-    for kind in KIND_IDS:
+    for kind in KINDS:
         (folder / kind).write_text(f"ekind: {kind}\nname: &name a\ndescription: *name\n<<: {{seed: 2}}\n")
     for index, text in enumerate(QUERY_SEEDS):
         for encoding in ("utf-8", "utf-16"):

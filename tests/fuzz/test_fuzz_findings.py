@@ -5,9 +5,9 @@ import json
 import pytest
 from dns.rdatatype import RdataType, is_metatype
 
-from pqlab.errors import InputError
-from pqlab.experiment.load import parse_experiment
 from pqlab.experiment.record_types import parse_type
+from pqlab.kinds.registry import parse_experiment
+from pqlab.system.errors import InputError
 from support.programs import pqdns
 
 

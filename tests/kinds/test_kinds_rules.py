@@ -7,17 +7,16 @@ import pytest
 from scipy import stats
 
 from pqlab import pqdns
-from pqlab.errors import InputError, PqlabError
-from pqlab.experiment.load import load_experiment
-from pqlab.kind_registry import KIND_IDS, kind_of
+from pqlab.analysis.report import ReportedCell
+from pqlab.analysis.significance import rank_test
 from pqlab.kinds.cpu import CpuWitness, Ticks, interference
+from pqlab.kinds.job_run import Unproven, Unsupported
 from pqlab.kinds.primitives.scorecard import worst
+from pqlab.kinds.registry import KINDS, kind_of, load_experiment
 from pqlab.kinds.signing.trial import _refuse_what_cannot_fit
 from pqlab.kinds.sizes.trials import _calls
 from pqlab.measure.verdict import Disturbed
-from pqlab.results.report import ReportedCell
-from pqlab.results.significance import rank_test
-from pqlab.runner.job import Unproven, Unsupported
+from pqlab.system.errors import InputError, PqlabError
 from support.kinds import OWN_ZONE, write
 
 TIED = [[15, 16, 15, 17, 14, 16], [21, 20, 24, 16, 22], [36, 34, 40, 21, 38, 36, 35], [34, 35, 29, 40, 33]]
@@ -82,7 +81,7 @@ def test_zones_are_compared_by_their_ratios_and_not_their_times():
     assert verdicts == [("algorithm", "differs")] * 2 + [("zone", "not shown to differ")]
 
 
-@pytest.mark.parametrize("kind", KIND_IDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_report_of_nothing_is_empty(kind):
     report = kind_of(kind).report([])
     assert not any(table.rows for table in report.tables) and not any(chart.bars for chart in report.charts)

@@ -7,7 +7,7 @@ import pytest
 
 from pqlab.backends.kubernetes import ownership
 from pqlab.backends.kubernetes.options import read_options
-from pqlab.errors import InputError
+from pqlab.system.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import pytest
 
 from pqlab.backends.kubernetes import sightings
-from pqlab.errors import PqlabError
 from pqlab.experiment.settings import Link
 from pqlab.measure.verdict import Disturbed
+from pqlab.system.errors import PqlabError
 
 MS = 1_000_000
 LINK = Link.model_validate({"delay": "10ms", "loss": "10%"})

@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from pqlab.errors import InputError, PqlabError
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Settings
@@ -15,6 +14,7 @@ from pqlab.measure.records import Observations
 from pqlab.measure.samples import sample_of
 from pqlab.measure.survival import Judge
 from pqlab.measure.verdict import Disturbed
+from pqlab.system.errors import InputError, PqlabError
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.hierarchy import build_hierarchy
 from pqlab.zones.inputs import Inputs

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from pqlab.errors import InputError
-from pqlab.experiment.load import parse_experiment
+from pqlab.kinds.registry import parse_experiment
 from pqlab.service.experiments.form import document_of, text_of
+from pqlab.system.errors import InputError
 
 CROSSED = """
 settings: {link: {loss: 1%}}

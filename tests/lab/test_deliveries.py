@@ -2,7 +2,7 @@
 
 import pytest
 
-from pqlab.catalogue import load_catalogue
+from pqlab.pqdns.catalogue import load_catalogue
 from support.lab import run
 
 DELIVERIES = [delivery.id for delivery in load_catalogue().deliveries]

@@ -5,9 +5,9 @@ import dns.rdatatype
 import pytest
 import yaml
 
-from pqlab.errors import InputError
-from pqlab.experiment.load import load_experiment
 from pqlab.experiment.queries import Query, read_query_file
+from pqlab.kinds.registry import load_experiment
+from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
 from support.lab import pqlab
 from support.programs import ROOT

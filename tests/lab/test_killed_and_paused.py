@@ -13,10 +13,11 @@ import pytest
 
 from pqlab.backends.local.sandbox import Sandbox
 from pqlab.backends.local.testbed import LocalBackend
-from pqlab.errors import PqlabError
-from pqlab.experiment.load import load_experiment
-from pqlab.runner.machine import Machine
-from pqlab.runner.run import Run, check_inputs
+from pqlab.kinds.context import Run
+from pqlab.kinds.machine import Machine
+from pqlab.kinds.registry import load_experiment
+from pqlab.runner.run import check_inputs, run_trials
+from pqlab.system.errors import PqlabError
 from pqlab.zones.cache import ZoneCache
 from support.lab import Results, write_experiment
 from support.programs import PQLAB
@@ -168,7 +169,7 @@ def test_a_stopped_run_keeps_a_trial_that_waits_for_its_neighbour(tmp_path):
     async def run_and_stop():
         inputs, cache = await check_inputs(experiment), ZoneCache(tmp_path / "zones")
         run = Run(inputs, LocalBackend(), machine, cache, tmp_path / "trials", Listener())
-        running = asyncio.create_task(run.run(experiment.trials()))
+        running = asyncio.create_task(run_trials(run, experiment.trials()))
         await Listener.measuring.wait()
         async with machine.phase("measure"):
             await Listener.measured.wait()

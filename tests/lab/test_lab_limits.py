@@ -9,13 +9,13 @@ import pytest
 from pqlab.backends.kubernetes import cluster
 from pqlab.backends.kubernetes.options import read_options
 from pqlab.backends.kubernetes.watch import PodWatch
-from pqlab.errors import InputError, PqlabError
 from pqlab.experiment import rules
-from pqlab.experiment.load import load_experiment
 from pqlab.experiment.queries import Query, read_query_file
+from pqlab.kinds.machine import Machine
+from pqlab.kinds.registry import load_experiment
+from pqlab.kinds.resolution.ramp import Ramp, Step
 from pqlab.measure.outcome import Outcome, Status
-from pqlab.runner.machine import Machine
-from pqlab.runner.ramp import Ramp, Step
+from pqlab.system.errors import InputError, PqlabError
 from pqlab.zones import workload
 from support.lab import pqlab, run
 

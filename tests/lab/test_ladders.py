@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pqlab.catalogue import load_catalogue
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.servers import SERVERS
 from support.lab import pqlab, read_csv, run
 

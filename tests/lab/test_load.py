@@ -8,9 +8,9 @@ import pytest
 from scipy.stats import chisquare
 
 from pqlab.backends.kubernetes.workloads import unsupported_workload
-from pqlab.errors import InputError
 from pqlab.experiment import rules
-from pqlab.experiment.load import load_experiment
+from pqlab.kinds.registry import load_experiment
+from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.workload import plan_traffic
 from support.lab import read_csv, run, write_experiment

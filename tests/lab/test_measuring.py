@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from pqlab.errors import PqlabError
+from pqlab.analysis.statistics import NoFigure, percentile
 from pqlab.experiment.settings import Link
+from pqlab.kinds.machine import Machine
 from pqlab.measure.calibration import LossProbe, PathProbe, check_link
 from pqlab.measure.floor import exchange_floor_ns
 from pqlab.measure.health import theft_fault
@@ -11,8 +12,7 @@ from pqlab.measure.records import Packet
 from pqlab.measure.round_trips import exchange_round_trips, longest_chain
 from pqlab.measure.usage import Usage
 from pqlab.measure.verdict import Disturbed
-from pqlab.results.statistics import NoFigure, percentile
-from pqlab.runner.machine import Machine
+from pqlab.system.errors import PqlabError
 
 
 def test_ten_failures_in_a_hundred_leave_no_p95():

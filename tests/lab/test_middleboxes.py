@@ -2,8 +2,8 @@
 
 import pytest
 
-from pqlab.errors import InputError
-from pqlab.experiment.load import load_experiment
+from pqlab.kinds.registry import load_experiment
+from pqlab.system.errors import InputError
 from support.lab import read_csv, run, write_experiment
 
 # Short, so that a delivery that is blocked gives up soon.

@@ -7,9 +7,9 @@ import dns.flags
 import dns.message
 import pytest
 
-from pqlab.errors import InputError
 from pqlab.experiment import rules
-from pqlab.experiment.load import load_experiment
+from pqlab.kinds.registry import load_experiment
+from pqlab.system.errors import InputError
 from pqlab.zones.chain import chain_of, classical_links
 from support.lab import TOLERANT, run, write_experiment
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pqlab.catalogue import load_catalogue
-from pqlab.experiment.load import load_experiment
+from pqlab.kinds.registry import load_experiment
+from pqlab.pqdns.catalogue import load_catalogue
 from support.lab import TOLERANT, read_csv, run
 from support.programs import ROOT
 

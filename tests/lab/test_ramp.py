@@ -5,10 +5,10 @@ import asyncio
 import pytest
 
 from pqlab.experiment.settings import Link
+from pqlab.kinds.resolution.ramp import search
 from pqlab.measure.cost import NO_PORTS
 from pqlab.measure.step import Limit, Step, StepRecord, judge_step
 from pqlab.measure.usage import ProcessUsage, Usage
-from pqlab.runner.ramp import search
 from support.lab import run
 from support.programs import PQDNS
 

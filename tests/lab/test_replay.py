@@ -12,8 +12,8 @@ import dns.message
 import dns.rcode
 import pytest
 
-from pqlab.errors import InputError
 from pqlab.experiment.queries import Query
+from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.replay import map_names, read_recording
 from support.lab import pqlab, run, write_experiment

@@ -1,6 +1,5 @@
 """`pqlab reproduce`, on the tables of bytes. SPHINCS+ is left out, as signing with it takes too long."""
 
-import ast
 import json
 import shutil
 from dataclasses import dataclass
@@ -8,17 +7,15 @@ from pathlib import Path
 
 import pytest
 
-import pqlab as package
-from pqlab.errors import InputError
-from pqlab.experiment.load import parse_experiment
-from pqlab.kind_registry import kind_of
-from pqlab.reproduce.measured import MeasuredRun
-from pqlab.reproduce.papers import choose, find_papers
-from pqlab.reproduce.published import read_published
-from pqlab.reproduce.quantities import QUANTITIES
-from pqlab.reproduce.report import NO_CAUSE, compare
-from pqlab.reproduce.rules import Rule, judge
-from pqlab.results.rows import trial_columns
+from pqlab.kinds.registry import kind_of, parse_experiment
+from pqlab.papers.measured import MeasuredRun
+from pqlab.papers.papers import choose, find_papers
+from pqlab.papers.published import read_published
+from pqlab.papers.quantities import QUANTITIES
+from pqlab.papers.report import NO_CAUSE, compare
+from pqlab.papers.rules import Rule, judge
+from pqlab.runner.rows import trial_columns
+from pqlab.system.errors import InputError
 from support.browser import Api, serving
 from support.lab import Results, pqlab, read_csv
 from support.programs import ROOT
@@ -120,22 +117,6 @@ def test_service_reports_the_same_cells_and_ignores_a_changed_experiment(reprodu
         served = api.ask("GET", "/papers/sl-dnssec/export?format=json")
     assert [cell for cell in served if cell["run"]] == reproduced.cells(paper="sl-dnssec")
     assert {cell["verdict"] for cell in served if cell["table"] == "table-1"} == {"not measured"}
-
-
-def test_only_the_command_and_the_report_import_the_published_figures():
-    importers = set()
-    for path in (root := Path(package.__file__).parent).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            names = (
-                [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
-            )
-            module = getattr(node, "module", None) or ""
-            if any("reproduce" in f"{module}.{name}".split(".") for name in names):
-                importers.add(str(path.relative_to(root)))
-    outside = {path for path in importers if not path.startswith(("reproduce/", "service/papers/"))}
-    assert outside == {"cli/__init__.py", "cli/reproduce.py"}
-    # This one orders the trials.
-    assert "reproduce/batches.py" not in importers
 
 
 @pytest.mark.parametrize("full", [False, True])

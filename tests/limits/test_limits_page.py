@@ -14,11 +14,10 @@ from importlib import import_module
 import click
 import pytest
 
-from pqlab.errors import InputError
 from pqlab.experiment.describe import describe_settings
-from pqlab.experiment.load import parse_experiment
 from pqlab.experiment.quantities import parse_duration_us
-from pqlab.kind_registry import KIND_IDS
+from pqlab.kinds.registry import KINDS, parse_experiment
+from pqlab.system.errors import InputError
 from support.programs import PQDNS, ROOT
 
 PAGE = ROOT / "docs/limits.md"
@@ -47,7 +46,7 @@ RUST = {
 LOOKS_LIKE_A_LIMIT = re.compile(r"^_?(MAX|MIN)_|^max[A-Z]|_LIMIT|TIMEOUT|PATIENCE|SILENCE|_LIFE")
 # By file: constants that only look so. They size work, or repeat a figure that the page has from elsewhere.
 NOT_LIMITS = {
-    "link/src/calibration/*": "MAX_PACKET_BYTES MAX_SIGHTINGS MAX_PACKETS MIN_GROUPS MAX_ROUNDS TIME_LIMIT",
+    "link/src/calibration/*": "MAX_PACKET_BYTES MAX_ARRIVALS MAX_PACKETS MIN_GROUPS MAX_ROUNDS TIME_LIMIT",
     "calibration/rate.rs": "MAX_TRAIN_BYTES MAX_TRAIN_PACKETS MIN_TRAIN_PACKETS MIN_PACKET_BYTES",
     "calibration/loss.rs": "MIN_PINGS MIN_SPACING",
     "shaper/daemon.rs": "DRAIN_LIMIT",
@@ -69,7 +68,7 @@ NOT_LIMITS = {
     "pack.go": "maxPointer",
     "sizes/trials.py": "_MAX_ANSWERS _MAX_CASES",
     "experiment/*": "MAX_UDP_PAYLOAD MAX_LEAVES MAX_RATE MAX_CHUNK_BYTES",
-    "results/*": "_MAX_REASONS MIN_REPETITIONS",
+    "analysis/*": "_MAX_REASONS MIN_REPETITIONS",
     "staging.py": "_MAX_CLIMB",
     "kubernetes/*": "_REPORT_LIMIT_S _MAX_LINE_BYTES _SILENCE",
     "client.py": "_TIMEOUT",
@@ -168,8 +167,8 @@ def just_outside(low, high):
 
 def test_each_setting_has_its_range_and_is_refused_outside_it():
     seen = set()
-    for kind in KIND_IDS:
-        for key, setting in describe_settings(kind).items():
+    for kind in KINDS:
+        for key, setting in describe_settings(KINDS[kind]).items():
             if setting.minimum is None:
                 continue
             seen.add(listed := re.sub(r"^links\.\w+", "link", key))

@@ -4,9 +4,9 @@ import pytest
 from shaped import shaped
 
 from pqlab.backends.processes import probe_options, shaper_extras
-from pqlab.errors import PqlabError
 from pqlab.experiment.settings import Link
 from pqlab.measure.calibration import LossProbe, PathProbe, check_link
+from pqlab.system.errors import PqlabError
 
 PATIENT_US = 10_000_000
 EVERYTHING = {"loss": "10%", "loss_burst": 5, "reorder": "20%", "duplicate": "20%"}

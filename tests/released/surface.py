@@ -9,8 +9,8 @@ import yaml
 from pqlab import client
 from pqlab.cli import pqlab
 from pqlab.experiment.describe import describe_settings
-from pqlab.kind_registry import KIND_IDS
-from pqlab.results.rows import QUERY_COLUMNS, trial_columns
+from pqlab.kinds.registry import KINDS
+from pqlab.runner.rows import QUERY_COLUMNS, trial_columns
 from pqlab.service.app import openapi_schema
 from support.programs import ROOT, pqdns
 
@@ -29,9 +29,9 @@ def commands():
 
 def experiments():
     yield from (f"queries.csv {column}" for column in QUERY_COLUMNS)
-    for kind in KIND_IDS:
+    for kind in KINDS:
         yield from (f"{kind} trials.csv {column}" for column in trial_columns([], kind))
-        for key, setting in describe_settings(kind).items():
+        for key, setting in describe_settings(KINDS[kind]).items():
             yield f"{kind} {key} default={setting.default}"
             # Levels and links have the choices of the setting that they override.
             if not key.startswith(("zones.", "links.")):

@@ -14,9 +14,9 @@ import pytest
 from sample_zones import sized_zone
 from serving import ADDRESS, TIMEOUT_S, exchange, query, serve
 
-from pqlab import programs
-from pqlab.errors import PqlabError
 from pqlab.servers import SERVERS, ServerSpec
+from pqlab.system import executables
+from pqlab.system.errors import PqlabError
 
 ML_DSA_44 = 2420
 # The answer to `test0.example. A` by (minimal, compression): bytes besides the signatures, and signatures.
@@ -135,7 +135,7 @@ def test_the_version_is_a_number(server_id):
     ("server_id", "remedy"), [("bind", "apt-get install bind9"), ("coredns", "make build")]
 )
 def test_a_missing_program_is_named_with_its_remedy(monkeypatch, spec, server_id, remedy):
-    monkeypatch.setattr(programs, "find", lambda name: None)
+    monkeypatch.setattr(executables, "find", lambda name: None)
     assert SERVERS[server_id].program() is None
     with pytest.raises(PqlabError, match=remedy):
         SERVERS[server_id].prepare(spec)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pqlab.experiment.load import load_experiment
-from pqlab.kinds.resolution import Resolution
+from pqlab.kinds.registry import load_experiment
+from pqlab.kinds.resolution.kind import Resolution
 from pqlab.measure.outcome import Status
 from pqlab.measure.samples import Sample
 from pqlab.store import recorder

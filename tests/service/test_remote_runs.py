@@ -8,7 +8,7 @@ import pytest
 from served import TOKENS, experiment, serving, until
 
 from pqlab import client
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 from support import kinds
 from support.lab import pqlab, read_csv
 from support.programs import PQLAB

@@ -17,18 +17,18 @@ from served import experiment
 from pqlab import client
 from pqlab.backends import BACKENDS
 from pqlab.cli.serve import serve
-from pqlab.errors import InputError, PqlabError
-from pqlab.runner.machine import Machine
-from pqlab.service.access.policy import parse_tokens
+from pqlab.kinds.machine import Machine
 from pqlab.service.app import create_app
 from pqlab.service.context import Lab
 from pqlab.service.exports import bundle, plots
 from pqlab.service.options import MIB, Options
+from pqlab.service.policy import parse_tokens
 from pqlab.service.refusals import Refused
 from pqlab.service.scheduler.execution import Execution
 from pqlab.store import samples
 from pqlab.store.store import Store
 from pqlab.store.tables import RunRow
+from pqlab.system.errors import InputError, PqlabError
 
 RUN = "0" * 12
 

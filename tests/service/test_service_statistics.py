@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pqlab.results.changes import changes
-from pqlab.results.intervals import figures_of
-from pqlab.results.statistics import tally_columns
-from pqlab.service.access.policy import Policy
+from pqlab.analysis.changes import changes
+from pqlab.analysis.intervals import figures_of
+from pqlab.analysis.statistics import tally_columns
+from pqlab.service.policy import Policy
 
 
 def _trial(latencies, failed=0):

@@ -4,9 +4,9 @@ from dataclasses import fields
 
 import pyarrow.parquet as pq
 
+from pqlab.analysis.intervals import figures_of
+from pqlab.analysis.statistics import stored_totals, summary_of, tally_columns
 from pqlab.measure.samples import Sample
-from pqlab.results.intervals import figures_of
-from pqlab.results.statistics import stored_totals, summary_of, tally_columns
 from pqlab.store.samples import FILE, SCHEMA, columns_of, read_samples, table_of
 
 LATER = [field.name for field in fields(Sample) if field.default is None]

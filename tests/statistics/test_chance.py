@@ -1,8 +1,8 @@
 import pytest
 
+from pqlab.analysis.chance import Chance, chance_in, path_floor_ms
 from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.settings import Settings
-from pqlab.results.chance import Chance, chance_in, path_floor_ms
 
 COLD = {"workload": {"cache": "cold"}}
 ROOT_LOSS = {"links": {"root": {"loss": "10%"}}}

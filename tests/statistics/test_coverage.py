@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from pqlab.results.changes import changes
-from pqlab.results.intervals import trial_figures
-from pqlab.results.metrics import METRICS, READINGS
-from pqlab.results.statistics import tally_columns
+from pqlab.analysis.changes import changes
+from pqlab.analysis.intervals import trial_figures
+from pqlab.analysis.metrics import METRICS, READINGS
+from pqlab.analysis.statistics import tally_columns
 
 CELLS = 100
 # A right interval misses more often than this in one of 700 such tests.

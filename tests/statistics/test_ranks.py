@@ -1,4 +1,4 @@
-from pqlab.results.ranks import Span, ranks
+from pqlab.analysis.ranks import Span, ranks
 
 
 def span(value, spread):

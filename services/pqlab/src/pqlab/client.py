@@ -14,12 +14,12 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import httpx
 
-from pqlab.errors import InputError, PqlabError
-from pqlab.files import replacing
-from pqlab.results.report import Report
+from pqlab.analysis.report import Report
 from pqlab.service.compare.schemas import Comparison
 from pqlab.service.runs.schemas import Progress, RunDetail, RunPage, RunSummary
 from pqlab.store.location import default_data_folder
+from pqlab.system.errors import InputError, PqlabError
+from pqlab.system.files import replacing
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pqlab import programs
-from pqlab.errors import PqlabError
+from pqlab.system import executables
+from pqlab.system.errors import PqlabError
 
 
 class InstalledProgram:
@@ -21,7 +21,7 @@ class InstalledProgram:
 
     def program(self) -> Path | None:
         """None if it is not installed."""
-        return programs.find(self.program_name)
+        return executables.find(self.program_name)
 
     def version(self) -> str:
         """The version number that the installed program reports."""

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pqlab.backends.contract import Blueprint
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.levels import MAX_UDP_PAYLOAD
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Level, Link, Settings
 from pqlab.measure.waits import TAIL_FACTOR
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.servers import ServerSpec
 from pqlab.zones.hierarchy import ServedZone
 

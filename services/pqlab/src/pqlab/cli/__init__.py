@@ -11,7 +11,7 @@ from pqlab.cli.reproduce import reproduce
 from pqlab.cli.run import check, run
 from pqlab.cli.serve import openapi, serve, token
 from pqlab.cli.stored import COMMANDS
-from pqlab.errors import InputError, PqlabError
+from pqlab.system.errors import InputError, PqlabError
 
 
 @click.group(

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from multiprocessing import get_context
 from pathlib import Path
 
+from pqlab.analysis.cells import CellResult
+from pqlab.analysis.report import Report
 from pqlab.cli.report import print_report, save_report
 from pqlab.cli.survival import print_survival
 from pqlab.cli.table import print_comparison, print_missing
 from pqlab.experiment.load import Experiment
-from pqlab.kind_registry import kind_of
-from pqlab.results.cells import CellResult, by_cell
-from pqlab.results.folder import RunFolder
-from pqlab.results.report import Report
+from pqlab.kinds.registry import kind_of
+from pqlab.runner.cells import by_cell
+from pqlab.runner.folder import RunFolder
 
 
 def _report(experiment: Experiment, results: list[CellResult]) -> Report:
@@ -36,7 +37,7 @@ def _save(path: Path, experiment: Experiment, results: list[CellResult], charts:
         save_report(path, experiment.name, _report(experiment, results), charts=charts)
     if charts and any(result.summary for result in results):
         # Imported late: it takes a second, which bad input should not wait for.
-        from pqlab.results.charts import write_charts
+        from pqlab.analysis.charts import write_charts
 
         write_charts(path, experiment.name, results)
 

@@ -10,13 +10,13 @@ from pathlib import Path
 import click
 
 from pqlab.cli.serve import PRESETS
-from pqlab.errors import InputError
-from pqlab.experiment.load import load_experiment
+from pqlab.experiment.presets import preset_files
 from pqlab.experiment.schema import experiment_schema
 from pqlab.experiment.settings import choices
-from pqlab.files import inherit_privacy, replace_text, replacing
-from pqlab.presets import preset_files
+from pqlab.kinds.registry import KINDS, load_experiment
 from pqlab.runner.run import check_inputs
+from pqlab.system.errors import InputError
+from pqlab.system.files import inherit_privacy, replace_text, replacing
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.portable import portable_files
 
@@ -61,4 +61,4 @@ def _copy(preset: Path) -> None:
 @click.command()
 def schema() -> None:
     """Print the JSON Schema of experiment files, for an editor."""
-    click.echo(json.dumps(experiment_schema(), indent=2))
+    click.echo(json.dumps(experiment_schema(KINDS), indent=2))

@@ -12,12 +12,12 @@ import click
 from pqlab.backends.contract import Backend
 from pqlab.cli.progress import Reporter
 from pqlab.experiment.load import Experiment, Trial
+from pqlab.kinds.context import Run
+from pqlab.kinds.machine import Machine
 from pqlab.measure.outcome import Outcome, Status
-from pqlab.results.destination import Destination
-from pqlab.results.folder import RunFolder
-from pqlab.runner.machine import Machine
+from pqlab.runner.destination import Destination
+from pqlab.runner.folder import RunFolder
 from pqlab.runner.provenance import describe_run
-from pqlab.runner.run import Run
 from pqlab.store.mirror import Mirror
 from pqlab.store.states import RunStatus
 from pqlab.store.store import Store

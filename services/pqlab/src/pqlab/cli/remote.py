@@ -13,8 +13,8 @@ from pqlab.cli.stored import show
 from pqlab.client import Client, connect
 from pqlab.experiment.load import Experiment
 from pqlab.measure.outcome import Outcome
-from pqlab.results.destination import Destination
-from pqlab.results.folder import RunFolder
+from pqlab.runner.destination import Destination
+from pqlab.runner.folder import RunFolder
 from pqlab.runner.provenance import FORMAT
 from pqlab.service.exports.bundle import Manifest
 from pqlab.service.exports.layout import MANIFEST, TRIALS

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 from rich.text import Text
 
+from pqlab.analysis.report import Report, Tone
+from pqlab.analysis.report_files import write_tables
 from pqlab.cli.table import print_table
-from pqlab.results.report import Report, Tone
-from pqlab.results.report_files import write_tables
 
 _STYLES: dict[Tone | None, str] = {
     "good": "green",
@@ -37,6 +37,6 @@ def save_report(folder: Path, name: str, report: Report, *, charts: bool = True)
     write_tables(folder, report)
     if charts and any(chart.bars for chart in report.charts):
         # Imported late: it takes a second, which bad input should not wait for.
-        from pqlab.results.report_charts import write_report_charts
+        from pqlab.analysis.report_charts import write_report_charts
 
         write_report_charts(folder, name, report)

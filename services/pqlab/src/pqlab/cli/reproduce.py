@@ -15,17 +15,15 @@ from pqlab.cli.progress import reporting
 from pqlab.cli.run import BACKEND, CHARTS, JOBS
 from pqlab.cli.serve import PRESETS, store_options
 from pqlab.cli.table import print_table
-from pqlab.errors import InputError
-from pqlab.experiment.load import parse_experiment
-from pqlab.files import replace_text
-from pqlab.presets import papers_folder
-from pqlab.reproduce.batches import machine_for, run_all
-from pqlab.reproduce.measured import MeasuredRun
-from pqlab.reproduce.papers import TAG, choose, find_papers
-from pqlab.reproduce.published import read_published
-from pqlab.reproduce.report import PaperReport, Score, compare
-from pqlab.reproduce.rules import Agreement
-from pqlab.reproduce.tables import (
+from pqlab.experiment.presets import papers_folder
+from pqlab.kinds.registry import parse_experiment
+from pqlab.papers.batches import machine_for, run_all
+from pqlab.papers.measured import MeasuredRun
+from pqlab.papers.papers import TAG, choose, find_papers
+from pqlab.papers.published import read_published
+from pqlab.papers.report import PaperReport, Score, compare
+from pqlab.papers.rules import Agreement
+from pqlab.papers.tables import (
     COMPARISON_FILES,
     export,
     files_of_comparison,
@@ -33,11 +31,13 @@ from pqlab.reproduce.tables import (
     remarks,
     score_text,
 )
-from pqlab.results.destination import Destination
-from pqlab.results.folder import run_destination
-from pqlab.results.rows import trial_columns, trial_row
+from pqlab.runner.destination import Destination
+from pqlab.runner.folder import run_destination
+from pqlab.runner.rows import trial_columns, trial_row
 from pqlab.runner.run import check_inputs, check_machine
 from pqlab.store.location import default_data_folder
+from pqlab.system.errors import InputError
+from pqlab.system.files import replace_text
 
 
 @click.command()

@@ -14,14 +14,14 @@ from pqlab.cli.present import present
 from pqlab.cli.progress import reporting
 from pqlab.cli.serve import PRESETS, store_options
 from pqlab.cli.stored import SERVER
-from pqlab.errors import InputError
-from pqlab.experiment.load import Experiment, load_experiment
-from pqlab.files import inherit_privacy
-from pqlab.kind_registry import kind_of
-from pqlab.presets import preset_files
-from pqlab.runner.machine import Machine, default_jobs
-from pqlab.runner.run import check_inputs, check_machine
+from pqlab.experiment.load import Experiment
+from pqlab.experiment.presets import preset_files
+from pqlab.kinds.machine import Machine, default_jobs
+from pqlab.kinds.registry import kind_of, load_experiment
+from pqlab.runner.run import check_inputs, check_machine, run_trials
 from pqlab.store.location import default_data_folder
+from pqlab.system.errors import InputError
+from pqlab.system.files import inherit_privacy
 from pqlab.zones.inputs import Inputs
 
 _EXPERIMENT = click.argument("file", metavar="EXPERIMENT.yaml|PRESET", type=click.Path(path_type=Path))
@@ -97,7 +97,7 @@ def run(
     experiment, inputs = _read(file, presets)
     # Imported late: the database takes a second, which bad input should not wait for.
     from pqlab.cli.recording import Bench, recorded, until_signal
-    from pqlab.results.folder import run_destination
+    from pqlab.runner.folder import run_destination
     from pqlab.store.store import Store
 
     read = [*experiment.files.values(), *inputs.sha256]
@@ -120,7 +120,7 @@ def run(
                 backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url)
             )
             with recorded(bench, experiment, inputs, destination, tags) as recording:
-                stopped_by = asyncio.run(until_signal(recording.work.run(trials), [recording]))
+                stopped_by = asyncio.run(until_signal(run_trials(recording.work, trials), [recording]))
         present(experiment, recording.folder, charts=charts)
     click.echo(f"\nResults are in {folder}")
     if run_id := recording.mirror.run_id:

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import click
 
 from pqlab.backends import BACKENDS
-from pqlab.errors import InputError
 from pqlab.experiment.text import read_text
-from pqlab.runner.machine import default_jobs
-from pqlab.service.access.policy import Policy, Role, User, new_token, parse_tokens
+from pqlab.kinds.machine import default_jobs
 from pqlab.service.options import MIB, Options
+from pqlab.service.policy import Policy, Role, User, new_token, parse_tokens
 from pqlab.store.location import default_data_folder
+from pqlab.system.errors import InputError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 DEFAULT_PORT = 8053

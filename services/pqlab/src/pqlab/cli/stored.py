@@ -10,9 +10,9 @@ import click
 
 from pqlab.cli.report import print_report
 from pqlab.cli.serve import option, store_options
-from pqlab.errors import InputError
-from pqlab.files import replacing
-from pqlab.kind_registry import kind_of
+from pqlab.kinds.registry import kind_of
+from pqlab.system.errors import InputError
+from pqlab.system.files import replacing
 
 if TYPE_CHECKING:
     from pqlab.client import Client

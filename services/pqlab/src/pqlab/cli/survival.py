@@ -5,11 +5,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from pqlab.analysis.cells import CellResult
+from pqlab.analysis.statistics import show_figure, survival_in
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.settings import Settings
 from pqlab.measure.survival import Fared
-from pqlab.results.cells import CellResult
-from pqlab.results.statistics import show_figure, survival_in
 
 _STYLES = {Fared.WORKS: "green", Fared.FALLS_BACK: "yellow", Fared.FAILS: "red"}
 

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from pqlab.results.cells import CellResult
-from pqlab.results.statistics import NoFigure, Summary, show_figure
+from pqlab.analysis.cells import CellResult
+from pqlab.analysis.statistics import NoFigure, Summary, show_figure
 
 _HEADINGS = [
     "secure",

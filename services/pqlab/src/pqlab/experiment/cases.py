@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from pqlab.errors import InputError
 from pqlab.experiment.document import Node
+from pqlab.system.errors import InputError
 
 MAX_NAME_CHARACTERS = 100
 # An axis is a column of each table of results, beside these.

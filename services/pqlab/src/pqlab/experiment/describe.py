@@ -15,7 +15,7 @@ from pqlab.experiment.quantities import (
     parse_share,
 )
 from pqlab.experiment.settings import OneOf, Section
-from pqlab.kind_registry import DEFAULT_KIND, kind_of
+from pqlab.experiment.vocabulary import Vocabulary
 
 ValueType = Literal[
     "choice", "boolean", "integer", "number", "duration", "rate", "share", "text", "file", "mapping", "set"
@@ -59,17 +59,16 @@ def flat_settings(settings: Section) -> dict[str, str]:
 
 
 @cache
-def describe_settings(kind_id: str = DEFAULT_KIND) -> dict[str, Setting]:
-    kind = kind_of(kind_id)
+def describe_settings(kind: Vocabulary[Any]) -> dict[str, Setting]:
     defaults = flat_settings(kind.settings())
     return {
         key: _describe(key, parts, defaults.get(key), kind.words) for key, parts in _leaves(kind.settings, "")
     }
 
 
-def setting_number(key: str, text: str, kind_id: str = DEFAULT_KIND) -> float | None:
+def setting_number(key: str, text: str, kind: Vocabulary[Any]) -> float | None:
     """In the setting's `unit`. None for a value that has no place on an axis."""
-    setting = describe_settings(kind_id).get(key)
+    setting = describe_settings(kind).get(key)
     try:
         match setting and setting.kind:
             case "integer":

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from pqlab.errors import InputError
+from pqlab.system.errors import InputError
 
 MAX_DEPTH = 16
 MAX_NODES = 20_000
@@ -38,6 +38,13 @@ class Node:
         if isinstance(self.value, list):
             return [node.plain() for node in self.value]
         return self.value
+
+    def scalars(self) -> Iterator["Node"]:
+        if isinstance(self.value, dict | list):
+            for node in self.value.values() if isinstance(self.value, dict) else self.value:
+                yield from node.scalars()
+        else:
+            yield self
 
     def find(self, path: tuple[str | int, ...]) -> "Node":
         """The deepest node on the way to `path`."""
@@ -92,8 +99,6 @@ class _Parser:
             if (node := self._anchors.get(event.anchor or "")) is None:
                 raise self._error(line, f"*{event.anchor} has no anchor before it; quote it if it is text")
         elif isinstance(event, yaml.ScalarEvent):
-            if "\N{REPLACEMENT CHARACTER}" in event.value:
-                raise self._error(line, "a letter here is not UTF-8; save the file as UTF-8")
             empty = not event.style and event.value in ("", "~", "null", "Null", "NULL")
             span = {"start": event.start_mark.index, "end": event.end_mark.index}  # type: ignore[union-attr]
             node = Node(None if empty else event.value.strip(), line, **span)

@@ -1,9 +1,9 @@
 """What a key delivery asks of the signer, and what it does to a zone's DNSKEY answer."""
 
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.keys import Key
 from pqlab.experiment.levels import ZonePlan, plan_zones
 from pqlab.experiment.settings import Settings
+from pqlab.pqdns.catalogue import load_catalogue
 
 
 def _base_url(zone: ZonePlan) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from pqlab.catalogue import load_catalogue
+from pqlab.pqdns.catalogue import load_catalogue
 
 Role = Literal["ksk", "zsk", "csk"]
 # `published` does not sign, `unpublished` only signs, and `absent` is not in the zone at all.

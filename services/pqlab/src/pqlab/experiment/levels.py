@@ -5,9 +5,9 @@ from pathlib import Path
 
 import dns.name
 
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.keys import Signing
 from pqlab.experiment.settings import LEVELS, Level, Settings, Zone
+from pqlab.pqdns.catalogue import load_catalogue
 
 MAX_UDP_PAYLOAD = 65_507
 # By IP version, from the ranges kept for documentation (RFC 5737, RFC 3849).

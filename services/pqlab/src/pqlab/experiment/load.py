@@ -9,19 +9,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Generic
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 from pydantic_core import ErrorDetails
 from typing_extensions import TypeVar
 
-from pqlab.errors import InputError, SettingError
 from pqlab.experiment.cases import Choice, case_axes
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.describe import describe_settings
 from pqlab.experiment.document import Node, parse_document
 from pqlab.experiment.quantities import Count, between
 from pqlab.experiment.settings import Section, choices, one_of
-from pqlab.experiment.text import read_text
-from pqlab.kind_registry import DEFAULT_KIND, KIND_IDS, kind_of
+from pqlab.experiment.vocabulary import DEFAULT_KIND, Vocabulary
+from pqlab.system.errors import InputError, SettingError
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_CELLS = 2_000
@@ -35,7 +34,7 @@ class _Head(Section):
     version: Annotated[str, one_of(lambda: ["1"])] = "1"
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     description: Annotated[str, Field(max_length=4000)] = ""
-    kind: Annotated[str, one_of(lambda: KIND_IDS)] = DEFAULT_KIND
+    kind: str = DEFAULT_KIND
     seed: Annotated[Count, between(0, 2**63 - 1)] = 1
     repetitions: Annotated[Count, between(1, 1000)] = 1
     settings: dict[str, Any] = Field(default_factory=dict)
@@ -90,18 +89,13 @@ class Experiment(Generic[_S]):
         return trials
 
 
-def load_experiment(path: Path, uploads: Mapping[str, Path] | None = None) -> Experiment:
-    """With `uploads`, the experiment can name those files and no other."""
-    return _Loader(path, uploads).load(read_text(path, MAX_FILE_BYTES))
+class Loader:
+    """Of one file. `uploads`, if given, are the only files that it may name."""
 
-
-def parse_experiment(text: str, path: Path) -> Experiment:
-    """As if the file held that text."""
-    return _Loader(path, None).load(text)
-
-
-class _Loader:
-    def __init__(self, path: Path, uploads: Mapping[str, Path] | None) -> None:
+    def __init__(
+        self, kinds: Mapping[str, Vocabulary[Any]], path: Path, uploads: Mapping[str, Path] | None
+    ) -> None:
+        self._kinds = kinds
         self._path = path
         self._uploads = uploads
         self._files: dict[str, Path] = {}
@@ -113,7 +107,10 @@ class _Loader:
         document = parse_document(text, str(self._path))
         if not isinstance(document.value, dict):
             raise self._error(document, "expected an experiment: version, name, settings and matrix")
-        head = self._validate(_Head, document)
+        if garbled := next((node for node in document.scalars() if "\ufffd" in str(node.value)), None):
+            raise self._error(garbled, "a letter here is not UTF-8; save the file as UTF-8")
+        kind = Annotated[str, one_of(lambda: self._kinds)]
+        head = self._validate(create_model("Head", __base__=_Head, kind=(kind, DEFAULT_KIND)), document)
         base = self._nested(document.value.get("settings", Node(None, 1)))
         matrix = document.value.get("matrix") or document.value.get("cases", Node(None, 1))
         axes = self._choices(head.kind, document.value)
@@ -141,7 +138,7 @@ class _Loader:
 
     def _choices(self, kind_id: str, sections: dict[str, Node]) -> dict[str, list[Choice]]:
         """The axes of the matrix and of the cases, in the file's order."""
-        kind, axes = kind_of(kind_id), dict[str, list[Choice]]()
+        kind, axes = self._kinds[kind_id], dict[str, list[Choice]]()
         for section, node in sections.items():
             if section == "cases":
                 axes |= case_axes(node, {*_keys(kind.settings, ()), *kind.columns}, self._error)
@@ -172,9 +169,9 @@ class _Loader:
 
     def _cells(self, kind_id: str, base: Node, axes: dict[str, list[Choice]]) -> list[Cell]:
         cells: list[Cell] = []
-        kind, conflicts = kind_of(kind_id), []
+        kind, conflicts = self._kinds[kind_id], []
         files = [
-            tuple(key.split(".")) for key, each in describe_settings(kind_id).items() if each.kind == "file"
+            tuple(key.split(".")) for key, each in describe_settings(kind).items() if each.kind == "file"
         ]
         for values in itertools.product(*axes.values()):
             varied = self._joined((self._nested(value.settings) for value in values), base.line)
@@ -244,7 +241,11 @@ class _Loader:
             return model.model_validate(tree.plain() or {})
         except ValidationError as error:
             found = [
-                (tree.find(detail["loc"]).line, ".".join(map(str, detail["loc"])), _explain(model, detail))
+                (
+                    tree.find(detail["loc"]).line,
+                    ".".join(map(str, detail["loc"])),
+                    _explain(model, detail, self._kinds),
+                )
                 for detail in error.errors()[:10]
             ]
             raise SettingError(str(self._path), sorted(found, key=lambda mistake: mistake[0])) from error
@@ -287,12 +288,12 @@ def _keys(model: Any, path: tuple[str | int, ...]) -> list[str]:
     return [info.alias or name for name, info in model.model_fields.items()]
 
 
-def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
+def _explain(model: type[BaseModel], detail: ErrorDetails, known_kinds: Mapping[str, Vocabulary[Any]]) -> str:
     path, kind = detail["loc"], detail["type"]
     setting = _short(".".join(map(str, path)))
     if kind == "extra_forbidden":
-        kinds = [id_ for id_ in KIND_IDS if path[0] in _keys(kind_of(id_).settings, ())]
-        if model is _Head and kinds:
+        kinds = [id_ for id_, each in known_kinds.items() if path[0] in _keys(each.settings, ())]
+        if issubclass(model, _Head) and kinds:
             return f"{setting} belongs under settings or matrix"
         known = _keys(model, path[:-1])
         elsewhere = f" (it is a setting of kind: {' and '.join(kinds)})" if kinds and len(path) == 1 else ""

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import dns.name
 
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.levels import plan_zones, post_quantum_leaves
 from pqlab.experiment.quantities import show_share
 from pqlab.experiment.settings import MAX_LEAVES, MAX_QUERIES, Settings, Workload
+from pqlab.pqdns.catalogue import load_catalogue
 
 MAX_HOSTS = 1_000_000
 _P99_QUERIES = 100

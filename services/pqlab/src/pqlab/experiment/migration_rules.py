@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.keys import NONE, PHASES, Signing
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.settings import Settings
+from pqlab.pqdns.catalogue import load_catalogue
 
 
 def migration_limits(settings: Settings) -> Iterator[Conflict]:

@@ -1,8 +1,8 @@
 """What cannot be signed online."""
 
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.settings import Settings
+from pqlab.pqdns.catalogue import load_catalogue
 
 # Each key is an argument of the sidecar, which checks it before it starts.
 _MAX_LEAVES = 1000

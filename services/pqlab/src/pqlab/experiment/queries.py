@@ -9,10 +9,10 @@ from typing import NamedTuple
 import dns.exception
 import dns.name
 
-from pqlab.errors import InputError
 from pqlab.experiment.record_types import NotAskable, parse_type
 from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.experiment.text import read_text
+from pqlab.system.errors import InputError
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_LINE_CHARACTERS = 4096

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import dns.name
 
-from pqlab.catalogue import load_catalogue
-from pqlab.errors import InputError
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.key_delivery import key_field_bytes, unsupported_references
 from pqlab.experiment.keys import INLINE, Key
@@ -15,7 +13,9 @@ from pqlab.experiment.migration_rules import migration_limits
 from pqlab.experiment.network_rules import network_limits, network_mistakes, unsupported_by_resolver
 from pqlab.experiment.online_rules import unsupported_online
 from pqlab.experiment.settings import Settings
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.servers import SERVERS
+from pqlab.system.errors import InputError
 
 MAX_MESSAGE_BYTES = 65_535
 

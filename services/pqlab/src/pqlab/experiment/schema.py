@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pqlab.experiment.describe import Setting, describe_settings
-from pqlab.kind_registry import DEFAULT_KIND, KIND_IDS
+from pqlab.experiment.vocabulary import DEFAULT_KIND, Vocabulary
 
 Schema = dict[str, Any]
 _SCALARS = ["string", "number", "boolean", "null"]
@@ -58,25 +58,25 @@ def _section(settings: Mapping[str, Setting], value: Callable[[Setting], Schema]
     }
 
 
-def _of_kind(kind_id: str) -> Schema:
-    settings = {"$ref": f"#/definitions/{kind_id}"}
+def _of_kind(kind: Vocabulary[Any]) -> Schema:
+    settings = {"$ref": f"#/definitions/{kind.id}"}
     cases = {"type": "object", "additionalProperties": settings}
     return {
         "if": {
-            "properties": {"kind": {"const": kind_id}},
-            "required": [] if kind_id == DEFAULT_KIND else ["kind"],
+            "properties": {"kind": {"const": kind.id}},
+            "required": [] if kind.id == DEFAULT_KIND else ["kind"],
         },
         "then": {
             "properties": {
                 "settings": settings,
-                "matrix": _section(describe_settings(kind_id), _several),
+                "matrix": _section(describe_settings(kind), _several),
                 "cases": {"type": ["object", "null"], "additionalProperties": cases},
             }
         },
     }
 
 
-def experiment_schema() -> Schema:
+def experiment_schema(kinds: Mapping[str, Vocabulary[Any]]) -> Schema:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A pqlab experiment",
@@ -85,7 +85,7 @@ def experiment_schema() -> Schema:
             "version": {"enum": [1, "1"]},
             "name": {"type": _SCALARS},
             "description": {"type": _SCALARS},
-            "kind": {"enum": list(KIND_IDS), "default": DEFAULT_KIND},
+            "kind": {"enum": list(kinds), "default": DEFAULT_KIND},
             "seed": {"type": ["integer", "string"], "description": "Settles the order of trials, and loss."},
             "repetitions": {"type": ["integer", "string"], "description": "Trials of each cell."},
             "settings": {"description": "What every cell shares."},
@@ -93,6 +93,6 @@ def experiment_schema() -> Schema:
             "cases": {"description": "Axes whose values are named sets of settings."},
         },
         "additionalProperties": False,
-        "allOf": [_of_kind(kind_id) for kind_id in KIND_IDS],
-        "definitions": {kind_id: _section(describe_settings(kind_id), _one) for kind_id in KIND_IDS},
+        "allOf": [_of_kind(kind) for kind in kinds.values()],
+        "definitions": {id_: _section(describe_settings(kind), _one) for id_, kind in kinds.items()},
     }

@@ -10,11 +10,11 @@ import dns.exception
 import dns.name
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.blocks import NOTHING, blocks_in, tidy_blocks
 from pqlab.experiment.keys import INLINE, MAX_CHUNK_BYTES, NONE, PHASES, STRIPS
 from pqlab.experiment.mix import tidy_mix
 from pqlab.experiment.quantities import BitsPerSecond, Count, Microseconds, Share, between, lasting
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.resolvers import OWN_RESOLVER, STOCK_RESOLVERS
 from pqlab.servers import SERVERS
 

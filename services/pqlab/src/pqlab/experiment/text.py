@@ -7,7 +7,7 @@ from pathlib import Path
 
 import webencodings
 
-from pqlab.errors import InputError
+from pqlab.system.errors import InputError
 
 # What word processors and web pages put in place of a space, or add unseen. 0x1A ends a DOS file.
 _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u200b": "", "\ufeff": "", "\x1a": ""})

@@ -1,1 +1,1 @@
-"""The kinds of experiment. Each is a module or a package here, named as `kind:` writes it, with a `KIND`."""
+"""The kinds of experiment: a folder each, named as `kind:` writes it, and a line in `registry`."""

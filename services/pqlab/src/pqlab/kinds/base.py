@@ -1,40 +1,25 @@
 """All that differs between kinds of experiment. The matrix, the queue, the store and the exports serve any."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Generic, TypeVar
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any, ClassVar
 
+from pqlab.analysis.cells import Subject
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.metrics import METRICS, Measure
+from pqlab.analysis.report import Report, ReportedCell
+from pqlab.analysis.statistics import Summary
 from pqlab.backends.contract import Backend
-from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.load import Experiment, Trial
-from pqlab.experiment.settings import Section
-from pqlab.results.figures import Figures
-from pqlab.results.metrics import METRICS, Measure
-from pqlab.results.report import Report, ReportedCell
-from pqlab.results.statistics import Summary
-from pqlab.runner.run import Run
+from pqlab.experiment.vocabulary import S, Vocabulary
+from pqlab.kinds.context import Run
 from pqlab.zones.inputs import Inputs
 
-S = TypeVar("S", bound=Section)
 
-
-@dataclass(frozen=True)
-class Subject:
-    """What gives a cell its colour, its hatch and its axis marks."""
-
-    algorithm: str
-    delivery: str = ""
-    round_trip_ms: float | None = None
-
-
-class Kind(ABC, Generic[S]):
-    id: ClassVar[str]
+class Kind(Vocabulary[S]):
     label: ClassVar[str]
     summary: ClassVar[str]
-    settings: type[S]
-    # By setting: a label, what it means, and the unit of a plain number.
-    words: ClassVar[Mapping[str, tuple[str, ...]]]
     # What a trial reports as one number each, in `Outcome.readings`.
     readings: ClassVar[Mapping[str, Measure]]
     # Whether a trial also has a sample per query, and so the metrics that samples give.
@@ -49,16 +34,7 @@ class Kind(ABC, Generic[S]):
 
     @property
     def columns(self) -> set[str]:
-        """The names of figures in its tables, which no axis may have."""
         return {*self.metrics, *(field.name for field in fields(Summary))}
-
-    def mistakes(self, settings: S) -> Iterator[Conflict]:
-        """Contradictions: bad input wherever they stand."""
-        return iter(())
-
-    def out_of_range(self, settings: S) -> Iterator[Conflict]:
-        """Limits that one setting puts on another. A matrix may cross them; a whole experiment may not."""
-        return iter(())
 
     def unsupported(self, settings: S, backend: Backend | None = None) -> str | None:
         """Why these settings cannot be measured, anywhere or on that backend."""

@@ -11,9 +11,9 @@ from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.quantities import Minutes, lasting
 from pqlab.experiment.settings import Section
 from pqlab.kinds.base import Kind
+from pqlab.kinds.context import Run
+from pqlab.kinds.job_run import Job, JobRun, Result
 from pqlab.measure.outcome import Outcome, Status
-from pqlab.runner.job import Job, JobRun, Result
-from pqlab.runner.run import Run
 
 JOB_WORDS = {"timeout": ("Timeout", "After it, a trial is stopped and has failed.", "min")}
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Self
 
+from pqlab.analysis.figures import Estimate, Figures
+from pqlab.analysis.headline import cell_label
+from pqlab.analysis.metrics import Measure
+from pqlab.analysis.report import ReportBar, ReportColumn, ReportedCell, ReportEntry
+from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.zone import DEFAULT_SHAPE, suite_of
-from pqlab.results.figures import Estimate, Figures
-from pqlab.results.headline import cell_label
-from pqlab.results.metrics import Measure
-from pqlab.results.report import ReportBar, ReportColumn, ReportedCell, ReportEntry
-from pqlab.results.statistics import show_figure
 
 MISSING = "–"
 _NOTABLE_INTERFERENCE = 0.1

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from pqlab.analysis.figures import Estimate
+from pqlab.analysis.headline import cell_label
+from pqlab.analysis.intervals import mean_of
+from pqlab.analysis.metrics import METRICS, READINGS, Measure
+from pqlab.analysis.report import ReportBar, ReportChart, ReportColumn, ReportedCell, ReportEntry
+from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.layout import MISSING, REPETITIONS, mean, mean_column, repetitions, words
-from pqlab.results.figures import Estimate
-from pqlab.results.headline import cell_label
-from pqlab.results.intervals import mean_of
-from pqlab.results.metrics import METRICS, READINGS, Measure
-from pqlab.results.report import ReportBar, ReportChart, ReportColumn, ReportedCell, ReportEntry
-from pqlab.results.statistics import show_figure
 
 _LEAF_ALGORITHM = ("zones.leaf.zsk_algorithm", "zones.leaf.algorithm", "zsk_algorithm", "algorithm")
 

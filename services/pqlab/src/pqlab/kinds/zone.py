@@ -6,14 +6,14 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from pqlab.catalogue import load_catalogue
+from pqlab.analysis.cells import Subject
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.load import Experiment
 from pqlab.experiment.quantities import Factor, between
 from pqlab.experiment.settings import AlgorithmId, Denial, Section, ZoneName, one_of
-from pqlab.kinds.base import Subject
 from pqlab.kinds.job import JOB_WORDS, JobKind, JobSettings
-from pqlab.runner.job import Job
+from pqlab.kinds.job_run import Job
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.zones.inputs import Inputs
 
 DEFAULT_SHAPE = "nu"

@@ -5,10 +5,10 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from pqlab.errors import PqlabError
 from pqlab.experiment.quantities import show_duration, show_rate, show_share
 from pqlab.experiment.settings import Link
 from pqlab.measure.verdict import Busy
+from pqlab.system.errors import PqlabError
 
 # A right link fails the loss test once in this many probings.
 _LOSS_ODDS = 1e7

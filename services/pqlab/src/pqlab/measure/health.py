@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pqlab.errors import PqlabError
 from pqlab.experiment.keys import NONE
 from pqlab.experiment.levels import plan_leaves, plan_zones
 from pqlab.experiment.quantities import show_duration
@@ -15,6 +14,7 @@ from pqlab.measure.usage import Usage
 from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.measure.waits import TAIL_FACTOR, sharing_fault, waiting_fault, waits_in
 from pqlab.servers import SERVERS
+from pqlab.system.errors import PqlabError
 
 # How much of its rate a client may lose to its own stalls.
 _SLIP_SHARE = 0.01

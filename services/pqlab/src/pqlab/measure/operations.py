@@ -1,8 +1,8 @@
 """The cryptographic operations of each side, per query: Table 13 of the SL-DNSSEC paper, counted."""
 
-from pqlab.errors import PqlabError
 from pqlab.measure.records import Observations
 from pqlab.measure.usage import Usage
+from pqlab.system.errors import PqlabError
 
 _ASKER = "resolver-sidecar"
 

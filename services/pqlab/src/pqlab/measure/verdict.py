@@ -1,6 +1,6 @@
 """Why a trial's numbers cannot be reported."""
 
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 
 
 class Disturbed(PqlabError):

@@ -6,13 +6,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from pqlab.backends.checks import PROGRAMS
 from pqlab.backends.contract import Backend, Platform
 from pqlab.backends.local.preflight import host_sysctls
-from pqlab.catalogue import load_catalogue
-from pqlab.checks import PROGRAMS
 from pqlab.experiment.load import Cell, Experiment
-from pqlab.kind_registry import kind_of
-from pqlab.results.folder import timestamp
+from pqlab.kinds.registry import kind_of
+from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.runner.folder import timestamp
 from pqlab.servers import SERVERS
 from pqlab.zones.inputs import Inputs
 

@@ -1,22 +1,12 @@
 """One run, of any kind: checks everything first, then runs the trials."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from pqlab.backends.contract import Backend
 from pqlab.experiment.load import Experiment, Trial
-from pqlab.kind_registry import kind_of
-from pqlab.measure.outcome import Outcome
-from pqlab.runner.machine import Machine
-from pqlab.zones.cache import ZoneCache
+from pqlab.kinds.context import Run
+from pqlab.kinds.registry import kind_of
 from pqlab.zones.inputs import Inputs
-
-
-class Listener(Protocol):
-    def progress(self, trial: Trial, phase: str, done: int, total: int) -> None: ...
-
-    def finished(self, outcome: Outcome) -> None: ...
 
 
 async def check_inputs(experiment: Experiment, include_root: Path | None = None) -> Inputs:
@@ -30,19 +20,8 @@ def check_machine(experiment: Experiment, backend: Backend) -> None:
     kind_of(experiment.kind).check_machine(experiment, backend)
 
 
-@dataclass(frozen=True)
-class Run:
-    inputs: Inputs
-    backend: Backend
-    machine: Machine
-    cache: ZoneCache
-    # Each trial gets a folder in it, named by its number.
-    trials_folder: Path
-    listener: Listener
-    run_id: str | None = None
-
-    async def run(self, trials: list[Trial]) -> None:
-        """Tells the listener of each trial's end. After a cancellation, the rest have none."""
-        if trials:
-            with self.cache.using(self.inputs.zone_digests):
-                await kind_of(trials[0].cell.kind).run(self, trials)
+async def run_trials(run: Run, trials: list[Trial]) -> None:
+    """Tells the listener of each trial's end. After a cancellation, the rest have none."""
+    if trials:
+        with run.cache.using(run.inputs.zone_digests):
+            await kind_of(trials[0].cell.kind).run(run, trials)

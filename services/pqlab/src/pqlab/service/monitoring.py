@@ -19,9 +19,9 @@ from sqlalchemy import func, select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pqlab.measure.outcome import Status
-from pqlab.service.access.policy import Role
 from pqlab.service.access.roles import Anyone, require
 from pqlab.service.context import Lab, TheLab
+from pqlab.service.policy import Role
 from pqlab.service.refusals import Refused
 from pqlab.service.scheduler.disk import Disk
 from pqlab.store.states import RunStatus

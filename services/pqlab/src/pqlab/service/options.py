@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pqlab.service.access.policy import Policy
+from pqlab.service.policy import Policy
 
 MIB = 1024 * 1024
 

@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from pqlab.errors import InputError, PqlabError
+from pqlab.system.errors import InputError, PqlabError
 
 _log = logging.getLogger("pqlab.service")
 

@@ -12,13 +12,13 @@ from pathlib import Path
 import uvicorn
 
 from pqlab.backends import BACKENDS
-from pqlab.errors import PqlabError
-from pqlab.service.access.policy import new_token
 from pqlab.service.app import create_app
 from pqlab.service.context import Lab
 from pqlab.service.options import Options
+from pqlab.service.policy import new_token
 from pqlab.service.scheduler.scheduler import Scheduler
 from pqlab.store.store import Store
+from pqlab.system.errors import PqlabError
 
 _GRACE_S = 3
 

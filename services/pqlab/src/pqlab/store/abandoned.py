@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from pqlab.backends.local.workspace import remove_scratch
-from pqlab.results.destination import tidy_after_kill
+from pqlab.runner.destination import tidy_after_kill
 from pqlab.store.recorder import end_run
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.store import Store, try_lock

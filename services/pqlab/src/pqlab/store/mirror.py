@@ -8,7 +8,6 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
-from pqlab.errors import PqlabError
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.measure.outcome import Outcome
 from pqlab.store.abandoned import end_abandoned_runs, mark_running
@@ -19,6 +18,7 @@ from pqlab.store.store import Store
 from pqlab.store.tables import RunRow, now
 from pqlab.store.trial_files import kept_files
 from pqlab.store.uploads import keep_copy, link_or_copy
+from pqlab.system.errors import PqlabError
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.portable import portable_files
 

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, MAX_TRIALS, Cell, Experiment
 from pqlab.experiment.settings import one_of
-from pqlab.kind_registry import KIND_IDS, kind_of
+from pqlab.kinds.registry import KINDS, kind_of
 from pqlab.store.tables import CellRow, RunFileRow, RunRow, TagRow
 
 
@@ -56,7 +56,7 @@ class CellPlan(BaseModel, from_attributes=True, allow_inf_nan=False):
 class RunPlan(BaseModel):
     name: Text
     description: Text
-    kind: Annotated[Text, one_of(lambda: KIND_IDS)]
+    kind: Annotated[Text, one_of(lambda: KINDS)]
     seed: int = Field(ge=0, lt=2**63)
     repetitions: int = Field(ge=1, le=MAX_TRIALS)
     yaml: Text

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pqlab.kind_registry import kind_of
-from pqlab.results.figures import Figures
-from pqlab.results.intervals import trial_figures
-from pqlab.results.metrics import Readings
-from pqlab.results.statistics import TALLIED_COLUMNS, tally_columns
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.intervals import trial_figures
+from pqlab.analysis.metrics import Readings
+from pqlab.analysis.statistics import TALLIED_COLUMNS, tally_columns
+from pqlab.kinds.registry import kind_of
 from pqlab.store.samples import columns_of, read_samples
 
 

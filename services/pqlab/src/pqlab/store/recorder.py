@@ -11,16 +11,16 @@ import pyarrow as pa
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.headline import own_labels
+from pqlab.analysis.intervals import trial_figures
+from pqlab.analysis.metrics import Readings
+from pqlab.analysis.statistics import tally_columns
 from pqlab.experiment.describe import flatten
 from pqlab.experiment.load import Trial
-from pqlab.kind_registry import kind_of
+from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Outcome, Status
-from pqlab.results.figures import Figures
-from pqlab.results.folder import timestamp
-from pqlab.results.headline import own_labels
-from pqlab.results.intervals import trial_figures
-from pqlab.results.metrics import Readings
-from pqlab.results.statistics import tally_columns
+from pqlab.runner.folder import timestamp
 from pqlab.store.plans import cell_of, storable, trials_of
 from pqlab.store.pooling import pooled_figures
 from pqlab.store.samples import columns_of, table_of, write_samples

@@ -17,8 +17,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
-from pqlab.errors import InputError, PqlabError
-from pqlab.private import make_private, make_private_file, make_private_folders
+from pqlab.system.errors import InputError, PqlabError
+from pqlab.system.private import make_private, make_private_file, make_private_folders
 from pqlab.zones.cache import ZoneCache, configured_folder, digest_of
 
 _BUSY_TIMEOUT_S = 60

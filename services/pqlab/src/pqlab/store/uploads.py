@@ -10,10 +10,10 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from pqlab.private import make_private
 from pqlab.store.plans import storable
 from pqlab.store.store import Store
 from pqlab.store.tables import RunFileRow, UploadRow
+from pqlab.system.private import make_private
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.inputs import file_sha256
 

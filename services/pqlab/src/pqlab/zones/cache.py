@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from pqlab import pqdns
-from pqlab.catalogue import load_catalogue
 from pqlab.experiment.key_delivery import signer_options
 from pqlab.experiment.keys import Key
 from pqlab.experiment.levels import ZonePlan
-from pqlab.private import make_private, make_private_folders
+from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.system.private import make_private, make_private_folders
 from pqlab.zones.strip import strip_signatures
 
 # Signatures last 30 days. A zone is signed again while any run that starts now still has time to end.

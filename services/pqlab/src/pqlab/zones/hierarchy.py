@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pqlab.experiment.levels import ZonePlan, plan_leaves, plan_zones
 from pqlab.experiment.settings import Settings, Ttl
-from pqlab.tasks import together
+from pqlab.system.tasks import together
 from pqlab.zones.cache import SignedZone, Source, ZoneCache, digest_of
 from pqlab.zones.inputs import Inputs, UserZone
 from pqlab.zones.workload import Contents, generated_contents

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pqlab import pqdns
-from pqlab.errors import InputError
 from pqlab.experiment.levels import ZonePlan
 from pqlab.experiment.queries import Query, counts_refused, left_out_warning, read_query_file
+from pqlab.system.errors import InputError
 from pqlab.zones.cache import Source, digest_of
 from pqlab.zones.replay import Mapped, Recording, is_capture, map_names, read_recording
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 
 
 def strip_signatures(zone: Path, algorithms: Collection[int], *, keep_on_keys: bool) -> None:

@@ -8,11 +8,11 @@ from itertools import accumulate, count, cycle, islice
 
 import dns.name
 
-from pqlab.errors import InputError
 from pqlab.experiment.levels import plan_leaves, plan_zones
 from pqlab.experiment.mix import parse_mix
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Settings, Workload
+from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.replay import Mapped, host_name, missing_name
 

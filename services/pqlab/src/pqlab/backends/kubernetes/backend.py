@@ -6,6 +6,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from pqlab.backends.checks import program_check, require_all
 from pqlab.backends.contract import Blueprint, Platform
 from pqlab.backends.kubernetes import chaos, faults, ownership, removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
@@ -15,12 +16,11 @@ from pqlab.backends.kubernetes.options import read_options
 from pqlab.backends.kubernetes.preflight import Survey, survey
 from pqlab.backends.kubernetes.testbed import KubernetesTestbed
 from pqlab.backends.kubernetes.workloads import unsupported_workload
-from pqlab.catalogue import load_catalogue
-from pqlab.checks import program_check, require_all
-from pqlab.errors import PqlabError
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.settings import LinkName, Settings, Tcp
-from pqlab.tasks import together
+from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.system.errors import PqlabError
+from pqlab.system.tasks import together
 
 _RESTRICTED = "under podSecurity: restricted"
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from pqlab.backends.kubernetes import removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
-from pqlab.errors import PqlabError
 from pqlab.experiment.quantities import show_rate
 from pqlab.experiment.settings import Link
+from pqlab.system.errors import PqlabError
 
 _POLL_S = 0.5
 # Its controller tries again for ever. So many failures on one pod are no accident.

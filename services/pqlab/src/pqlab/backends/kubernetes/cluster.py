@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pqlab import programs
 from pqlab.backends.kubernetes.options import Options
-from pqlab.errors import PqlabError
+from pqlab.system import executables
+from pqlab.system.errors import PqlabError
 
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _CALL_LIMIT_S = 600
@@ -27,9 +27,9 @@ class Refused(PqlabError):
 async def spawn(program: str, *args: str) -> Process:
     """Ends with this process, however that ends, but is spared the terminal's Ctrl-C."""
     return await asyncio.create_subprocess_exec(
-        programs.require("setpriv"),
+        executables.require("setpriv"),
         "--pdeathsig=KILL",
-        programs.require(program),
+        executables.require(program),
         *args,
         stdin=PIPE,
         stdout=PIPE,

@@ -14,7 +14,7 @@ from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.release import START_LIMIT_S, Release
 from pqlab.backends.kubernetes.shell import Shell
 from pqlab.backends.kubernetes.watch import ShellLost
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 
 _ROLE = "job"
 _INPUTS = "inputs"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from pqlab.errors import InputError
-from pqlab.shipped import shipped
+from pqlab.system.errors import InputError
+from pqlab.system.shipped import shipped
 
 SHAPERS = ("auto", "builtin", "chaos-mesh", "none")
 _PREFIX = "PQLAB_KUBERNETES_"

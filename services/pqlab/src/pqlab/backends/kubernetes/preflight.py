@@ -10,10 +10,10 @@ from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.release import RESOLVER, Release
 from pqlab.backends.kubernetes.shell import Shell
 from pqlab.backends.kubernetes.values import link_values
-from pqlab.errors import PqlabError
 from pqlab.experiment.quantities import show_duration
 from pqlab.experiment.settings import Link
 from pqlab.servers import SERVERS
+from pqlab.system.errors import PqlabError
 
 # So long that no busy node passes for a working shaper. The MTU is one that every pod network carries.
 _CANARY = Link.model_validate({"delay": "100ms", "mtu": 576})

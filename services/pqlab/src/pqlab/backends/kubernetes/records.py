@@ -11,9 +11,9 @@ from typing import Any
 from pqlab.backends.kubernetes import sightings
 from pqlab.backends.kubernetes.release import RESOLVER
 from pqlab.backends.kubernetes.sightings import Row
-from pqlab.errors import PqlabError
 from pqlab.experiment.settings import Link
 from pqlab.measure.records import Observations
+from pqlab.system.errors import PqlabError
 
 _LATENESS = ("lateness_p50_us", "lateness_p99_us", "lateness_max_us")
 

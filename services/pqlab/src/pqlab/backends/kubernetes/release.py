@@ -13,8 +13,8 @@ from pqlab.backends.kubernetes.cluster import Cluster, Refused
 from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.shell import Shell
 from pqlab.backends.kubernetes.watch import PodWatch, ShellLost
-from pqlab.errors import PqlabError
-from pqlab.tasks import together
+from pqlab.system.errors import PqlabError
+from pqlab.system.tasks import together
 
 _T = TypeVar("_T")
 RESOLVER = "resolver"

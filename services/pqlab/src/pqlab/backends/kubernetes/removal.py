@@ -3,7 +3,7 @@
 import contextlib
 
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 
 CHAOS = "networkchaos.chaos-mesh.org"
 # Chaos Mesh then lets an object go without recovering its pods, which are about to go too.

@@ -16,7 +16,7 @@ from typing import IO, Any
 from pqlab.backends.kubernetes import faults
 from pqlab.backends.kubernetes.cluster import Cluster, end, plain
 from pqlab.backends.kubernetes.watch import ShellLost
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 
 _DONE = "pqlab-done "
 _CHUNK_BYTES = 1 << 20

@@ -7,11 +7,11 @@ One that the other never saw was lost.
 from bisect import bisect_right
 from collections import defaultdict
 
-from pqlab.errors import PqlabError
 from pqlab.experiment.quantities import show_duration, show_share
 from pqlab.experiment.settings import Link
 from pqlab.measure.calibration import DELAY_SLACK, LossProbe, loss_holds
 from pqlab.measure.verdict import Disturbed
+from pqlab.system.errors import PqlabError
 
 Row = dict[str, str]
 # When each packet was seen, by its digest.

@@ -22,7 +22,6 @@ from pqlab.backends.kubernetes.values import (
     server_port,
 )
 from pqlab.backends.processes import PRIMING_TIMEOUT_S, priming_options
-from pqlab.errors import PqlabError
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Link, LinkName
 from pqlab.measure.calibration import LossProbe, PathProbe, check_link, check_loss
@@ -30,7 +29,8 @@ from pqlab.measure.records import Observations
 from pqlab.measure.verdict import Busy
 from pqlab.servers import SERVERS
 from pqlab.servers.base import ZONE_FILE
-from pqlab.tasks import together
+from pqlab.system.errors import PqlabError
+from pqlab.system.tasks import together
 
 _SETTLE_S = 0.1
 # Where the chart's daemon.sh copies what the name server prints.

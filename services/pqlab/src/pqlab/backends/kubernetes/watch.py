@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pqlab.backends.kubernetes import faults
 from pqlab.backends.kubernetes.cluster import Cluster, Refused, end
-from pqlab.errors import PqlabError
+from pqlab.system.errors import PqlabError
 
 _T = TypeVar("_T")
 # A shell notices its pod's end before the kubelet has reported the cause.

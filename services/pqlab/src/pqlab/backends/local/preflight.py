@@ -5,12 +5,12 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from pqlab import programs
 from pqlab.backends import sysctls
+from pqlab.backends.checks import Check, program_check
 from pqlab.backends.local.network import pin_commands
 from pqlab.backends.local.sandbox import UNSHARE, environment
-from pqlab.checks import Check, program_check
-from pqlab.errors import PqlabError
+from pqlab.system import executables
+from pqlab.system.errors import PqlabError
 
 _PACKAGES = {
     "unshare": "util-linux",
@@ -29,7 +29,7 @@ _SWITCHES = {
 
 
 def _in_namespaces(script: str) -> subprocess.CompletedProcess[str]:
-    command = [str(programs.require("unshare")), *UNSHARE, "sh", "-ec", script]
+    command = [str(executables.require("unshare")), *UNSHARE, "sh", "-ec", script]
     return subprocess.run(command, capture_output=True, text=True, env=environment(), check=False)
 
 

@@ -15,9 +15,9 @@ from collections.abc import Awaitable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pqlab import programs
 from pqlab.backends.local import vitals
-from pqlab.errors import PqlabError
+from pqlab.system import executables
+from pqlab.system.errors import PqlabError
 
 _T = TypeVar("_T")
 _NICENESS = -15
@@ -137,7 +137,7 @@ class Sandbox:
     async def open(self, setup_script: str) -> None:
         script = f'{setup_script}\necho \'{{"event":"ready"}}\'\nexec cat'
         self._init = await self._launch(
-            "network", [programs.require("unshare"), *UNSHARE, "sh", "-c", script]
+            "network", [executables.require("unshare"), *UNSHARE, "sh", "-c", script]
         )
         await self._init.until("ready")
 
@@ -149,7 +149,7 @@ class Sandbox:
         proc = f"/proc/{self._init.process.pid}"
         net = f"{proc}/root{self._scratch}/{host}" if host else f"{proc}/ns/net"
         enter = [f"--user={proc}/ns/user", f"--pid={proc}/ns/pid_for_children", f"--net={net}"]
-        nsenter = [str(programs.require("nsenter")), "--preserve-credentials", *enter]
+        nsenter = [str(executables.require("nsenter")), "--preserve-credentials", *enter]
         return await self._launch(name, [*nsenter, *command], events=events)
 
     async def daemon(

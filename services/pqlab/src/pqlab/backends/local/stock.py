@@ -12,11 +12,11 @@ from pqlab import pqdns
 from pqlab.backends.contract import Blueprint
 from pqlab.backends.local.network import RESOLVER
 from pqlab.backends.local.sandbox import Sandbox, ask_socket
-from pqlab.errors import PqlabError
 from pqlab.experiment.queries import Query
 from pqlab.resolvers import STOCK_RESOLVERS, ResolverSpec
 from pqlab.resolvers.base import BUILT_IN_ZONE, LARGEST_EDNS_SIZE, SMALLEST_EDNS_SIZE
 from pqlab.servers.base import escaped
+from pqlab.system.errors import PqlabError
 
 SIDECAR_CONTROL = "intercept.sock"
 _READY_LIMIT_MS = 120_000

@@ -11,6 +11,7 @@ from typing import Any
 
 from pqlab import pqdns
 from pqlab.backends import processes
+from pqlab.backends.checks import program_check, require_all
 from pqlab.backends.contract import Blueprint, Platform
 from pqlab.backends.local import counters, preflight
 from pqlab.backends.local.meter import Reading
@@ -19,7 +20,6 @@ from pqlab.backends.local.sandbox import Child, Sandbox, ask_socket
 from pqlab.backends.local.stock import SIDECAR_CONTROL, StockHost
 from pqlab.backends.local.workspace import LocalWorkspace, remove_scratch, scratch_prefix
 from pqlab.backends.processes import BEHIND_SIDECAR, PRIMING_TIMEOUT_S, priming_options
-from pqlab.checks import program_check, require_all
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import LinkName, Settings
 from pqlab.measure.calibration import LossProbe, PathProbe
@@ -28,7 +28,7 @@ from pqlab.measure.stock import write_exchange_log
 from pqlab.measure.usage import Usage
 from pqlab.measure.waits import waits_in
 from pqlab.servers import SERVERS
-from pqlab.tasks import together
+from pqlab.system.tasks import together
 from pqlab.zones.hierarchy import ServedZone
 
 # Loading a TLD takes minutes. These only end a testbed that hangs.

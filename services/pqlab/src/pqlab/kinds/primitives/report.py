@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pqlab.analysis.report import Report, ReportChart, ReportColumn, ReportedCell, ReportMark, ReportTable
 from pqlab.kinds.layout import (
     CODE,
     CODE_NOTE,
@@ -16,7 +17,6 @@ from pqlab.kinds.layout import (
 )
 from pqlab.kinds.primitives.scorecard import REQUIREMENTS, scorecard
 from pqlab.kinds.primitives.settings import OPERATIONS, READINGS, SIZES
-from pqlab.results.report import Report, ReportChart, ReportColumn, ReportedCell, ReportMark, ReportTable
 
 _RATES = {f"{id_}_per_s": label for id_, label in OPERATIONS.items()}
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pqlab.analysis.report import ReportColumn, ReportedCell, ReportEntry, ReportTable, Tone
+from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.layout import Layout, figure
-from pqlab.results.report import ReportColumn, ReportedCell, ReportEntry, ReportTable, Tone
-from pqlab.results.statistics import show_figure
 
 Grade = Literal["met", "partly", "not met"]
 # From best to worst.

@@ -2,8 +2,8 @@
 
 import math
 
+from pqlab.analysis.figures import Estimate
 from pqlab.kinds.layout import Layout, Row
-from pqlab.results.figures import Estimate
 
 BASELINE = "ecdsa-p256"
 

@@ -2,6 +2,18 @@
 
 from collections.abc import Sequence
 
+from pqlab.analysis.report import (
+    Report,
+    ReportBar,
+    ReportChart,
+    ReportColumn,
+    ReportedCell,
+    ReportEntry,
+    ReportMark,
+    ReportTable,
+)
+from pqlab.analysis.significance import MIN_REPETITIONS
+from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.layout import (
     CODE,
     CODE_NOTE,
@@ -17,18 +29,6 @@ from pqlab.kinds.layout import (
 from pqlab.kinds.signing import significance
 from pqlab.kinds.signing.baseline import BASELINE, Baselines
 from pqlab.kinds.signing.settings import READINGS
-from pqlab.results.report import (
-    Report,
-    ReportBar,
-    ReportChart,
-    ReportColumn,
-    ReportedCell,
-    ReportEntry,
-    ReportMark,
-    ReportTable,
-)
-from pqlab.results.significance import MIN_REPETITIONS
-from pqlab.results.statistics import show_figure
 
 _MEANS = {
     "signed_bytes": "Signed zone (MB)",

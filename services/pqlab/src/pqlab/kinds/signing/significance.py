@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pqlab.analysis.report import ReportColumn, ReportEntry, ReportTable
+from pqlab.analysis.significance import ALPHA, MIN_REPETITIONS, RankTest, rank_test
 from pqlab.kinds.layout import Layout, Row, figure, words
 from pqlab.kinds.signing.baseline import BASELINE, Baselines
-from pqlab.results.report import ReportColumn, ReportEntry, ReportTable
-from pqlab.results.significance import ALPHA, MIN_REPETITIONS, RankTest, rank_test
 
 TIMES = {"sign_total_s": "signing", "verify_total_s": "verifying"}
 _FAMILY_COLUMNS = [

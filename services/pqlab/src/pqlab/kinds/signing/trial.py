@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pqlab.errors import PqlabError
 from pqlab.kinds.cpu import CpuWitness
+from pqlab.kinds.job_run import Job, Result
 from pqlab.kinds.signing.settings import SigningSettings
 from pqlab.kinds.zone import generate, start_with_zone
-from pqlab.runner.job import Job, Result
+from pqlab.system.errors import PqlabError
 
 _SIGNED = "signed.zone"
 

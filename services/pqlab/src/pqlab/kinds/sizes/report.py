@@ -5,10 +5,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel, ValidationError
 
-from pqlab.kinds.layout import Layout, Row, bar, figure, words
-from pqlab.kinds.sizes.settings import ANSWERS, LIMITS, STATISTICS
-from pqlab.kinds.sizes.trials import MOST_ASKED
-from pqlab.results.report import (
+from pqlab.analysis.report import (
     Report,
     ReportChart,
     ReportColumn,
@@ -17,7 +14,10 @@ from pqlab.results.report import (
     ReportMark,
     ReportTable,
 )
-from pqlab.results.statistics import show_figure
+from pqlab.analysis.statistics import show_figure
+from pqlab.kinds.layout import Layout, Row, bar, figure, words
+from pqlab.kinds.sizes.settings import ANSWERS, LIMITS, STATISTICS
+from pqlab.kinds.sizes.trials import MOST_ASKED
 
 _DATAGRAM_BYTES = LIMITS[0]
 

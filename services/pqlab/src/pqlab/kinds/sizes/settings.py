@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import Field
 
+from pqlab.analysis.metrics import Measure, by_id
 from pqlab.experiment.settings import Section
 from pqlab.kinds.zone import ZONE_WORDS, ZoneSettings
-from pqlab.results.metrics import Measure, by_id
 
 # `all` is every query of the query file.
 ANSWERS = {

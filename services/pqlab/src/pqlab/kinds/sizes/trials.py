@@ -4,11 +4,11 @@ import heapq
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pqlab.errors import PqlabError
+from pqlab.analysis.formats import csv_text
+from pqlab.kinds.job_run import Job, Result
 from pqlab.kinds.sizes.settings import ANSWERS, LIMITS, MOST, STATISTICS, SizesSettings
 from pqlab.kinds.zone import generate, start_with_zone
-from pqlab.results.formats import csv_text
-from pqlab.runner.job import Job, Result
+from pqlab.system.errors import PqlabError
 
 MOST_ASKED = 25
 _QUERIES = "queries.txt"

@@ -7,8 +7,8 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from pqlab.service.access.peer import is_own_account
-from pqlab.service.access.policy import Role, User
 from pqlab.service.context import TheLab
+from pqlab.service.policy import Role, User
 from pqlab.service.refusals import Refused
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]

@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from pqlab.service.access.policy import Role
 from pqlab.service.access.roles import Anyone
 from pqlab.service.context import TheLab
+from pqlab.service.policy import Role
 
 router = APIRouter(tags=["access"])
 

@@ -1,8 +1,8 @@
 from pydantic import BaseModel, Field
 
-from pqlab.catalogue import Algorithm, Delivery, Kem, KeyDelivery
+from pqlab.analysis.metrics import Unit
 from pqlab.experiment.describe import Setting
-from pqlab.results.metrics import Unit
+from pqlab.pqdns.catalogue import Algorithm, Delivery, Kem, KeyDelivery
 
 
 class Server(BaseModel):

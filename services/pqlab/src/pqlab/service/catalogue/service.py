@@ -3,20 +3,21 @@
 import logging
 from pathlib import Path
 
-from pqlab.catalogue import load_catalogue
-from pqlab.checks import server_check
-from pqlab.errors import InputError
+from pqlab.backends.checks import server_check
 from pqlab.experiment.describe import describe_settings
-from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, MAX_TRIALS, load_experiment
+from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, MAX_TRIALS
+from pqlab.experiment.presets import preset_files
 from pqlab.experiment.settings import MAX_QUERIES
-from pqlab.kind_registry import DEFAULT_KIND, KIND_IDS, kind_of
-from pqlab.presets import preset_files
+from pqlab.experiment.vocabulary import DEFAULT_KIND
+from pqlab.kinds.registry import KINDS, kind_of, load_experiment
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.servers import SERVERS
-from pqlab.service.access.policy import LOCAL_USER
 from pqlab.service.catalogue.schemas import CatalogueView, KindInfo, Limits, MetricInfo, Preset, Server
 from pqlab.service.context import Lab
 from pqlab.service.experiments.service import MAX_QUERIES_PER_RUN, plan_of
+from pqlab.service.policy import LOCAL_USER
 from pqlab.store.uploads import keep_copy
+from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
 
 _log = logging.getLogger("pqlab.service")
@@ -26,7 +27,7 @@ def _kind_info(id_: str) -> KindInfo:
     kind = kind_of(id_)
     return KindInfo(
         **{key: getattr(kind, key) for key in ("id", "label", "summary", "sampled", "key_metrics")},
-        settings=list(describe_settings(id_).values()),
+        settings=list(describe_settings(kind).values()),
         metrics=[MetricInfo.model_validate(metric, from_attributes=True) for metric in kind.metrics.values()],
     )
 
@@ -34,7 +35,7 @@ def _kind_info(id_: str) -> KindInfo:
 def catalogue(lab: Lab) -> CatalogueView:
     # Another backend's servers are in its images, not on this machine.
     remedies = {id_: server_check(id_).remedy if lab.backend.name == "local" else None for id_ in SERVERS}
-    kinds = {id_: _kind_info(id_) for id_ in KIND_IDS}
+    kinds = {id_: _kind_info(id_) for id_ in KINDS}
     return CatalogueView(
         **dict(load_catalogue()),
         backend=lab.backend.name,

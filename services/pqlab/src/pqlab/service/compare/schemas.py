@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from pqlab.results.figures import Change, Figures
+from pqlab.analysis.figures import Change, Figures
 
 Ref = Annotated[str, Field(pattern=r"^[0-9a-f]{12}(\.[ct][1-9][0-9]{0,5})?$")]
 

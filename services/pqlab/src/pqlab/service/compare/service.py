@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
+from pqlab.analysis.changes import changes
+from pqlab.analysis.figures import Figures, NoInterval
+from pqlab.analysis.headline import cell_label, own_labels
 from pqlab.experiment.describe import setting_number
 from pqlab.experiment.load import MAX_CELLS
-from pqlab.results.changes import changes
-from pqlab.results.figures import Figures, NoInterval
-from pqlab.results.headline import cell_label, own_labels
+from pqlab.kinds.registry import kind_of
 from pqlab.service.compare.schemas import ComparedRow, Comparison, Selection, SettingValue
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.views import cell_rows, find_run, missing_trials
@@ -145,7 +146,7 @@ def compare(store: Store, selection: Selection) -> Comparison:
                 delivery=each.cell.delivery,
                 round_trip_ms=each.cell.round_trip_ms,
                 settings={
-                    key: SettingValue(text=text, number=setting_number(key, text, kind))
+                    key: SettingValue(text=text, number=setting_number(key, text, kind_of(kind)))
                     if (text := settings.get(key))
                     else None
                     for key in keys

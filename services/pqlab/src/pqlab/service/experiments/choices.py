@@ -8,7 +8,7 @@ from pqlab.backends.contract import Backend
 from pqlab.experiment.describe import describe_settings
 from pqlab.experiment.load import Experiment
 from pqlab.experiment.settings import Section
-from pqlab.kind_registry import kind_of
+from pqlab.kinds.registry import kind_of
 
 _Model = TypeVar("_Model", bound=BaseModel)
 # Proving a choice impossible tries every cell, and a form asks at each edit.
@@ -34,7 +34,7 @@ def impossible_choices(experiment: Experiment, backend: Backend) -> dict[str, di
     # A cell that is unsupported already would blame every choice.
     cells = [cell.settings for cell in experiment.cells if not obstacle(cell.settings)]
     found: dict[str, dict[str, str]] = {}
-    for key, setting in describe_settings(kind.id).items():
+    for key, setting in describe_settings(kind).items():
         values: dict[str, object] = {choice: choice for choice in setting.choices or []}
         values |= {"true": True, "false": False} if setting.kind == "boolean" else {}
         for text, value in values.items():

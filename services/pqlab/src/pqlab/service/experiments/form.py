@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
-from pqlab.errors import InputError
 from pqlab.experiment.blocks import NOTHING
 from pqlab.experiment.document import parse_document
 from pqlab.experiment.load import MAX_FILE_BYTES
 from pqlab.experiment.text import plain_spaces
 from pqlab.service.experiments.schemas import ExperimentDocument
+from pqlab.system.errors import InputError
 
 _STILL_SPECIAL = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 

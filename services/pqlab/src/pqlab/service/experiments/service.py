@@ -3,9 +3,8 @@
 import asyncio
 from collections.abc import Mapping
 
-from pqlab.errors import InputError
 from pqlab.experiment.load import Experiment
-from pqlab.kind_registry import kind_of
+from pqlab.kinds.registry import kind_of
 from pqlab.runner.run import check_inputs
 from pqlab.service.context import Lab
 from pqlab.service.experiments.choices import impossible_choices
@@ -14,6 +13,7 @@ from pqlab.service.experiments.form import document_of, text_of
 from pqlab.service.experiments.schemas import CheckRequest, CheckResult, Plan, UnsupportedCell
 from pqlab.service.experiments.staging import Stage
 from pqlab.service.refusals import Problem, Refused
+from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
 
 MAX_QUERIES_PER_RUN = 10_000_000

@@ -8,12 +8,13 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from pqlab.errors import InputError, SettingError
 from pqlab.experiment.describe import flat_settings
-from pqlab.experiment.load import Experiment, load_experiment
+from pqlab.experiment.load import Experiment
+from pqlab.kinds.registry import load_experiment
 from pqlab.service.refusals import Problem, Refused
 from pqlab.store.store import Store
 from pqlab.store.uploads import link_or_copy
+from pqlab.system.errors import InputError, SettingError
 from pqlab.zones.inputs import Inputs
 
 _MAX_CLIMB = 16

@@ -13,10 +13,10 @@ import pyarrow.parquet as pq
 from pydantic import AwareDatetime, BaseModel, Field, JsonValue, ValidationError
 from sqlalchemy import select
 
+from pqlab.analysis.statistics import SECURITIES
 from pqlab.experiment.settings import MAX_QUERIES
-from pqlab.kind_registry import kind_of
+from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
-from pqlab.results.statistics import SECURITIES
 from pqlab.service.exports.ended import ended_run
 from pqlab.service.exports.layout import EXPERIMENT, MANIFEST, TRIALS, places_of, runnable_text
 from pqlab.service.fields import MAX_FILES, Tags

@@ -6,10 +6,11 @@ from typing import Any
 
 import yaml
 
-from pqlab.errors import InputError
 from pqlab.experiment.describe import describe_settings
 from pqlab.experiment.document import Node, parse_document
+from pqlab.kinds.registry import kind_of
 from pqlab.service.experiments.staging import places_below
+from pqlab.system.errors import InputError
 
 MANIFEST, EXPERIMENT, TRIALS = "manifest.json", "experiment.yaml", "trials"
 
@@ -32,7 +33,9 @@ def runnable_text(text: str, kind_id: str, places: Mapping[str, str]) -> str:
     """The experiment, with each file setting naming its file's place."""
     if all(map(_stays, places)):
         return text
-    settings = tuple(f".{key}" for key, each in describe_settings(kind_id).items() if each.kind == "file")
+    settings = tuple(
+        f".{key}" for key, each in describe_settings(kind_of(kind_id)).items() if each.kind == "file"
+    )
 
     def moved(node: Node, path: str) -> Any:
         if isinstance(node.value, dict):

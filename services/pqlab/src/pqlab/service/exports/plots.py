@@ -16,12 +16,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
+from pqlab.analysis import charts
+from pqlab.analysis.headline import cell_label
+from pqlab.analysis.metrics import Measure
+from pqlab.analysis.statistics import show_figure
 from pqlab.experiment.describe import describe_settings
-from pqlab.kind_registry import kind_of
-from pqlab.results import charts
-from pqlab.results.headline import cell_label
-from pqlab.results.metrics import Measure
-from pqlab.results.statistics import show_figure
+from pqlab.kinds.registry import kind_of
 from pqlab.service.compare.schemas import ComparedRow, Comparison
 from pqlab.service.exports.schemas import Plot, PlotRequest
 from pqlab.service.exports.tables import measures_of
@@ -223,7 +223,7 @@ def _sweep(figure: Figure, axes: Axes, comparison: Comparison, request: PlotRequ
             axes.plot([point.x] * 2, [point.low, point.high], transform=place, **look)
             if point.failed_share:
                 axes.plot(point.x, point.y, "ko", fillstyle="none", markersize=9, transform=place)
-    setting = describe_settings(kind.id).get(key)
+    setting = describe_settings(kind).get(key)
     # The label of one link's or zone's setting does not say which.
     name = setting.label if setting and key.count(".") < 2 else key
     name += f" ({setting.unit})" if setting and setting.unit else ""

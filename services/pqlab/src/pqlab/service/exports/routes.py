@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from pqlab.results.formats import TableFormat
+from pqlab.analysis.formats import TableFormat
 from pqlab.service.access.roles import Runner
 from pqlab.service.context import TheLab
 from pqlab.service.exports import service

@@ -3,9 +3,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from pqlab.analysis.formats import TableFormat
 from pqlab.experiment.settings import choices
-from pqlab.kind_registry import KIND_IDS, kind_of
-from pqlab.results.formats import TableFormat
+from pqlab.kinds.registry import KINDS, kind_of
 from pqlab.service.compare.schemas import Selection
 from pqlab.service.fields import Printable
 
@@ -34,7 +34,7 @@ class PlotFormat(StrEnum):
 
 
 def _known_metric(id_: str) -> str:
-    known = {metric: None for kind in KIND_IDS for metric in kind_of(kind).metrics}
+    known = {metric: None for kind in KINDS for metric in kind_of(kind).metrics}
     if id_ not in known:
         raise ValueError(choices(id_, known))
     return id_

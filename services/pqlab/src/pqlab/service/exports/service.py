@@ -12,11 +12,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
-from pqlab.kind_registry import kind_of
+from pqlab.analysis.formats import Table, TableFormat, csv_text, render
+from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
-from pqlab.results.formats import Table, TableFormat, csv_text, render
-from pqlab.results.rows import QUERY_COLUMNS, sample_rows
-from pqlab.service.access.policy import User
+from pqlab.runner.rows import QUERY_COLUMNS, sample_rows
 from pqlab.service.compare.schemas import Comparison, Selection
 from pqlab.service.compare.service import compare
 from pqlab.service.context import Lab
@@ -30,6 +29,7 @@ from pqlab.service.exports.schemas import (
     SamplesFormat,
 )
 from pqlab.service.options import MIB
+from pqlab.service.policy import User
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import RunSummary
 from pqlab.service.runs.views import cell_views, find_run, summary

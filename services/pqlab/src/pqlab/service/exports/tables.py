@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from pqlab.analysis.figures import Change, Figures, NoInterval
+from pqlab.analysis.formats import Table
+from pqlab.analysis.metrics import Measure
+from pqlab.analysis.statistics import SECURITIES, NoFigure, show_figure, stored_totals, summary_of
 from pqlab.experiment.settings import choices
-from pqlab.kind_registry import kind_of
+from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
-from pqlab.results.figures import Change, Figures, NoInterval
-from pqlab.results.formats import Table
-from pqlab.results.metrics import Measure
-from pqlab.results.rows import figure_cells, trial_columns
-from pqlab.results.statistics import SECURITIES, NoFigure, show_figure, stored_totals, summary_of
+from pqlab.runner.rows import figure_cells, trial_columns
 from pqlab.service.compare.schemas import Comparison
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import CellView

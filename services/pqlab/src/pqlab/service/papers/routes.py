@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
 
-from pqlab.reproduce.report import PaperReport
-from pqlab.results.formats import TableFormat
+from pqlab.analysis.formats import TableFormat
+from pqlab.papers.report import PaperReport
 from pqlab.service.access.roles import Runner
 from pqlab.service.context import TheLab
 from pqlab.service.exports.routes import FILE

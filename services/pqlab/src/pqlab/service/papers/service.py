@@ -6,23 +6,23 @@ from fastapi import Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
-from pqlab.errors import InputError
+from pqlab.analysis.formats import TableFormat
 from pqlab.experiment.document import parse_document
-from pqlab.presets import papers_folder
-from pqlab.reproduce.measured import MeasuredRun
-from pqlab.reproduce.papers import TAG, Paper, choose, find_papers
-from pqlab.reproduce.report import PaperReport, compare
-from pqlab.reproduce.tables import export
-from pqlab.results.formats import TableFormat
-from pqlab.service.access.policy import User
+from pqlab.experiment.presets import papers_folder
+from pqlab.papers.measured import MeasuredRun
+from pqlab.papers.papers import TAG, Paper, choose, find_papers
+from pqlab.papers.report import PaperReport, compare
+from pqlab.papers.tables import export
 from pqlab.service.context import Lab
 from pqlab.service.exports.service import file_response, trials_table
 from pqlab.service.papers.schemas import ReproduceRequest
+from pqlab.service.policy import User
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import LaunchRequest, RunSummary
 from pqlab.service.runs.service import check_room, launch
 from pqlab.store.states import RunStatus
 from pqlab.store.tables import RunRow
+from pqlab.system.errors import InputError
 
 # Of the runs that bear a table's name, so many of the newest are looked at.
 _CANDIDATES = 50

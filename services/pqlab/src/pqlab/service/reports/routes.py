@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
-from pqlab.results.formats import TableFormat
-from pqlab.results.report import Report
+from pqlab.analysis.formats import TableFormat
+from pqlab.analysis.report import Report
 from pqlab.service.context import TheLab
 from pqlab.service.exports.routes import FILE
 from pqlab.service.exports.schemas import PlotFormat

@@ -9,13 +9,13 @@ from fastapi import Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from pqlab.kind_registry import kind_of
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.formats import Table, TableFormat, render
+from pqlab.analysis.headline import own_labels
+from pqlab.analysis.report import Report, ReportChart, ReportedCell, ReportTable
+from pqlab.analysis.report_files import MAX_PAGES, plain_columns, plain_rows
+from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
-from pqlab.results.figures import Figures
-from pqlab.results.formats import Table, TableFormat, render
-from pqlab.results.headline import own_labels
-from pqlab.results.report import Report, ReportChart, ReportedCell, ReportTable
-from pqlab.results.report_files import MAX_PAGES, plain_columns, plain_rows
 from pqlab.service.context import Lab
 from pqlab.service.exports.ended import require_ended
 from pqlab.service.exports.schemas import PlotFormat
@@ -85,7 +85,7 @@ def table(lab: Lab, run_id: str, id_: str, form: TableFormat) -> Response:
 def chart(lab: Lab, run_id: str, id_: str, form: PlotFormat, page: int | None) -> Response:
     """Without a `page`, every panel."""
     # Imported late: Matplotlib would add a second to every start.
-    from pqlab.results.report_charts import draw, pages_of
+    from pqlab.analysis.report_charts import draw, pages_of
     from pqlab.service.exports.plots import drawing
 
     run, whole = report(lab, run_id)

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, JsonValue
 
+from pqlab.analysis.figures import Figures
 from pqlab.measure.outcome import Status
-from pqlab.results.figures import Figures
 from pqlab.service.fields import Body, Files, Printable, Tag, Tags
 from pqlab.store.states import Origin, RunStatus
 

@@ -7,9 +7,9 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from pqlab.service.access.policy import User
 from pqlab.service.context import Lab
 from pqlab.service.experiments.service import examine
+from pqlab.service.policy import User
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import LaunchRequest, RunSummary
 from pqlab.service.runs.views import find_run, summary

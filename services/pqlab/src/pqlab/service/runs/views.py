@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
 from pqlab.measure.outcome import Status
-from pqlab.service.access.policy import User
 from pqlab.service.context import Lab
+from pqlab.service.policy import User
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import (
     Activity,

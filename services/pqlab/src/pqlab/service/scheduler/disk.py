@@ -6,8 +6,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from pqlab.errors import PqlabError
 from pqlab.service.options import MIB
+from pqlab.system.errors import PqlabError
 
 FULL = "the disk is full; delete runs or uploads, then run it again"
 _LEAST_FREE_BYTES = MIB

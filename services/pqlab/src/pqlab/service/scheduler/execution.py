@@ -8,12 +8,12 @@ from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
 
-from pqlab.errors import PqlabError
 from pqlab.experiment.load import Trial
+from pqlab.kinds.context import Run
+from pqlab.kinds.machine import Machine
 from pqlab.measure.outcome import Outcome
-from pqlab.runner.machine import Machine
 from pqlab.runner.provenance import describe_run
-from pqlab.runner.run import Run, check_inputs, check_machine
+from pqlab.runner.run import check_inputs, check_machine, run_trials
 from pqlab.service.context import Lab
 from pqlab.service.experiments.staging import Stage
 from pqlab.service.scheduler.disk import FULL, Disk, DiskFull
@@ -21,6 +21,7 @@ from pqlab.store.abandoned import remove_unfinished_trials
 from pqlab.store.recorder import Recorder, end_run
 from pqlab.store.states import RunStatus
 from pqlab.store.tables import RunRow
+from pqlab.system.errors import PqlabError
 from pqlab.zones.cache import ZoneCache
 
 MAX_FRUITLESS_STARTS = 5
@@ -121,7 +122,7 @@ class Execution:
         cache = ZoneCache(Path(os.getenv("PQLAB_ZONE_CACHE") or store.folder / "zones").absolute())
         rest = [trial for trial in experiment.running_order() if trial.number not in self._recorder.ended]
         folder = store.trials_folder(self._id)
-        await Run(inputs, backend, self._machine, cache, folder, self, self._id).run(rest)
+        await run_trials(Run(inputs, backend, self._machine, cache, folder, self, self._id), rest)
 
     def progress(self, trial: Trial, phase: str, done: int, total: int) -> None:
         self._recorder.progress(trial, phase, done, total)

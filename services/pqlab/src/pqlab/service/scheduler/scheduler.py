@@ -10,8 +10,7 @@ import threading
 
 from sqlalchemy import select
 
-from pqlab.errors import PqlabError
-from pqlab.runner.machine import Machine
+from pqlab.kinds.machine import Machine
 from pqlab.service.context import Lab
 from pqlab.service.scheduler.disk import Disk
 from pqlab.service.scheduler.execution import Execution
@@ -20,6 +19,7 @@ from pqlab.store.abandoned import SCHEDULER_LOCK, end_abandoned_runs
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.store import try_lock
 from pqlab.store.tables import RunRow, now
+from pqlab.system.errors import PqlabError
 
 _PERIOD_S = 0.2
 _PERIOD_AFTER_FAULT_S = 2.0

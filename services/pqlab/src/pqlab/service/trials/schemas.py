@@ -3,9 +3,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from pqlab.analysis.figures import Figures
 from pqlab.measure.outcome import Status
 from pqlab.measure.samples import Sample
-from pqlab.results.figures import Figures
 
 
 class LinkFigures(BaseModel):

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import ValidationError
 from sqlalchemy import select
 
+from pqlab.analysis.statistics import ranked_latencies
 from pqlab.experiment.settings import Link
 from pqlab.measure.calibration import Calibration
 from pqlab.measure.outcome import Status
-from pqlab.results.statistics import ranked_latencies
 from pqlab.service.context import Lab
 from pqlab.service.options import MIB
 from pqlab.service.refusals import Refused

@@ -6,8 +6,8 @@ from pathlib import Path
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 
-from pqlab.service.access.policy import Role, User
 from pqlab.service.context import Lab
+from pqlab.service.policy import Role, User
 from pqlab.service.refusals import Refused
 from pqlab.service.uploads.schemas import Upload
 from pqlab.store.tables import RunFileRow, UploadRow

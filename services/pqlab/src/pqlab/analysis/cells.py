@@ -1,0 +1,59 @@
+"""A cell, with its repetitions pooled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.headline import own_labels
+from pqlab.analysis.intervals import trial_figures
+from pqlab.analysis.metrics import Measure
+from pqlab.analysis.report import ReportedCell
+from pqlab.analysis.statistics import Summary, tally
+from pqlab.experiment.describe import flat_settings
+from pqlab.experiment.load import Cell
+from pqlab.measure.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What gives a cell its colour, its hatch and its axis marks."""
+
+    algorithm: str
+    delivery: str = ""
+    round_trip_ms: float | None = None
+
+
+@dataclass(frozen=True)
+class CellResult:
+    cell: Cell
+    subject: Subject
+    # What its kind reports as one number a trial.
+    measures: Mapping[str, Measure]
+    summary: Summary | None
+    # The repetitions that gave no figures.
+    missing: list[Outcome]
+    measured: list[Outcome]
+
+    @cached_property
+    def figures(self) -> Figures | None:
+        if not self.measured:
+            return None
+        tallies = [tally(outcome.samples) for outcome in self.measured if outcome.samples]
+        readings = [outcome.readings for outcome in self.measured]
+        return trial_figures(self.measures, readings, tallies, flat_settings(self.cell.settings))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return own_labels(self.cell.labels, self.subject.algorithm, self.subject.delivery)
+
+    @property
+    def reported(self) -> ReportedCell:
+        return ReportedCell(
+            self.labels,
+            flat_settings(self.cell.settings),
+            [outcome.readings for outcome in self.measured],
+            self.measured[0].evidence if self.measured else {},
+            self.missing[0].status if self.missing else "",
+            self.figures,
+        )

@@ -1,0 +1,151 @@
+"""Figures with their 95% intervals.
+
+An interval holds two others. One is across repetitions: the bootstrap gives the standard error and Student's t
+the width, since the bootstrap's own percentiles cover far less than they claim with few repetitions. The other
+takes the queries as independent draws.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pqlab.analysis.bootstrap import standard_errors
+from pqlab.analysis.chance import ENOUGH_EVENTS, Chance, chance_in, path_floor_ms, strikes_in_groups
+from pqlab.analysis.figures import Estimate, Figures, NoInterval
+from pqlab.analysis.metrics import METRICS, Measure, Metric, Readings
+from pqlab.analysis.query_noise import UPPER_TAIL, Bounds, mean_bounds, percentile_bounds, share_bounds
+from pqlab.analysis.statistics import SECURITIES, NoFigure, Tally, metric_value, percentiles, pool
+from pqlab.analysis.survival import survival_of
+
+# Sums of equal numbers differ in their last bits.
+ROUNDING = 1e-12
+
+
+def trial_figures(
+    measures: Mapping[str, Measure],
+    readings: Sequence[Readings],
+    tallies: Sequence[Tally],
+    settings: Mapping[str, str],
+) -> Figures:
+    """Of one trial, or of a cell's repetitions. A reading that any of them lacks has no mean."""
+    figures, chance = Figures.without_queries(len(readings)), Chance.NONE
+    if tallies:
+        counts = (sum(each.totals[name] for each in tallies) for name in ("queries", "upstream_exchanges"))
+        chance = chance_in(settings, next(counts), next(counts), len(tallies))
+        figures = figures_of(tallies, chance, path_floor_ms(settings), in_groups=strikes_in_groups(settings))
+    for id_, measure in measures.items():
+        values = [value for each in readings if (value := each.get(id_)) is not None]
+        mean = mean_of(values if len(values) == len(readings) else [], share=measure.unit == "share")
+        # Repetitions that agree exactly may all have missed what chance does to this reading.
+        unseen = chance is Chance.RARE or (chance is Chance.COMMON and not mean.standard_error)
+        figures.metrics[id_] = _bare(mean.value, NoInterval.RARE) if unseen and not mean.no_interval else mean
+    return figures
+
+
+def figures_of(
+    repetitions: Sequence[Tally],
+    chance: Chance = Chance.NONE,
+    floor_ms: float = 0,
+    *,
+    in_groups: bool = False,
+) -> Figures:
+    """The same repetitions in the same order always give the same figures."""
+    pooled, count = pool(repetitions), len(repetitions)
+    totals, latencies = pooled.totals, pooled.latencies_ms
+    quantiles = percentiles(latencies, int(totals["queries"]), range(1, 100))
+    errors = standard_errors(repetitions) if count > 1 else {}
+    quickest_ms = max(floor_ms, _quickest_ms(repetitions))
+    metrics = {}
+    for id_, metric in METRICS.items():
+        value = (
+            quantiles[metric.formula - 1] if isinstance(metric.formula, int) else metric_value(metric, totals)
+        )
+        if count == 1 or not isinstance(value, float):
+            metrics[id_] = _bare(value, NoInterval.ONE_REPETITION)
+        elif in_groups and chance is Chance.RARE:
+            metrics[id_] = _bare(value, NoInterval.RARE)
+        elif isinstance(drawn := _as_draws(metric, value, repetitions, pooled, chance), NoInterval):
+            metrics[id_] = _bare(value, drawn)
+        else:
+            least = quickest_ms if id_.startswith("latency_") else 0
+            metrics[id_] = _estimate(value, errors[id_], count, drawn, least, share=metric.unit == "share")
+    return Figures(
+        repetitions=count,
+        **{name: int(totals[name]) for name in ("queries", *SECURITIES)},
+        metrics=metrics,
+        latency_quantiles_ms=[value if isinstance(value, float) else None for value in quantiles],
+        latency_min_ms=float(latencies.min()) if len(latencies) else None,
+        latency_max_ms=float(latencies.max()) if len(latencies) else None,
+        survival=survival_of(totals, pooled.reasons),
+    )
+
+
+def mean_of(values: Sequence[float], *, share: bool = False) -> Estimate:
+    """Of one reading per repetition. The standard error is the sample's deviation over the root of its size."""
+    if len(values) < 2:
+        return _bare(float(values[0]) if values else None, NoInterval.ONE_REPETITION)
+    value, error = math.fsum(values) / len(values), float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return _estimate(value, error, len(values), Bounds(value, value, 0), 0, share=share)
+
+
+def student(degrees_of_freedom: float) -> float:
+    # SciPy is always imported late: it takes a second, and one repetition needs none of it.
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, UPPER_TAIL))
+
+
+def _as_draws(
+    metric: Metric, value: float, repetitions: Sequence[Tally], pooled: Tally, chance: Chance
+) -> Bounds | NoInterval:
+    """Shares and percentiles have exact bounds. A mean's rest on having seen what its rare events cost."""
+    if isinstance(metric.formula, int):
+        bounds = percentile_bounds(pooled.latencies_ms, int(pooled.totals["queries"]), metric.formula)
+        return bounds or NoInterval.TOO_FEW
+    part, whole = (pooled.totals[name] for name in metric.formula)
+    if metric.unit == "share":
+        return share_bounds(part, whole)
+    if chance is Chance.RARE:
+        return NoInterval.RARE
+    if chance is Chance.NONE or not whole:
+        return Bounds(value, value, 0)
+    if whole < ENOUGH_EVENTS:
+        return NoInterval.TOO_FEW
+    spreads = [each.spreads[metric.id] for each in repetitions]
+    return mean_bounds(spreads, value, whole, counts_events=metric.unit == "count")
+
+
+def _quickest_ms(repetitions: Sequence[Tally]) -> float:
+    """No latency figure lies below a repetition's quickest answer, and so none below that one's interval."""
+    each = [float(tally.latencies_ms.min()) for tally in repetitions if len(tally.latencies_ms)]
+    return min([mean_of(each).low or 0, *each])
+
+
+def _bare(value: float | NoFigure | None, why: NoInterval) -> Estimate:
+    return Estimate(
+        value=None if isinstance(value, NoFigure) else value,
+        no_value=value if isinstance(value, NoFigure) else None,
+        low=None,
+        high=None,
+        standard_error=None,
+        no_interval=why if isinstance(value, float) else None,
+    )
+
+
+def _estimate(
+    value: float, error: float, count: int, drawn: Bounds, least: float, *, share: bool
+) -> Estimate:
+    if not math.isfinite(error + drawn.high):
+        return _bare(value, NoInterval.NOT_IN_EVERY_RESAMPLE)
+    error = error if error > value * ROUNDING else 0.0
+    margin = student(count - 1) * error
+    high = max(value + margin, drawn.high)
+    return Estimate(
+        value=value,
+        no_value=None,
+        low=min(value, max(min(value - margin, drawn.low), least)),
+        high=min(high, 1.0) if share else high,
+        standard_error=max(error, drawn.standard_error),
+        no_interval=None,
+    )

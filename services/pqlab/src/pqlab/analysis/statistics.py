@@ -1,0 +1,262 @@
+"""Every reported figure is computed here, from samples."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pqlab.analysis.metrics import METRICS, Metric
+from pqlab.analysis.query_noise import Spread
+from pqlab.analysis.survival import Reasons, Survival, survival_of
+from pqlab.measure.samples import Sample
+
+Floats = NDArray[np.float64]
+_SUMMED = (
+    "upstream_tx_packets",
+    "upstream_rx_packets",
+    "upstream_tx_bytes",
+    "upstream_rx_bytes",
+    "upstream_exchanges",
+    "upstream_answers",
+    "delivery_used",
+    "fallbacks",
+    "retransmissions",
+    "tcp_retransmissions",
+    "reconnects",
+    "lost_packets",
+    "blocked_packets",
+    "icmp_errors",
+    "unproved_tx_bytes",
+    "unproved_rx_bytes",
+)
+# Totals that a run stored by an earlier version lacks.
+_LATER_TOTALS = (
+    "blocked_packets",
+    "fell_back",
+    "repeated",
+    "timeouts",
+    "failure_ms",
+    "icmp_errors",
+    "upstream_bytes",
+    "unproved_tx_bytes",
+    "unproved_rx_bytes",
+)
+_REASON_COLUMNS = ("outcome", "outcome_reason")
+TALLIED_COLUMNS = [*_SUMMED, *_REASON_COLUMNS, "security", "latency_ms", "upstream_round_trips"]
+SECURITIES = ("secure", "insecure", "bogus", "failed")
+
+
+class NoFigure(StrEnum):
+    """Why a percentile is not a number."""
+
+    AMONG_FAILURES = "among failures"
+    TOO_FEW = "too few queries"
+
+
+def percentiles(latencies_ms: ArrayLike, total: int, percents: Sequence[int]) -> list[float | NoFigure]:
+    """Nearest rank among `total` queries, of which those without a latency rank last."""
+    known = np.asarray(latencies_ms, dtype=float)
+    ranked = np.concatenate([known, np.full(max(total, 1) - len(known), np.inf)])
+    # 7% of 100 is a little over 7 in floating point, which would be rank 8.
+    values = np.percentile(ranked, np.asarray(percents) - 1e-10, method="inverted_cdf")
+    figures = [float(value) if np.isfinite(value) else NoFigure.AMONG_FAILURES for value in values]
+    return [
+        NoFigure.TOO_FEW if total * (100 - percent) < 100 else figure
+        for percent, figure in zip(percents, figures, strict=True)
+    ]
+
+
+def percentile(latencies_ms: ArrayLike, total: int, percent: int) -> float | NoFigure:
+    return percentiles(latencies_ms, total, [percent])[0]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that figures need of some samples. Tallies add up, which is how repetitions are pooled."""
+
+    totals: Mapping[str, float]
+    # Of answered queries.
+    latencies_ms: Floats
+    reasons: Reasons
+    # By metric. A pool has none.
+    spreads: Mapping[str, Spread] = field(default_factory=dict)
+
+
+def stored_totals(totals: Mapping[str, float | None]) -> dict[str, float]:
+    """JSON has no NaN, which is the total of a field that the samples lack."""
+    known = {name: total for name, total in totals.items() if total is not None}
+    return dict.fromkeys([*totals, *_LATER_TOTALS], np.nan) | known
+
+
+def _reasons(column: Callable[[str], ArrayLike]) -> Reasons:
+    pairs = zip(*(np.asarray(column(name)).tolist() for name in _REASON_COLUMNS), strict=True)
+    return Counter(pair for pair in pairs if all(pair))
+
+
+def ranked_latencies(column: Callable[[str], ArrayLike]) -> Floats:
+    """Each query's latency, and infinity for one without an answer: a quick SERVFAIL is not a quick answer."""
+    security, latencies = np.asarray(column("security")), np.asarray(column("latency_ms"), dtype=float)
+    answered = (security == "secure") | (security == "insecure")
+    return np.where(answered & ~np.isnan(latencies), latencies, np.inf)
+
+
+def tally_columns(column: Callable[[str], ArrayLike]) -> Tally:
+    """`column` gives one field of every sample."""
+    ranked = ranked_latencies(column)
+    answered = np.isfinite(ranked)
+    each = _per_query(column, answered)
+    spreads = {
+        id_: Spread.of(*(each[name] for name in metric.formula))
+        for id_, metric in METRICS.items()
+        if isinstance(metric.formula, tuple)
+    }
+    totals = {name: float(values.sum()) for name, values in each.items()}
+    return Tally(totals, ranked[answered], _reasons(column), spreads)
+
+
+def _per_query(column: Callable[[str], ArrayLike], answered: NDArray[np.bool_]) -> dict[str, Floats]:
+    """What each query adds to each total."""
+
+    def numbers(name: str) -> Floats:
+        return np.asarray(column(name), dtype=float)
+
+    security = np.asarray(column("security"))
+    latencies, round_trips = numbers("latency_ms"), numbers("upstream_round_trips")
+    each = {name: numbers(name) for name in _SUMMED}
+    counts: dict[str, ArrayLike] = {
+        **{name: security == name for name in SECURITIES},
+        "queries": np.ones(len(security)),
+        "unanswered": (security == "bogus") | (security == "failed"),
+        "upstream_bytes": each["upstream_tx_bytes"] + each["upstream_rx_bytes"],
+        "timed": answered,
+        "latency_ms": np.where(answered, latencies, 0),
+        "chained": ~np.isnan(round_trips),
+        "upstream_round_trips": np.nan_to_num(round_trips),
+        "fell_back": answered & (each["fallbacks"] > 0),
+        "repeated": np.minimum(each["retransmissions"] + each["tcp_retransmissions"], 1),
+        "timeouts": ~answered & np.isnan(latencies),
+        # NaN if any timed out: a mean of the others would look quicker than failure was.
+        "failure_ms": np.where(answered, 0, latencies),
+    }
+    return each | {name: np.asarray(values, dtype=float) for name, values in counts.items()}
+
+
+def tally(samples: Sequence[Sample]) -> Tally:
+    return tally_columns(lambda name: np.array([getattr(sample, name) for sample in samples]))
+
+
+def pool(tallies: Sequence[Tally]) -> Tally:
+    totals = {name: sum(each.totals[name] for each in tallies) for name in tallies[0].totals}
+    reasons: Reasons = Counter()
+    for each in tallies:
+        reasons.update(each.reasons)
+    return Tally(totals, np.concatenate([each.latencies_ms for each in tallies]), reasons)
+
+
+def quotient(metric: Metric, part: ArrayLike, whole: ArrayLike) -> Floats:
+    """A total is NaN where the samples lack that field, as they do when nobody saw the packets."""
+    nothing = np.full(np.shape(whole), 0.0 if metric.nothing_is_zero else np.nan)
+    return np.asarray(np.divide(part, whole, out=nothing, where=np.not_equal(whole, 0)))
+
+
+def metric_value(metric: Metric, totals: Mapping[str, float]) -> float | None:
+    """Of one that is no percentile."""
+    assert isinstance(metric.formula, tuple)
+    value = float(quotient(metric, *(totals[name] for name in metric.formula)))
+    return None if np.isnan(value) else value
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The figures of trials.csv."""
+
+    queries: int
+    secure: int
+    insecure: int
+    bogus: int
+    failed: int
+    latency_mean_ms: float | None
+    latency_p50_ms: float | NoFigure
+    latency_p95_ms: float | NoFigure
+    upstream_round_trips: float | None
+    upstream_tx_packets: float | None
+    upstream_rx_packets: float | None
+    upstream_tx_bytes: float | None
+    upstream_rx_bytes: float | None
+    delivery_used_share: float | None
+    fallbacks: int
+    upstream_exchanges: float | None
+    amplification: float | None
+    retransmissions: int
+    tcp_retransmissions: int | None
+    reconnects: int
+    lost_packets: int | None
+    blocked_packets: int | None
+    retransmitted_share: float | None
+    outcome: str | None
+    outcome_reason: str | None
+    time_to_failure_ms: float | None
+    icmp_errors: int | None
+    unproved_amplification: float | None
+
+
+def summarise(samples: Sequence[Sample]) -> Summary:
+    counted = tally(samples)
+    p50, p95 = percentiles(counted.latencies_ms, len(samples), [50, 95])
+    return summary_of(counted.totals, p50, p95, survival_of(counted.totals, counted.reasons))
+
+
+def survival_in(samples: Sequence[Sample]) -> Survival | None:
+    counted = tally(samples) if samples else None
+    return survival_of(counted.totals, counted.reasons) if counted else None
+
+
+def summary_of(
+    totals: Mapping[str, float], p50: float | NoFigure, p95: float | NoFigure, survival: Survival | None
+) -> Summary:
+    def metric(id_: str) -> float | None:
+        return metric_value(METRICS[id_], totals)
+
+    def count(name: str) -> int | None:
+        return None if np.isnan(totals[name]) else int(totals[name])
+
+    return Summary(
+        queries=int(totals["queries"]),
+        secure=int(totals["secure"]),
+        insecure=int(totals["insecure"]),
+        bogus=int(totals["bogus"]),
+        failed=int(totals["failed"]),
+        latency_mean_ms=metric("latency_mean_ms"),
+        latency_p50_ms=p50,
+        latency_p95_ms=p95,
+        upstream_round_trips=metric("upstream_round_trips"),
+        upstream_tx_packets=metric("upstream_tx_packets"),
+        upstream_rx_packets=metric("upstream_rx_packets"),
+        upstream_tx_bytes=metric("upstream_tx_bytes"),
+        upstream_rx_bytes=metric("upstream_rx_bytes"),
+        delivery_used_share=metric("delivery_used_share"),
+        fallbacks=int(totals["fallbacks"]),
+        upstream_exchanges=totals["upstream_exchanges"] / totals["queries"] if totals["queries"] else None,
+        amplification=metric("amplification"),
+        retransmissions=int(totals["retransmissions"]),
+        tcp_retransmissions=count("tcp_retransmissions"),
+        reconnects=int(totals["reconnects"]),
+        lost_packets=count("lost_packets"),
+        blocked_packets=count("blocked_packets"),
+        retransmitted_share=metric("retransmitted_share"),
+        outcome=survival.outcome if survival else None,
+        outcome_reason=survival.reason if survival else None,
+        time_to_failure_ms=metric("time_to_failure_ms"),
+        icmp_errors=count("icmp_errors"),
+        unproved_amplification=metric("unproved_amplification"),
+    )
+
+
+def show_figure(value: float) -> str:
+    """Three significant digits, or the whole number."""
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return np.format_float_positional(value, precision=3, fractional=False, trim="-")

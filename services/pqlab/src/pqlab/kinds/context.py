@@ -1,0 +1,30 @@
+"""What a kind is given to run its trials with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from pqlab.backends.contract import Backend
+from pqlab.experiment.load import Trial
+from pqlab.kinds.machine import Machine
+from pqlab.measure.outcome import Outcome
+from pqlab.zones.cache import ZoneCache
+from pqlab.zones.inputs import Inputs
+
+
+class Listener(Protocol):
+    def progress(self, trial: Trial, phase: str, done: int, total: int) -> None: ...
+
+    def finished(self, outcome: Outcome) -> None: ...
+
+
+@dataclass(frozen=True)
+class Run:
+    inputs: Inputs
+    backend: Backend
+    machine: Machine
+    cache: ZoneCache
+    # Each trial gets a folder in it, named by its number.
+    trials_folder: Path
+    listener: Listener
+    run_id: str | None = None

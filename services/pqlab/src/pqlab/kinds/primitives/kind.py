@@ -1,0 +1,85 @@
+"""What the loader, the runner and the reports ask of `kind: primitives`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pqlab.analysis.cells import Subject
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.report import Report, ReportedCell
+from pqlab.experiment.load import Experiment
+from pqlab.kinds.cpu import CpuWitness
+from pqlab.kinds.job import JobKind
+from pqlab.kinds.job_run import Job, Result
+from pqlab.kinds.layout import span
+from pqlab.kinds.primitives import report
+from pqlab.kinds.primitives.scorecard import REQUIREMENTS, worst
+from pqlab.kinds.primitives.settings import READINGS, SIZES, WORDS, PrimitivesSettings, selectors
+from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.zones.inputs import Inputs
+
+
+class Primitives(JobKind[PrimitivesSettings]):
+    id = "primitives"
+    label = "Primitives"
+    summary = "Times each cryptographic operation, and scores each algorithm against DNSSEC's requirements."
+    settings = PrimitivesSettings
+    words = WORDS
+    readings = READINGS
+    key_metrics = (
+        "verify_per_s",
+        "sign_per_s",
+        "keygen_per_s",
+        "encapsulate_per_s",
+        "decapsulate_per_s",
+        "hmac_per_s",
+    )
+    estimate_note = "An estimate from the duration. It leaves out waiting for other runs."
+    measures_cpu = True
+
+    def unsupported(self, settings: PrimitivesSettings, backend: object = None) -> str | None:
+        if any(row.ladder for row in load_catalogue().algorithms if row.id == settings.algorithm):
+            cause = "signs a whole zone at once, so one operation has no rate or size"
+            return f"{settings.algorithm} {cause}; use kind: signing"
+        return super().unsupported(settings)
+
+    def subject(self, settings: PrimitivesSettings) -> Subject:
+        return Subject(settings.algorithm)
+
+    def schemes(self, settings: PrimitivesSettings) -> dict[str, Any]:
+        rows = [*load_catalogue().algorithms, *load_catalogue().kems]
+        return {row.id: row.model_dump() for row in rows if row.id == settings.algorithm}
+
+    def seconds(self, settings: PrimitivesSettings, inputs: Inputs, jobs: int, trials: int) -> float:
+        return 0.2 + (3 if self.schemes(settings) else 1) * settings.duration_us / 1e6
+
+    async def check_inputs(self, experiment: Experiment[PrimitivesSettings], inputs: Inputs) -> None:
+        """It names no files."""
+
+    async def measure(self, job: Job) -> list[Result]:
+        settings: PrimitivesSettings = job.trials[0].cell.settings
+        await job.workspace.start([], {})
+        witness = await CpuWitness.of(
+            job, settings.cpu_level, settings.measurement.tolerance, [settings.algorithm]
+        )
+        options = [f"--seconds={settings.duration_us / 1e6}", f"--threads={settings.threads}"]
+        options += [f"--message-bytes={settings.message_bytes}"] if settings.message_bytes else []
+        job.tell("measuring")
+        measured = await witness.call("primitives", selectors()[settings.algorithm], *options)
+        [found] = measured["results"]
+        rates = {f"{name}_per_s": operation["per_second"] for name, operation in found["operations"].items()}
+        readings = {**rates, **{id_: found.get(id_) for id_ in SIZES}, **witness.readings}
+        return [
+            Result(readings, {"operations": found["operations"], "message_bytes": measured["message_bytes"]})
+        ]
+
+    def headline(self, cells: Sequence[tuple[Mapping[str, str], Figures]]) -> str | None:
+        every = (worst([figures.metrics[each.metric].value for each in REQUIREMENTS]) for _, figures in cells)
+        grades = list(filter(None, every))
+        for id_ in ("verify_per_s", "decapsulate_per_s", "hmac_per_s"):
+            if rates := span(cells, READINGS[id_], ""):
+                scored = f"; all four requirements are met in {grades.count('met')} of {len(grades)} cases"
+                return f"{READINGS[id_].label}: {rates}{scored * bool(grades)}."
+        return None
+
+    def report(self, cells: Sequence[ReportedCell]) -> Report:
+        return report.report(cells)

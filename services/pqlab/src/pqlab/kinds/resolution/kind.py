@@ -1,0 +1,116 @@
+"""What the loader, the runner and the reports ask of `kind: resolution`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pqlab.analysis.cells import Subject
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.headline import Finding, headline
+from pqlab.analysis.metrics import READINGS
+from pqlab.analysis.report import Report, ReportedCell
+from pqlab.backends.checks import require_all, server_check
+from pqlab.backends.contract import Backend
+from pqlab.experiment import rules
+from pqlab.experiment.conflict import Conflict
+from pqlab.experiment.levels import plan_leaves, plan_zones
+from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.load_rules import load_limits
+from pqlab.experiment.settings import Settings
+from pqlab.kinds.base import Kind
+from pqlab.kinds.context import Run
+from pqlab.kinds.resolution import estimate
+from pqlab.kinds.resolution.ladder_report import ladder_report
+from pqlab.kinds.resolution.load_report import load_report
+from pqlab.kinds.resolution.migration_report import migration_report
+from pqlab.kinds.resolution.operations_report import operations_report
+from pqlab.kinds.resolution.ranking_report import ranking_report
+from pqlab.kinds.resolution.trials import TestbedTrials
+from pqlab.kinds.resolution.words import WORDS
+from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.zones.hierarchy import read_user_zones
+from pqlab.zones.inputs import Inputs
+from pqlab.zones.workload import plan_traffic, warn_of_idle_zones
+
+
+class Resolution(Kind[Settings]):
+    id = "resolution"
+    label = "Resolution"
+    summary = "Sends queries through a validating resolver, over an impaired network."
+    settings = Settings
+    words = WORDS
+    readings = READINGS
+    sampled = True
+    key_metrics = (
+        "latency_p50_ms",
+        "latency_p95_ms",
+        "unanswered_share",
+        "upstream_round_trips",
+        "upstream_rx_bytes",
+    )
+    estimate_note = estimate.NOTE
+
+    def mistakes(self, settings: Settings) -> Iterator[Conflict]:
+        return rules.mistakes(settings)
+
+    def out_of_range(self, settings: Settings) -> Iterator[Conflict]:
+        return rules.out_of_range(settings)
+
+    def unsupported(self, settings: Settings, backend: Backend | None = None) -> str | None:
+        return rules.unsupported(settings) or (backend.unsupported(settings) if backend else None)
+
+    def subject(self, settings: Settings) -> Subject:
+        leaf = plan_zones(settings)[-1]
+        delays_us = {settings.link_to("client").delay_us, settings.link_to("leaf").delay_us}
+        return Subject(leaf.algorithm, leaf.delivery, delays_us.pop() / 500 if len(delays_us) == 1 else None)
+
+    def schemes(self, settings: Settings) -> dict[str, Any]:
+        catalogue, zones = load_catalogue(settings.algorithm_numbers), plan_zones(settings)
+        keys = [key for zone in (*zones, plan_leaves(settings)[-1]) for key in zone.signing.own_keys()]
+        schemes = {key.algorithm: catalogue.algorithm(key.algorithm).model_dump() for key in keys}
+        return schemes | {zone.kem: catalogue.kem(zone.kem).model_dump() for zone in zones if zone.kem}
+
+    def servers(self, settings: Settings) -> list[str]:
+        return [settings.server, *[settings.resolver] * settings.is_stock]
+
+    def queries(self, settings: Settings, inputs: Inputs) -> int:
+        return estimate.query_count(settings, inputs)
+
+    def seconds(self, settings: Settings, inputs: Inputs, jobs: int, trials: int) -> float:
+        return estimate.trial_seconds(settings, self.queries(settings, inputs), jobs, trials)
+
+    async def check_inputs(self, experiment: Experiment[Settings], inputs: Inputs) -> None:
+        # No other setting bears on the files.
+        cells = [cell.settings for cell in experiment.cells if not next(load_limits(cell.settings), None)]
+        for settings in {(each.zones, each.leaves.count, each.workload): each for each in cells}.values():
+            await read_user_zones(settings, inputs)
+            warn_of_idle_zones(settings, await plan_traffic(settings, inputs), inputs)
+        inputs.warn_of_other_denials(
+            (getattr(each.zones, level).file, each.denial)
+            for each in cells
+            for level in ("root", "tld", "leaf")
+        )
+
+    def check_machine(self, experiment: Experiment[Settings], backend: Backend) -> None:
+        backend.check()
+        if not backend.platform:
+            servers = {server for cell in experiment.cells for server in self.servers(cell.settings)}
+            require_all([server_check(server) for server in sorted(servers)])
+
+    async def run(self, run: Run, trials: list[Trial[Settings]]) -> None:
+        await TestbedTrials(run).run(trials)
+
+    def report(self, cells: Sequence[ReportedCell]) -> Report:
+        parts = [
+            ranking_report(cells),
+            operations_report(cells),
+            load_report(cells),
+            migration_report(cells),
+            ladder_report(cells),
+        ]
+        return Report(
+            tables=[table for part in parts for table in part.tables],
+            charts=[chart for part in parts for chart in part.charts],
+        )
+
+    def headline(self, cells: Sequence[tuple[Mapping[str, str], Figures]]) -> str | None:
+        return headline([Finding.of(labels, figures) for labels, figures in cells])

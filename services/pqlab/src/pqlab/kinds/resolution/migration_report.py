@@ -1,0 +1,149 @@
+"""What each choice of keys cost, and which links of its chain are still classical."""
+
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter, ValidationError
+
+from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
+from pqlab.experiment.keys import NONE
+from pqlab.experiment.settings import LEVELS
+from pqlab.kinds.layout import MISSING, words
+from pqlab.kinds.matrix_layout import Shown, bar_chart, figure_grid, label_columns, label_entries
+from pqlab.zones.chain import ChainLink
+
+VIEW = "Migration"
+_BYTES = Shown("upstream_rx_bytes", "Bytes received per query")
+_LATENCY = Shown("latency_p50_ms", "Median latency (ms)")
+_COSTS = [
+    _LATENCY,
+    Shown("upstream_round_trips", "Round trips"),
+    _BYTES,
+    Shown("validations_per_query", "Validations per query"),
+    Shown("post_quantum_validation_share", "Post-quantum ones (%)", 100),
+]
+_KEY_SETTINGS = (
+    "ksk_algorithm",
+    "zsk_algorithm",
+    "combined_key",
+    "hybrid",
+    "rollover",
+    "strip",
+    "validation",
+)
+_AT_REST = (NONE, "false", "any-signature")
+_LINKS = [(level, covers) for level in LEVELS for covers in ("keys", "data")]
+_CHAIN = TypeAdapter(list[ChainLink])
+
+
+def migration_report(every: Sequence[ReportedCell]) -> Report:
+    """Empty for a run in which every zone has a KSK and a ZSK of the one algorithm."""
+    cells = every if any(map(_migrates, every)) else []
+    columns, rows = figure_grid(cells, _COSTS, (ReportColumn(id="answers", head="Answers"), _answers))
+    note = "Between resolver and name servers. ± is the standard error across n repetitions."
+    costs = ReportTable(
+        id="migration", view=VIEW, title="Cost of the keys", note=note, columns=columns, rows=rows
+    )
+    charts = [
+        bar_chart("migration-bytes", VIEW, cells, _BYTES),
+        bar_chart("migration-latency", VIEW, cells, _LATENCY),
+    ]
+    return Report(tables=[costs, _grid(cells), _links(cells)], charts=charts)
+
+
+def _migrates(cell: ReportedCell) -> bool:
+    return any(
+        (key.rpartition(".")[2] in _KEY_SETTINGS and text not in _AT_REST)
+        or (key.endswith(".algorithm") and text != cell.settings.get("algorithm"))
+        for key, text in cell.settings.items()
+    )
+
+
+def _answers(cell: ReportedCell) -> ReportEntry:
+    if not (figures := cell.figures):
+        return words(MISSING)
+    counts = {word: getattr(figures, word) for word in ("secure", "insecure", "bogus", "failed")}
+    text = ", ".join(word if n == figures.queries else f"{n:,} {word}" for word, n in counts.items() if n)
+    if not any(key.endswith("strip") and value != NONE for key, value in cell.settings.items()):
+        return words(text)
+    # A failure says nothing of validation.
+    if figures.secure or figures.bogus:
+        text += "; stripping noticed" if figures.bogus else "; stripping unnoticed"
+    return ReportEntry(
+        text=text, value=text, tone="good" if figures.bogus else "bad" if figures.secure else None
+    )
+
+
+def _chain(cell: ReportedCell) -> list[ChainLink]:
+    """None for a stock resolver, which cannot validate it. An imported run's evidence may hold anything."""
+    if not cell.values("classical_links"):
+        return []
+    try:
+        return _CHAIN.validate_python(cell.evidence.get("chain"))
+    except ValidationError:
+        return []
+
+
+def _standing(links: list[ChainLink]) -> ReportEntry:
+    """Of one link, in each group of zones that are signed alike."""
+    if not links:
+        return words(MISSING)
+    classical, zones = sum(link.zones for link in links if link.classical), sum(link.zones for link in links)
+    text = (
+        "classical"
+        if classical == zones
+        else f"{classical:,} of {zones:,} classical"
+        if classical
+        else "post-quantum"
+    )
+    return ReportEntry(text=text, value=text, tone="caution" if classical else "good")
+
+
+def _grid(cells: Sequence[ReportedCell]) -> ReportTable:
+    columns = [ReportColumn(id=f"{level}_{covers}", head=f"{level} {covers}") for level, covers in _LINKS]
+    rows = [
+        label_entries(cell)
+        + [_standing([link for link in chain if (link.level, link.covers) == each]) for each in _LINKS]
+        for cell in cells
+        if (chain := _chain(cell))
+    ]
+    note = (
+        "keys: from a zone's DS to its DNSKEY set. data: from there to its other records, a child's DS included. "
+        "A link is classical if the resolver would take a classical signature alone."
+    )
+    return ReportTable(
+        id="chain",
+        view=VIEW,
+        title="Chain of trust",
+        note=note,
+        columns=label_columns(cells) + columns,
+        rows=rows,
+    )
+
+
+def _links(cells: Sequence[ReportedCell]) -> ReportTable:
+    heads = {
+        "zone": "Zone",
+        "covers": "Link",
+        "trusted": "Trusted keys",
+        "signed_by": "Signed by",
+        "standing": "Standing",
+    }
+    rows = [
+        [
+            *label_entries(cell),
+            words(link.zone + f" and {link.zones - 1:,} more" * (link.zones > 1)),
+            *map(words, (link.covers, ", ".join(link.trusted), ", ".join(link.signed_by))),
+            _standing([link]),
+        ]
+        for cell in cells
+        for link in _chain(cell)
+    ]
+    return ReportTable(
+        id="chain-links",
+        view=VIEW,
+        title="Algorithms of each link",
+        note="As the zones' owners publish them, before anything is stripped.",
+        columns=label_columns(cells) + [ReportColumn(id=id_, head=head) for id_, head in heads.items()],
+        rows=rows,
+        is_detail=True,
+    )

@@ -1,0 +1,92 @@
+"""Ranks the values of an axis named `approach`, within each combination of the other axes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pqlab.analysis.figures import Estimate
+from pqlab.analysis.ranks import NEGLIGIBLE, ranks, span_of
+from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
+from pqlab.analysis.statistics import show_figure
+from pqlab.kinds.layout import MISSING, REPETITIONS, figure, mean_column, repetitions, words
+from pqlab.kinds.matrix_layout import Shown, bar_chart, label_columns, label_entries, leaf_algorithm
+
+AXIS = "approach"
+VIEW = "Ranking"
+_CRITERIA = {
+    "latency": Shown("latency_p50_ms", "Median latency (ms)"),
+    "bytes": Shown("upstream_bytes", "Bytes"),
+    "cpu": Shown("total_cpu_ms", "CPU (ms)"),
+    "amplification": Shown("unproved_amplification", "Unproved amplification"),
+}
+_NOTE = (
+    "Per query, with the 95% interval across n repetitions where it shows. Bytes are both ways between resolver and "
+    "servers; CPU is that of resolver, servers and sidecars. Amplification counts only what goes to an address that "
+    "no handshake or cookie has proved. A rank is one more than the number of approaches that are lower by over "
+    f"{NEGLIGIBLE:.0%} and by more than both intervals. What cannot be told apart shares a rank, as CPU does with "
+    "one repetition. One that fell back, or gave an answer that was not secure, has none."
+)
+
+
+def ranking_report(every: Sequence[ReportedCell]) -> Report:
+    """Empty without that axis."""
+    contests: dict[tuple[tuple[str, str], ...], list[ReportedCell]] = {}
+    for cell in (cell for cell in every if AXIS in cell.labels):
+        others = {key: text for key, text in cell.labels.items() if key != AXIS}
+        placed = replace(cell, labels=others | {AXIS: cell.labels[AXIS]})
+        contests.setdefault(tuple(others.items()), []).append(placed)
+    cells = [cell for rivals in contests.values() for cell in rivals]
+    columns = [*label_columns(cells), ReportColumn(id="algorithm", head="Algorithm"), REPETITIONS]
+    columns.append(ReportColumn(id="secure_share", head="Secure", unit="share"))
+    for name, shown in _CRITERIA.items():
+        columns += [
+            mean_column(shown.measure, shown.head),
+            ReportColumn(id=f"{name}_rank", head="#", unit="count"),
+        ]
+    rows = [row for rivals in contests.values() for row in _rows(rivals)]
+    table = ReportTable(
+        id="ranking", view=VIEW, title="Approaches, ranked", note=_NOTE, columns=columns, rows=rows
+    )
+    charts = [bar_chart(f"ranking-{name}", VIEW, cells, shown) for name, shown in _CRITERIA.items()]
+    return Report(tables=[table], charts=[chart.model_copy(update={"logarithmic": True}) for chart in charts])
+
+
+def _secure_share(cell: ReportedCell) -> float | None:
+    return cell.figures.secure / cell.figures.queries if cell.figures and cell.figures.queries else None
+
+
+def _takes_part(cell: ReportedCell) -> bool:
+    """The figures of one that fell back are another delivery's."""
+    fallbacks = cell.figures.metrics.get("fallbacks_per_query") if cell.figures else None
+    return _secure_share(cell) == 1 and not (fallbacks and fallbacks.value)
+
+
+def _rows(rivals: Sequence[ReportedCell]) -> list[list[ReportEntry]]:
+    """In order of their ranks, latency's first."""
+    by_criterion = [
+        ranks([span_of(cell, shown.id) if _takes_part(cell) else None for cell in rivals])
+        for shown in _CRITERIA.values()
+    ]
+    placed = sorted(
+        zip(rivals, zip(*by_criterion, strict=True), strict=True),
+        key=lambda pair: [rank or len(rivals) + 1 for rank in pair[1]],
+    )
+    rows = []
+    for cell, own in placed:
+        share = _secure_share(cell)
+        secure = figure(share, lambda value: f"{show_figure(value * 100)}%")
+        secure.tone = None if share in (1, None) else "bad"
+        row = [*label_entries(cell), words(leaf_algorithm(cell)), repetitions(cell), secure]
+        for shown, rank, every in zip(_CRITERIA.values(), own, by_criterion, strict=True):
+            wins = rank == 1 and any(other and other > 1 for other in every)
+            place = ReportEntry(text=str(rank or MISSING), value=rank, tone="good" if wins else None)
+            row += [_with_interval(shown.of(cell)), place]
+        rows.append(row)
+    return rows
+
+
+def _with_interval(estimate: Estimate) -> ReportEntry:
+    entry, low, high = figure(estimate.value), estimate.low, estimate.high
+    if low is not None and high is not None and show_figure(low) != show_figure(high):
+        entry.text += f" ({show_figure(low)}–{show_figure(high)})"
+    entry.standard_error = estimate.standard_error
+    return entry

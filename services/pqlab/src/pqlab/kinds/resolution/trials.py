@@ -1,0 +1,88 @@
+"""The trials of a resolution run: signs their zones, then gives each a testbed."""
+
+import asyncio
+from dataclasses import asdict, dataclass
+
+from pqlab.backends.contract import Blueprint
+from pqlab.experiment import rules
+from pqlab.experiment.load import Trial
+from pqlab.experiment.settings import Settings
+from pqlab.kinds.context import Run
+from pqlab.kinds.resolution.ramp import Ramp
+from pqlab.kinds.resolution.trial import TrialRun
+from pqlab.measure.outcome import Outcome, Status
+from pqlab.system.errors import PqlabError
+from pqlab.system.tasks import together
+from pqlab.zones.chain import chain_of, classical_links
+from pqlab.zones.hierarchy import ServedZone, build_hierarchy
+from pqlab.zones.workload import plan_traffic
+
+
+@dataclass(frozen=True)
+class TestbedTrials:
+    whole: Run
+
+    async def run(self, trials: list[Trial[Settings]]) -> None:
+        waiting = iter(await self.prepare(trials))
+
+        async def work() -> None:
+            for blueprint in waiting:
+                await self.run_one(blueprint)
+
+        await together(*(work() for _ in range(self.whole.machine.jobs)))
+
+    def _unsupported(self, settings: Settings) -> str | None:
+        return rules.unsupported(settings) or self.whole.backend.unsupported(settings)
+
+    async def run_one(self, blueprint: Blueprint) -> None:
+        self.whole.listener.finished(await self._run(blueprint))
+        # A cancellation that was put off for this outcome strikes here.
+        await asyncio.sleep(0)
+
+    async def prepare(self, trials: list[Trial[Settings]]) -> list[Blueprint]:
+        """Signs the zones. A trial that gets no blueprint has ended."""
+        self.whole.cache.drop_expired()
+        hierarchies: dict[int, list[ServedZone] | PqlabError] = {}
+        blueprints = []
+        for trial in trials:
+            if reason := self._unsupported(trial.cell.settings):
+                self.whole.listener.finished(Outcome(trial, Status.UNSUPPORTED, reason))
+                continue
+            if id(trial.cell) not in hierarchies:
+                hierarchies[id(trial.cell)] = await self._sign(trial)
+            if isinstance(zones := hierarchies[id(trial.cell)], PqlabError):
+                self.whole.listener.finished(Outcome(trial, Status.FAILED, f"signing: {zones}"))
+            else:
+                blueprints.append(
+                    Blueprint(trial, zones, self.whole.trials_folder / str(trial.number), self.whole.run_id)
+                )
+        await asyncio.to_thread(self.whole.inputs.check_unchanged)
+        return blueprints
+
+    async def _sign(self, trial: Trial[Settings]) -> list[ServedZone] | PqlabError:
+        async with self.whole.machine.phase("work"):
+            self.whole.listener.progress(trial, "signing", 0, 0)
+            try:
+                return await build_hierarchy(trial.cell.settings, self.whole.inputs, self.whole.cache)
+            except (PqlabError, OSError) as error:
+                return PqlabError(str(error))
+
+    async def _run(self, blueprint: Blueprint) -> Outcome:
+        whole, settings = self.whole, blueprint.settings
+        async with whole.machine.phase("work"):
+            traffic = await plan_traffic(settings, whole.inputs, blueprint.traffic_seed)
+
+        def on_progress(phase: str, done: int) -> None:
+            whole.listener.progress(blueprint.trial, phase, done, len(traffic.measured))
+
+        outcome = await TrialRun(blueprint, traffic, whole.backend, whole.machine, on_progress).run()
+        if outcome.status is Status.OK and settings.ramp.p99_us:
+            outcome = await Ramp(blueprint, whole.inputs, whole.backend, whole.machine, on_progress).added_to(
+                outcome
+            )
+        outcome.evidence["chain"] = list(map(asdict, chain := chain_of(settings)))
+        if outcome.status is Status.OK and not settings.is_stock:
+            outcome.readings["classical_links"] = classical_links(chain)
+        outcome.evidence["link_seeds"] = {name: blueprint.link_seed(name) for name in blueprint.links}
+        outcome.evidence["zones"] = {zone.plan.level: zone.describe() for zone in blueprint.zones}
+        return outcome

@@ -1,0 +1,51 @@
+"""What the loader, the runner and the reports ask of `kind: signing`."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from pqlab.analysis.figures import Figures
+from pqlab.analysis.report import Report, ReportedCell
+from pqlab.kinds.job_run import Job, Result
+from pqlab.kinds.layout import span
+from pqlab.kinds.signing import report, trial
+from pqlab.kinds.signing.settings import READINGS, WORDS, SigningSettings
+from pqlab.kinds.zone import ZoneKind
+from pqlab.zones.inputs import Inputs
+
+# For the forecast alone: a TLD's file per signature, and a core's time to make, write and check one.
+_BYTES_PER_SIGNATURE = 120
+_SIGNATURE_S = {"sphincs-sha2-128f": 0.02, "sphincs": 0.5, "rsa-4096": 5e-3, "ecdsa-p384": 2e-3, "rsa": 5e-4}
+_OTHER_SIGNATURE_S, _PORTABLE_SIGNATURE_S = 2.5e-4, 2e-3
+
+
+class Signing(ZoneKind[SigningSettings]):
+    id = "signing"
+    label = "Signing"
+    summary = "Signs and verifies a whole zone, and measures time, size and memory."
+    settings = SigningSettings
+    words = WORDS
+    readings = READINGS
+    key_metrics = ("sign_total_s", "verify_total_s", "signed_bytes", "sign_memory_bytes")
+    estimate_note = (
+        "A rough estimate from the zones' sizes and typical speeds, without waiting for other runs."
+    )
+    measures_cpu = True
+
+    def seconds(self, settings: SigningSettings, inputs: Inputs, jobs: int, trials: int) -> float:
+        usual = _PORTABLE_SIGNATURE_S if settings.cpu_level == "portable" else _OTHER_SIGNATURE_S
+        each_s = sum(
+            next((seconds for start, seconds in _SIGNATURE_S.items() if id_.startswith(start)), usual)
+            for id_ in filter(None, (settings.algorithm, settings.hybrid))
+        )
+        threads = min(settings.threads or 1024, len(os.sched_getaffinity(0)))
+        return 0.2 + settings.zone.rough_bytes() / _BYTES_PER_SIGNATURE * each_s / threads
+
+    async def measure(self, job: Job) -> list[Result]:
+        return [await trial.measure(job, job.trials[0].cell.settings)]
+
+    def headline(self, cells: Sequence[tuple[Mapping[str, str], Figures]]) -> str | None:
+        time, size = span(cells, READINGS["sign_total_s"], " s"), span(cells, READINGS["signed_bytes"], " MB")
+        return time and f"Signing takes {time}; the signed zone has {size}."
+
+    def report(self, cells: Sequence[ReportedCell]) -> Report:
+        return report.report(cells)

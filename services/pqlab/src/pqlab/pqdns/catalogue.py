@@ -1,0 +1,104 @@
+"""The algorithms, KEMs and deliveries, as `pqdns` lists them."""
+
+import subprocess
+from collections.abc import Mapping
+from functools import lru_cache
+
+from pydantic import BaseModel
+
+from pqlab import pqdns
+from pqlab.system.errors import InputError, PqlabError
+
+
+class Scheme(BaseModel, frozen=True):
+    id: str
+    name: str
+    number: int
+    standing: str
+    level: int | None
+    public_key_bytes: int
+
+
+class LadderSizes(BaseModel, frozen=True):
+    """A signature has one of the two bases, and so much more for each sibling and, if it is full, each rung."""
+
+    condensed_bytes: int
+    full_bytes: int
+    sibling_bytes: int
+    rung_bytes: int
+
+
+class Algorithm(Scheme, frozen=True):
+    # Exactly one is set: in Merkle Tree Ladder mode, signatures have no one size.
+    signature_bytes: int | None
+    ladder: LadderSizes | None = None
+
+    @property
+    def lone_signature_bytes(self) -> int:
+        """Of a key that signs one RRset, as a KSK does."""
+        return self.ladder.full_bytes + self.ladder.rung_bytes if self.ladder else self.signature_bytes or 0
+
+    def least_answer_bytes(self, signatures: int) -> int:
+        """That so many signatures take in one answer, for a resolver that holds no ladder."""
+        further = self.ladder.condensed_bytes if self.ladder else self.lone_signature_bytes
+        return self.lone_signature_bytes + (signatures - 1) * further
+
+
+class Kem(Scheme, frozen=True):
+    ciphertext_bytes: int
+
+
+class Delivery(BaseModel, frozen=True):
+    id: str
+    name: str
+    summary: str
+    min_udp_size: int
+    needs_kem: bool
+    over_tcp: bool
+    ignores_max_udp_size: bool
+    sends_extra_responses: bool
+
+
+class KeyDelivery(BaseModel, frozen=True):
+    id: str
+    name: str
+    summary: str
+    # Of what the DNSKEY record holds in the key's place, less any URL. None if it holds the key.
+    reference_bytes: int | None
+    needs_chunk_size: bool
+    needs_web_server: bool
+
+
+class Catalogue(BaseModel, frozen=True):
+    versions: dict[str, str]
+    algorithms: list[Algorithm]
+    kems: list[Kem]
+    deliveries: list[Delivery]
+    key_deliveries: list[KeyDelivery]
+
+    def algorithm(self, id_: str) -> Algorithm:
+        return next(row for row in self.algorithms if row.id == id_)
+
+    def kem(self, id_: str) -> Kem:
+        return next(row for row in self.kems if row.id == id_)
+
+    def key_delivery(self, id_: str) -> KeyDelivery:
+        return next(row for row in self.key_deliveries if row.id == id_)
+
+    def delivery(self, id_: str) -> Delivery:
+        return next(row for row in self.deliveries if row.id == id_)
+
+
+def load_catalogue(numbers: Mapping[str, int] | None = None) -> Catalogue:
+    """`numbers` renumbers algorithms; a clash is an `InputError`."""
+    return _load(tuple((numbers or {}).items()))
+
+
+@lru_cache(maxsize=64)
+def _load(numbers: tuple[tuple[str, int], ...]) -> Catalogue:
+    command = pqdns.command("catalogue", numbers=dict(numbers))
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        error = InputError if done.returncode == 2 else PqlabError
+        raise error(done.stderr.strip().removeprefix("pqdns: "))
+    return Catalogue.model_validate_json(done.stdout)

@@ -1,0 +1,87 @@
+"""A run's folder. Each finished trial is on disk at once, so a killed runner loses none."""
+
+import itertools
+import json
+import os
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from pqlab.analysis.formats import csv_text
+from pqlab.experiment.load import Experiment
+from pqlab.kinds.registry import kind_of
+from pqlab.measure.outcome import Outcome, Status
+from pqlab.runner.destination import Destination
+from pqlab.runner.own_files import QUERIES, RUN, TRIAL_FOLDERS, TRIALS, files_of_run, names_of_run
+from pqlab.runner.rows import QUERY_COLUMNS, query_rows, trial_columns, trial_row
+from pqlab.system.files import replace_text
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def run_destination(
+    path: Path, experiment: Experiment, inputs: Iterable[Path], *, charts: bool
+) -> Destination:
+    return Destination(path, names_of_run(experiment, charts=charts), files_of_run, list(inputs))
+
+
+class RunFolder:
+    """For a destination that is claimed, and whose earlier run is set aside."""
+
+    def __init__(self, path: Path, experiment: Experiment, provenance: dict[str, Any]) -> None:
+        self.path = path.resolve()
+        self.trials = self.path / TRIAL_FOLDERS
+        self.outcomes: list[Outcome] = []
+        self._experiment = experiment
+        self._provenance = provenance | {"experiment": experiment.text}
+
+    def __enter__(self) -> Self:
+        self._write_tables()
+        return self
+
+    def add(self, outcome: Outcome) -> None:
+        self.outcomes.append(outcome)
+        if outcome.status is Status.CANCELLED:
+            return
+        folder = self.trials / str(outcome.trial.number)
+        folder.mkdir(parents=True, exist_ok=True)
+        head = {"status": outcome.status, "reason": outcome.reason, "matrix": outcome.trial.cell.labels}
+        replace_text(folder / "trial.json", [json.dumps(head | outcome.evidence, indent=2), "\n"])
+        # Its queries first: a trial in trials.csv is then always whole.
+        if outcome.samples:
+            _append(self.path / QUERIES, csv_text(query_rows(outcome)))
+        _append(self.path / TRIALS, csv_text([trial_row(outcome)]))
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        done = {outcome.trial.number for outcome in self.outcomes}
+        reason = str(error) if isinstance(error, Exception) else "the run was stopped"
+        unfinished = (trial for trial in self._experiment.trials() if trial.number not in done)
+        self.outcomes += [Outcome(trial, Status.CANCELLED, reason) for trial in unfinished]
+        self.outcomes.sort(key=lambda outcome: outcome.trial.number)
+        self._provenance["finished"] = self._provenance.get("finished") or timestamp()
+        self._write_tables()
+
+    def _write_tables(self) -> None:
+        if kind_of(self._experiment.kind).sampled:
+            queries = (csv_text(query_rows(outcome)) for outcome in self.outcomes)
+            replace_text(self.path / QUERIES, itertools.chain([csv_text([QUERY_COLUMNS])], queries))
+        heading = csv_text([trial_columns(self._experiment.matrix_keys, self._experiment.kind)])
+        replace_text(self.path / TRIALS, [heading, csv_text(map(trial_row, self.outcomes))])
+        replace_text(self.path / RUN, [json.dumps(self._provenance, indent=2), "\n"])
+
+
+def _append(path: Path, text: str) -> None:
+    """All of it or none: on a full disk, a figure cut short would be a wrong figure."""
+    size = path.stat().st_size
+    try:
+        with path.open("a", encoding="utf-8") as file:
+            file.write(text)
+    except OSError:
+        os.truncate(path, size)
+        raise

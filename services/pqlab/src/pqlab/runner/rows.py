@@ -1,0 +1,60 @@
+"""The rows of trials.csv and queries.csv."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+
+from pqlab.analysis.formats import FORMULA_STARTS
+from pqlab.analysis.metrics import Readings
+from pqlab.analysis.statistics import NoFigure, Summary, summarise
+from pqlab.kinds.registry import kind_of
+from pqlab.measure.outcome import Outcome
+from pqlab.measure.samples import Sample
+
+_FIGURES = [field.name for field in fields(Summary)]
+_SAMPLE_FIELDS = [field.name for field in fields(Sample)]
+QUERY_COLUMNS = ["trial", *_SAMPLE_FIELDS]
+
+
+def trial_columns(matrix_keys: Sequence[str], kind_id: str) -> list[str]:
+    kind = kind_of(kind_id)
+    sampled = [*_FIGURES, "latency_note"] if kind.sampled else []
+    return ["trial", "repetition", *matrix_keys, "status", "reason", *sampled, *kind.readings]
+
+
+def trial_row(outcome: Outcome) -> list[object]:
+    trial = outcome.trial
+    summary = summarise(outcome.samples) if outcome.samples else None
+    head = [trial.number, trial.repetition, *trial.cell.labels.values(), outcome.status, outcome.reason]
+    return [*head, *figure_cells(trial.cell.kind, summary, outcome.readings)]
+
+
+def figure_cells(kind_id: str, summary: Summary | None, readings: Readings) -> list[object]:
+    kind = kind_of(kind_id)
+    return [*(summary_cells(summary) if kind.sampled else []), *map(readings.get, kind.readings)]
+
+
+def summary_cells(summary: Summary | None) -> list[object]:
+    figures = {name: getattr(summary, name, None) for name in _FIGURES}
+    notes = [
+        f"{name.split('_')[1]}: {value}" for name, value in figures.items() if isinstance(value, NoFigure)
+    ]
+    numbers = [None if isinstance(value, NoFigure) else value for value in figures.values()]
+    return [*numbers, "; ".join(notes)]
+
+
+def query_rows(outcome: Outcome) -> Iterator[list[object]]:
+    return sample_rows(outcome.trial.number, outcome.samples)
+
+
+def sample_rows(trial: int, samples: Iterable[Sample]) -> Iterator[list[object]]:
+    for sample in samples:
+        # An escape keeps it the same DNS name.
+        name = (
+            f"\\{ord(sample.name[0]):03}{sample.name[1:]}"
+            if sample.name.startswith(FORMULA_STARTS)
+            else sample.name
+        )
+        yield [
+            trial,
+            *(name if key == "name" else getattr(sample, key) for key in _SAMPLE_FIELDS),
+        ]

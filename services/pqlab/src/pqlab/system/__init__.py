@@ -1,0 +1,1 @@
+"""Errors, files, executables and tasks: what every layer asks of the operating system."""
