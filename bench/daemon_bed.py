@@ -13,7 +13,9 @@ from pathlib import Path
 
 from daemon_load import RESOLVER, STUB, ZONE, Asker, BenchError, address_of, connect, name_of
 
-from pqlab.servers import SERVERS, ServerSpec
+from pqlab.backends.local.deployment import link_files
+from pqlab.programs.configure import ServerSpec, configure_server
+from pqlab.programs.program import SERVERS
 from pqlab.system import executables
 
 ROOT_SERVER, LEAF_SERVER, REPLAY_SERVER = "127.0.0.2", "127.0.0.3", "127.0.0.4"
@@ -100,9 +102,14 @@ class Bed(ExitStack):
         Path("root.ds").write_text(_sign(".", ROOT_SERVER, cut) + "\n")
         for origin, address in ((".", ROOT_SERVER), (ZONE, LEAF_SERVER)):
             (folder := Path(address).absolute()).mkdir()
-            spec = ServerSpec(origin, Path(f"{origin}signed"), address, 53, folder, True, True, 1232)
-            self._start(f"nsd-{address}", SERVERS["nsd"].prepare(spec))
-        self._await(Contender(f"nsd-{LEAF_SERVER}", LEAF_SERVER, []), RESOLVER)
+            invocation = configure_server(
+                SERVERS["nsd"], ServerSpec({origin: Path(f"{origin}signed")}, address, 53)
+            )
+            link_files(folder, invocation.files)
+            self._start(
+                f"nsd-{address}",
+                ["env", "-C", str(folder), str(executables.require("nsd")), *invocation.command[1:]],
+            )
 
     def replay_server(self) -> None:
         script = Path(__file__).with_name("daemon_replay.py")

@@ -11,11 +11,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from pqlab.backends.contract import Blueprint
 from pqlab.backends.kubernetes.backend import KubernetesBackend
 from pqlab.kinds.registry import load_experiment
 from pqlab.runner.run import check_inputs
 from pqlab.system.tasks import together
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.compile import compile_plan
+from pqlab.testbed.driver import Driver
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.hierarchy import build_hierarchy
 
@@ -27,7 +29,10 @@ AT_ONCE = 10
 async def cycle(backend: KubernetesBackend, blueprints: list[Blueprint]) -> tuple[float, float]:
     """Seconds until all are ready, and then until all are gone."""
     began = time.monotonic()
-    testbeds = [backend.testbed(blueprint) for blueprint in blueprints]
+    testbeds = [
+        Driver(compile_plan(blueprint), backend, Path(tempfile.mkdtemp(dir=blueprint.folder)))
+        for blueprint in blueprints
+    ]
     try:
         await together(*(testbed.start() for testbed in testbeds))
     finally:

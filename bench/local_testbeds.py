@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from pqlab.backends.local.testbed import LocalBackend
+from pqlab.backends.local.backend import LocalBackend
 from pqlab.experiment.load import Trial
 from pqlab.kinds.context import Run
 from pqlab.kinds.machine import Machine

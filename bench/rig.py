@@ -1,25 +1,26 @@
 """A local testbed that a benchmark drives itself, with its own programs in the hosts."""
 
+import asyncio
+import json
 import os
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from pqlab import pqdns
-from pqlab.backends.contract import Blueprint
-from pqlab.backends.local.meter import Reading
-from pqlab.backends.local.sandbox import Child
-from pqlab.backends.local.testbed import LocalTestbed
-from pqlab.backends.processes import write_queries
+from pqlab.backends.local.backend import LocalBackend
 from pqlab.experiment.queries import Query
-from pqlab.experiment.settings import LinkName
 from pqlab.kinds.registry import load_experiment
 from pqlab.measure.calibration import PathProbe
 from pqlab.system import executables
+from pqlab.testbed import probes
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.compile import compile_plan
+from pqlab.testbed.driver import Driver
+from pqlab.testbed.plan import Link
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.hierarchy import build_hierarchy
 from pqlab.zones.inputs import Inputs
@@ -28,53 +29,70 @@ from pqlab.zones.inputs import Inputs
 OWN_CORE, OTHER_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 
 
-class Rig(LocalTestbed):
-    @property
-    def blueprint(self) -> Blueprint:
-        return self._blueprint
+class Child:
+    """A program that prints events, a line of JSON each."""
 
-    def address(self, link: LinkName) -> str:
+    def __init__(self, running: asyncio.Task[object], lines: asyncio.Queue[str]) -> None:
+        self._running, self._lines = running, lines
+        running.add_done_callback(lambda _: lines.put_nowait(""))
+
+    async def event(self) -> Any:
+        if not (line := await self._lines.get()):
+            await self._running
+        return json.loads(line)
+
+    async def until(self, event: str) -> Any:
+        while (found := await self.event())["event"] != event:
+            pass
+        return found
+
+
+class Rig(Driver):
+    def link(self, name: str) -> Link:
+        return next(link for link in self.plan.network.links if link.name == name)
+
+    def address(self, link: str) -> str:
         """Of the link's server."""
-        return self._ends[link][1].address
+        return self.deployment.addresses[self.link(link).server]
 
     def pin(self, daemon: str, core: int) -> None:
-        os.sched_setaffinity(self._sandbox.daemons[daemon].inner_pid(), {core})
+        """It is known by its log."""
+        for log in Path("/proc").glob("[0-9]*/fd/2"):
+            with suppress(OSError):
+                if log.readlink() == (self.folder / f"logs/{daemon}.log").resolve():
+                    os.sched_setaffinity(int(log.parts[2]), {core})
 
     def query_file(self, queries: list[Query]) -> Path:
-        write_queries(file := self._folder / "queries", queries)
+        (file := self.folder / "queries").write_text("".join(f"{query.as_text()}\n" for query in queries))
         return file
 
-    async def spawn(
-        self, name: str, host: str, command: Sequence[str], core: int | None = None, *, events: bool = True
-    ) -> Child:
-        return await self._sandbox.spawn(name, host, [*_on_core(core), *command], events=events)
+    async def spawn(self, name: str, host: str, command: Sequence[str], core: int | None = None) -> Child:
+        lines = asyncio.Queue[str]()
+        running = self.deployment.agents[host].run(
+            name, [*_on_core(core), *command], on_line=lines.put_nowait
+        )
+        task: asyncio.Task[Any] = asyncio.create_task(running)
+        self._serving.append(task)
+        return Child(task, lines)
 
     async def output(self, host: str, program: str, *options: str, core: int | None = None) -> str:
-        log = self._folder / f"logs/{program}.log"
-        log.unlink(missing_ok=True)
-        command = [str(executables.require(program)), *options]
-        await (await self.spawn(program, host, command, core, events=False)).finished()
-        return log.read_text()
+        command = [*_on_core(core), str(executables.require(program)), *options]
+        return "\n".join(await self.deployment.agents[host].run(program, command))
 
     async def client(self, host: str, *options: str, core: int | None = None) -> tuple[Any, Path]:
         """Its closing statistics, and its output."""
-        file = self._folder / "answers.jsonl"
-        child = await self.spawn("client", host, pqdns.command("client", f"--output={file}", *options), core)
-        return await child.until("stats"), file
+        file = self.folder / "answers.jsonl"
+        printed = await self.output(host, "pqdns", "client", f"--output={file}", *options, core=core)
+        return json.loads(printed.rpartition("\n")[2]), file
 
-    async def phase(self, *, loss: bool, record: bool = False) -> None:
-        await self._phase(loss=loss, record=record)
-
-    async def probe(self, link: LinkName) -> PathProbe:
-        return PathProbe.model_validate(await self._probe(link, "path"))
-
-    async def reading(self) -> Reading:
-        return await self._reading()
+    async def probe(self, name: str) -> PathProbe:
+        link = self.link(name)
+        return PathProbe.model_validate(await probes.probe(self.deployment.agents[link.far], link, "path"))
 
     async def stop(self, daemon: str) -> Any:
         """Its closing statistics."""
-        self._sandbox.stop_watching()
-        return await self._daemons[daemon].stop()
+        agents = {each.name: self.deployment.agents[each.host] for each in self.plan.processes}
+        return await agents.get(daemon, self.deployment.shapers[0]).call("stop", name=daemon)
 
 
 def _on_core(core: int | None) -> list[str]:
@@ -99,7 +117,7 @@ async def running(folder: Path, settings: dict[str, Any], core: int | None = Non
     [trial] = load_experiment(file).trials()
     zones = await build_hierarchy(trial.cell.settings, Inputs(), ZoneCache(folder / "zones"))
     with tempfile.TemporaryDirectory(dir=folder) as own:
-        rig = Rig(Blueprint(trial, zones, Path(own)))
+        rig = Rig(compile_plan(Blueprint(trial, zones, Path(own))), LocalBackend(), Path(own))
         try:
             with _confined(core):
                 await rig.start()

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
-
 from pqlab.backends.local.meter import family
+
 from pqlab.system import executables
 
 FACTOR = 10

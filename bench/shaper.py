@@ -13,8 +13,8 @@ from typing import Any
 import shaper_flood
 from rig import OTHER_CORE, OWN_CORE, running
 
-from pqlab.backends.local.network import RESOLVER
 from pqlab.experiment.queries import Query
+from pqlab.testbed.processes import RESOLVER
 
 ALLOWED_MS = 0.25
 WANTED_PER_SECOND = 100_000
@@ -44,7 +44,7 @@ async def idle(folder: Path) -> bool:
     worst_ms = 0.0
     for delay, rate, mtu in LINKS:
         async with running(folder, SETTINGS | {"link": {"delay": delay, "rate": rate, "mtu": mtu}}) as rig:
-            link, probes = rig.blueprint.links["leaf"], [await rig.probe("leaf") for _ in range(PROBES)]
+            link, probes = rig.link("leaf").impairment, [await rig.probe("leaf") for _ in range(PROBES)]
         ideal_us = link.delay_us + PROBE_BITS / link.rate_bps * 1e6
         over_ms = [((probe.rtt_median_us or 0) / 2 - ideal_us) / 1000 for probe in probes]
         errors = [(probe.rate_bps or 0) / link.rate_bps - 1 for probe in probes]

@@ -91,7 +91,7 @@ def write_zone(file: Path, *, swap: bool = False) -> None:
 
 
 def _used(rig: Rig) -> int:
-    with (rig.blueprint.folder / "exchanges.jsonl").open("rb") as lines:
+    with (rig.folder / "exchanges.jsonl").open("rb") as lines:
         return sum(b'"type":"AAAA"' in line and b'"used":true' in line for line in lines)
 
 

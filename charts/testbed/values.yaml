@@ -1,6 +1,8 @@
 images:
   pqdns: localhost/pqlab-pqdns:dev
   servers: localhost/pqlab-servers:dev
+  # For the signer. If empty, the pqdns image's name with pqlab-service in place of pqlab-pqdns.
+  service: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -59,7 +61,8 @@ networkPolicy:
   # Further ingress rules. Without them, only the testbed's own pods reach it.
   ingress: []
 
-# Per container. A CPU limit would add throttling to every latency.
+# A host's container gets its role's, with the sidecar's added; a resolver's also with `control`. The signer gets `job`.
+# A CPU limit would add throttling to every latency.
 resources:
   prepare: {requests: {cpu: 10m, memory: 16Mi}}
   server: {requests: {cpu: 20m, memory: 48Mi}}
@@ -76,13 +79,7 @@ priorityClassName: ""
 labels: {}
 podAnnotations: {}
 
-# Set by pqlab's kubernetes backend, which brings the zones and the pods' addresses itself.
-runner:
-  enabled: false
-  # Only a client and the resolver's echo: enough to try the shaper.
-  preflight: false
-  rootAddress: 192.0.2.1
-  # For how long the links must be silent between two queries.
-  quietUs: 0
+# The hosts and links of a trial, which pqlab's kubernetes backend sets. It then runs the processes itself.
+plan: {}
 # Set by the same backend, for the kinds signing, primitives and sizes: one Job in place of the testbed's pods.
 job: {enabled: false, deadlineSeconds: 7200}

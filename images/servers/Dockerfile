@@ -1,4 +1,4 @@
-# The four name servers, and dig. The context is the repository's root.
+# The name servers and stock resolvers, and dig. The context is the repository's root.
 ARG DEBIAN_IMAGE=docker.io/library/debian:bookworm-slim
 ARG GO_IMAGE=docker.io/library/golang:1.26-bookworm
 ARG PQDNS_IMAGE=localhost/pqlab-pqdns:dev
@@ -26,8 +26,8 @@ RUN apt-get update \
  && useradd --uid 65532 --no-log-init --create-home pqlab
 # The packages make control keys as they install. No testbed uses them.
 RUN apt-get update \
- && apt-get install -y --no-install-recommends bind9 bind9-dnsutils knot nsd \
- && rm -rf /var/lib/apt/lists/* /etc/bind/rndc.key /etc/nsd/*.key
+ && apt-get install -y --no-install-recommends bind9 bind9-dnsutils knot nftables nsd unbound \
+ && rm -rf /var/lib/apt/lists/* /etc/bind/rndc.key /etc/nsd/*.key /etc/unbound/*.key
 COPY --from=binaries /out/pqlab-coredns /usr/local/bin/pqlab-coredns
 COPY --from=pqdns /usr/local/bin/pqdns /usr/local/bin/pqdns
 USER 65532:65532

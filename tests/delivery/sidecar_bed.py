@@ -20,8 +20,8 @@ import dns.name
 import dns.query
 import dns.rdata
 
-from pqlab.servers import SERVERS, ServerSpec
 from support.programs import daemon, pqdns
+from support.servers import ServerSpec, prepare
 
 PATIENCE_S = 60
 # So that a busy host causes no retransmission, and counts are exact.
@@ -134,7 +134,7 @@ def name_server(server, zone, folder, *, port=53, address=None, minimal=True, co
     def has_zone():
         return ask_tcp(address, query(ORIGIN, "SOA"), port).flags & dns.flags.AA
 
-    with running(SERVERS[server].prepare(spec), work_dir / "server.log", has_zone):
+    with running(prepare(server, spec), work_dir / "server.log", has_zone):
         yield address
 
 

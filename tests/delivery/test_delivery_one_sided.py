@@ -21,7 +21,8 @@ from sidecar_bed import (
     sign,
 )
 
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
+from pqlab.system import executables
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +143,7 @@ zone "example." {{ type static-stub; server-addresses {{ {front.address}; }}; }}
             return dns.rcode.to_text(ask_tcp(resolver, dns.message.make_query(name, "A")).rcode())
 
         # AppArmor confines the installed path; a copy can read the test's folder.
-        named = shutil.copy(SERVERS["bind"].program(), tmp_path / "named")
+        named = shutil.copy(executables.require("named"), tmp_path / "named")
         command = [named, "-g", "-4", "-n", "1", "-c", tmp_path / "named.conf"]
         # It answers this one from a built-in zone, once its zones have loaded.
         with running(command, tmp_path / "named.log", lambda: ask("1.0.0.10.in-addr.arpa.") == "NXDOMAIN"):

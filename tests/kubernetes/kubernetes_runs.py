@@ -50,7 +50,7 @@ def measuring(folder, environment):
             "--",
             "test",
             "-s",
-            "answers.jsonl",
+            "workload.jsonl",
         ]
         if client and not subprocess.run(test, capture_output=True, check=False).returncode:
             return client.removeprefix("pod/").removesuffix("-client")

@@ -99,9 +99,6 @@ def test_many_clients_share_a_workload_over_lossy_links(namespace, tmp_path):
     assert int(trial["lost_packets"]) > 0
     evidence = results.evidence(trial)
     assert evidence["links"]["leaf"]["path"]["mtu"] == 1400
-    links = evidence["processes"]["shaper"]["links"]
-    asked = [links[name]["request"]["packets"] for name in ("client", "client-1", "client-2", "client-3")]
-    assert asked == [13, 13, 12, 12]
     assert all(trace["packets"][0]["from"] == "client" for trace in results.traces(trial))
 
 

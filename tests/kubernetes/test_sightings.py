@@ -6,6 +6,7 @@ from pqlab.backends.kubernetes import sightings
 from pqlab.experiment.settings import Link
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
+from pqlab.testbed import plan
 
 MS = 1_000_000
 LINK = Link.model_validate({"delay": "10ms", "loss": "10%"})
@@ -31,7 +32,12 @@ def logs(packets, skew_ms=0):
 
 
 def join(packets, skew_ms=0, link=LINK):
-    return sightings.join("leaf", *logs(packets, skew_ms), link, one_clock=not skew_ms, ended_ns=1000 * MS)
+    return sightings.join(
+        plan.Link("leaf", "resolver", "leaf", "leaf", "leaf", link),
+        *logs(packets, skew_ms),
+        one_clock=not skew_ms,
+        ended_ns=1000 * MS,
+    )
 
 
 def as_packets(rows):

@@ -1,15 +1,71 @@
 """charts/testbed by itself."""
 
+import asyncio
+import json
+
 import pytest
 import yaml
 
+from pqlab.backends.kubernetes.values import plan_values
+from pqlab.experiment.settings import Settings
+from pqlab.runner.chart_values import plan_of, trial_of
+from pqlab.system.errors import InputError
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.compile import compile_network
+from pqlab.zones.cache import ZoneCache
+from pqlab.zones.hierarchy import build_hierarchy
+from pqlab.zones.inputs import Inputs
 from support.cluster import TESTBED_CHART, packaged, tool
 
 pytestmark = pytest.mark.usefixtures("cluster")
+PLAN = plan_values(compile_network(Settings()))
 
 
 def render(values, status=0):
     return tool("helm", "template", "one", TESTBED_CHART, f"--set={values}", status=status)
+
+
+def render_plan():
+    return tool("helm", "template", "one", TESTBED_CHART, "--values=-", stdin=yaml.safe_dump({"plan": PLAN}))
+
+
+def signers_values(values):
+    [data] = (
+        each["data"] for each in yaml.safe_load_all(render(values)) if each and each["kind"] == "ConfigMap"
+    )
+    return json.loads(data["values.json"])
+
+
+def test_the_signer_compiles_the_values(tmp_path):
+    values = signers_values(
+        "zones.tld=null,clients=2,link.loss=0.015,links.leaf.builtin.reorder=0.1,links.leaf.seed=7,resolverSidecar.window=3"
+    )
+    trial = trial_of(values)
+    zones = asyncio.run(build_hierarchy(trial.cell.settings, Inputs(), ZoneCache(tmp_path)))
+    plan = plan_of(values, Blueprint(trial, zones, tmp_path))
+    assert [zone.plan.origin for zone in zones] == [".", "example.test."]
+    assert [host.name for host in plan.network.hosts] == ["client", "client-1", "resolver", "root", "leaf"]
+    links = [
+        (link.far, link.impairment.loss, link.impairment.reorder, link.seed) for link in plan.network.links
+    ]
+    assert links == [
+        ("client", 0, 0, 1),
+        ("client-1", 0, 0, 1),
+        ("root", 0.015, 0, 1),
+        ("leaf", 0.015, 0.1, 7),
+    ]
+    assert json.loads(plan.processes[0].files["sidecar.json"])["window"] == 3
+    with pytest.raises(InputError, match="sl-dnssec"):
+        trial_of(signers_values("signing=online,delivery=sl-dnssec"))
+
+
+def test_a_hosts_container_gets_its_sidecars_resources_too():
+    pods = [each for each in yaml.safe_load_all(render("resources.server.limits.memory=1Gi")) if each]
+    [leaf] = (pod["spec"]["containers"][0] for pod in pods if pod["metadata"]["name"] == "one-leaf")
+    assert leaf["resources"] == {
+        "requests": {"cpu": "30m", "memory": str(64 << 20)},
+        "limits": {"memory": str(1040 << 20)},
+    }
 
 
 def test_an_install_gives_a_hierarchy_that_validates_across_shaped_links(namespace, tmp_path):
@@ -28,25 +84,27 @@ def test_an_install_gives_a_hierarchy_that_validates_across_shaped_links(namespa
     assert message["response_message_data"]["ANSWER_SECTION"][0].endswith("203.0.113.1")
     assert (message["response_time"] - message["query_time"]).total_seconds() >= 0.29
 
-    refusal = namespace.kubectl(*in_client, "/testbed/validate.sh", "resolver.one", "other.test.", status=1)
+    refusal = namespace.kubectl(
+        *in_client, "sh", "-c", "echo other.test A >q; /testbed/validate.sh q", status=1
+    )
     assert "no secure NOERROR" in refusal
 
-    in_resolver = ["exec", "one-resolver", "--container=control", "--", "bash", "-c"]
+    in_resolver = ["exec", "one-resolver", "--container=resolver", "--", "bash", "-c"]
     # The keys came over TCP, and the kernel must remember nothing that would change the next connection.
     remembered = namespace.kubectl(*in_resolver, "ip tcp_metrics show")
     addresses = dict(map(str.split, namespace.kubectl(*in_resolver, "cat addresses").splitlines()))
     # A name server may have no entry at all. The signer, whose route is not pinned, shows what one would be.
-    assert [line.split()[0] for line in remembered.splitlines() if " rtt " in line] == [addresses["signer"]]
-    # The signer is no end of a link, so a query for it must be stopped and counted.
-    stray = f"echo >/dev/udp/{addresses['signer']}/53; source /testbed/control.sh; stop link"
-    assert '"strays":1,' in namespace.kubectl(*in_resolver, stray)
+    [signer] = [line.split()[0] for line in remembered.splitlines() if " rtt " in line]
+    assert signer not in addresses.values()
+    # It is no end of a link, so a query for it must be stopped and counted.
+    namespace.kubectl(*in_resolver, f"echo >/dev/udp/{signer}/53")
+    assert " 1 pkt" in namespace.kubectl(*in_resolver, "tc -s filter show dev eth0 egress prio 3")
 
 
 @pytest.mark.parametrize(
     ("values", "complaint"),
     [
         ("link.loss=2", "/link/loss"),
-        ("signing=online,delivery=sl-dnssec", "cannot be signed online"),
         ("clients=33", "/clients"),
         ("algoritm=ed25519", "algoritm"),
         ("zones.leaf.origin=example", "/zones/leaf/origin"),
@@ -68,7 +126,7 @@ def test_only_the_restricted_option_passes_the_restricted_level(restricted_names
 
 
 def test_a_trials_policy_covers_its_pods_and_names_no_other_peer():
-    objects = [each for each in yaml.safe_load_all(render("runner.enabled=true,clients=2")) if each]
+    objects = [each for each in yaml.safe_load_all(render_plan()) if each]
     [policy] = [each["spec"] for each in objects if each["kind"] == "NetworkPolicy"]
     own = policy["podSelector"]
     assert own["matchLabels"]["app.kubernetes.io/instance"] == "one"
@@ -76,7 +134,7 @@ def test_a_trials_policy_covers_its_pods_and_names_no_other_peer():
     assert policy["ingress"] == [{"from": [{"podSelector": own}]}]
     assert policy["egress"] == [{"to": [{"podSelector": own}]}]
     pods = [each for each in objects if each["kind"] == "Pod"]
-    assert len(pods) == 6
+    assert len(pods) == 5
     assert all(own["matchLabels"].items() <= pod["metadata"]["labels"].items() for pod in pods)
 
 
@@ -98,7 +156,7 @@ def test_testbeds_spread_over_nodes_and_each_stays_on_one(namespace):
         )
     try:
         values = {
-            "runner": {"enabled": True},
+            "plan": PLAN,
             "nodeSelector": {"pool": namespace.name},
             "tolerations": [{"operator": "Exists"}],
         }

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from pqlab.backends.local.sandbox import Sandbox
+from pqlab.backends.local.deployment import LocalDeployment
+from pqlab.experiment.settings import Settings
+from pqlab.testbed.compile import compile_network
 from support.lab import pqlab, read_csv, run, with_faulty_pqdns, write_experiment
 from support.programs import PQLAB
 
@@ -125,16 +127,16 @@ def test_a_stopped_runner_leaves_no_process_and_keeps_finished_trials(tmp_path, 
 @pytest.mark.parametrize("turns", range(1, 6))
 def test_a_testbed_cancelled_while_it_starts_a_process_still_closes(tmp_path, turns):
     async def cancel_and_close():
-        sandbox = Sandbox(tmp_path, tmp_path)
-        await sandbox.open(":")
-        starting = asyncio.create_task(sandbox.spawn("slow", None, ["sleep", "600"]))
+        (tmp_path / "logs").mkdir()
+        deployment = LocalDeployment(compile_network(Settings()), tmp_path)
+        starting = asyncio.create_task(deployment.open())
         for _ in range(turns):
             await asyncio.sleep(0)
         # Blocks the loop, so that the process is running before asyncio has connected its pipes.
         time.sleep(0.3)  # noqa: ASYNC251
         starting.cancel()
         await asyncio.wait([starting])
-        await sandbox.close()
+        await deployment.close()
 
     before = processes_in_other_networks()
     asyncio.run(cancel_and_close())

@@ -11,13 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from pqlab.backends.local.sandbox import Sandbox
-from pqlab.backends.local.testbed import LocalBackend
+from pqlab.backends.local.backend import LocalBackend
+from pqlab.backends.local.deployment import LocalDeployment
+from pqlab.experiment.settings import Settings
 from pqlab.kinds.context import Run
 from pqlab.kinds.machine import Machine
 from pqlab.kinds.registry import load_experiment
 from pqlab.runner.run import check_inputs, run_trials
 from pqlab.system.errors import PqlabError
+from pqlab.testbed.agent import supervised
+from pqlab.testbed.compile import compile_network
+from pqlab.testbed.plan import Process
 from pqlab.zones.cache import ZoneCache
 from support.lab import Results, write_experiment
 from support.programs import PQLAB
@@ -35,6 +39,7 @@ FAULTS = {
     for name in NAMES
     for how, what in ((signal.SIGKILL, KILLED), (signal.SIGSTOP, PAUSED))
 } | {
+    "an agent": ("agent", [signal.SIGKILL], {}, "agent "),
     "process 1": ("network", [signal.SIGKILL], {}, "network "),
     "resolver for a moment": ("resolver", [signal.SIGSTOP, signal.SIGCONT], {}, f"resolver {PAUSED}"),
     "a worker of NSD killed": (
@@ -68,7 +73,8 @@ def is_stopped(pid):
 
 def strike(log, signals):
     pids = [pid for pid, path in logging_in(log.parent).items() if path == log]
-    [victim] = set(map(innermost, pids))
+    # Agents share a log.
+    victim = max(pids) if log.stem == "agent" else innermost(min(pids))
     for how in signals:
         os.kill(victim, how)
         # SIGCONT would withdraw a stop that nobody has seen yet.
@@ -119,24 +125,29 @@ def test_the_run_goes_on_and_leaves_nothing(struck):
     assert logging_in(struck.folder) == {} and list(struck.folder.parent.glob("pqlab-*")) == []
 
 
+def deployed(folder):
+    (folder / "logs").mkdir()
+    return LocalDeployment(compile_network(Settings()), folder)
+
+
 def test_the_cause_is_named_and_not_the_failure_that_it_led_to(tmp_path):
     async def fail():
-        sandbox = Sandbox(tmp_path, tmp_path)
+        deployment = deployed(tmp_path)
         try:
-            await sandbox.open(":")
-            cause = await sandbox.daemon("cause", None, ["sh", "-c", f"echo '{ready}'; exec sleep 600"])
+            await deployment.open()
+            await deployment.agents["root"].start(
+                Process("cause", "root", ["sh", "-c", f"echo '{ready}'; exec sleep 600"])
+            )
 
             async def victim():
-                pid = cause.inner_pid()
-                os.kill(pid, signal.SIGKILL)
-                # Blocks the loop, which so hears of the failure first.
-                while Path(f"/proc/{pid}").exists():
+                strike(tmp_path.resolve() / "logs/cause.log", [signal.SIGKILL])
+                while tmp_path.resolve() / "logs/cause.log" in logging_in(tmp_path.resolve()).values():
                     time.sleep(0.01)  # noqa: ASYNC251
                 raise ConnectionResetError
 
-            await sandbox.watching(victim(), "the workload", 600)
+            await supervised(deployment.agents.values(), victim(), "the workload")
         finally:
-            await sandbox.close()
+            await deployment.close()
 
     ready = json.dumps({"event": "ready"})
     with pytest.raises(PqlabError, match=f"cause {KILLED}"):
@@ -145,7 +156,11 @@ def test_the_cause_is_named_and_not_the_failure_that_it_led_to(tmp_path):
 
 def test_a_step_that_does_not_end_fails_with_its_limit(tmp_path):
     async def hang():
-        await Sandbox(tmp_path, tmp_path).watching(asyncio.Event().wait(), "priming", 0.1)
+        deployment = deployed(tmp_path)
+        try:
+            await deployment.guard(asyncio.Event().wait(), "priming", 0.1)
+        finally:
+            await deployment.close()
 
     with pytest.raises(PqlabError, match="priming did not end within 0 s"):
         asyncio.run(hang())

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
 from support.lab import pqlab, read_csv, run
 
 MTL = "ml-dsa-44-mtl"

@@ -7,8 +7,6 @@ from collections import Counter
 import pytest
 from scipy.stats import chisquare
 
-from pqlab.backends.kubernetes.workloads import unsupported_workload
-from pqlab.experiment import rules
 from pqlab.kinds.registry import load_experiment
 from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
@@ -208,17 +206,3 @@ RATE = {"queries_per_second": 100}
 def test_a_workload_that_cannot_be_meant_is_refused_with_the_cause(tmp_path, settings, cause):
     with pytest.raises(InputError, match=cause):
         traffic(tmp_path, settings)
-
-
-def test_kubernetes_names_each_setting_that_it_would_not_carry_out(tmp_path):
-    carried = {"hybrid": "ed25519", "ttl": {"hosts": "1s"}, "workload": DRAWN | RATE | {"clients": 32}}
-    assert unsupported_workload(settings_of(tmp_path, carried)) is None
-    for key, settings in {
-        "leaves.count": {"leaves": {"count": 2}},
-        "validation": {"validation": "post-quantum"},
-        "workload.clients": {"workload": RATE | {"clients": 33}},
-        "workload.warm_up": {"workload": RATE | {"warm_up": "1s"}},
-        "ramp.p99": {"ramp": {"p99": "1s"}, "workload": RATE | {"duration": "1s", "names": 9}},
-    }.items():
-        parsed = settings_of(tmp_path, settings)
-        assert (rules.unsupported(parsed), unsupported_workload(parsed).split(":")[0]) == (None, key)

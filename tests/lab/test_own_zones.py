@@ -8,7 +8,7 @@ from pathlib import Path
 import dns.zone
 import pytest
 
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
 from support.lab import TOLERANT, pqlab, read_csv, run, with_faulty_pqdns, write_experiment
 from support.record_types import EVERY_TYPE, RARE, TROUBLES_NSD, numbered
 
@@ -31,7 +31,7 @@ def test_the_real_root_resolves_from_cold_with_no_packet_addressed_outside(tmp_p
     assert "outside the testbed" in rows[3]["error"]
     command = ["tshark", "-nr", results.file(trial, "packets.pcap"), "-T", "fields", "-e", "ip.dst"]
     destinations = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
-    assert destinations == {f"198.18.{link}.{side}" for link in range(4) for side in (1, 2)}
+    assert destinations == {f"198.18.0.{host}" for host in range(1, 6)}
     # The real delegation, with its glue, is kept: only the DS is ours.
     assert results.traces(trial)[0]["exchanges"][1]["answer_bytes"] > 2700
 

@@ -23,7 +23,12 @@ CASES = {
     "behind": {**HYBRID, "resolver_sidecar": True, "transport.retransmit_timer": "3s"},
     "post-quantum": {"algorithm": "ml-dsa-44", "ip_version": 6, "workload.cache": "cold"},
     "own-zone": {"zones.tld.file": "tld.zone", "workload": {"file": "queries.txt", "cache": "natural"}},
-    "rate": {"workload.queries_per_second": 10},
+    # Queries overlap, and their answers share TCP segments.
+    "rate": {
+        "zones.leaf.hybrid": "ml-dsa-44",
+        "links.leaf.delay": "50ms",
+        "workload": {"queries": 40, "queries_per_second": 400},
+    },
     "timer": {"transport.retransmit_timer": "1s"},
     "reuse": {"delivery": "tcp-reuse"},
 }
@@ -81,6 +86,17 @@ def test_a_post_quantum_chain_is_insecure_and_the_results_say_why(results, resol
 
 
 @each_resolver
+def test_at_a_rate_each_query_gets_its_own_exchange(results, resolver):
+    trial = results.trial(case="rate", resolver=resolver)
+    assert (trial["status"], trial["secure"], trial["tcp_share"]) == ("ok", "40", "1"), trial["reason"]
+    for query, trace in zip(results.queries(trial), results.traces(trial), strict=True):
+        [exchange] = (each for each in trace["exchanges"] if each["name"].startswith("test"))
+        assert exchange["name"] == query["name"] and 2420 < exchange["answer_bytes"] < 2800
+    received = [int(row["bytes"]) for row in upstream(results, trial) if row["direction"] == "reply"]
+    assert float(trial["upstream_rx_bytes"]) * 40 == pytest.approx(sum(received))
+
+
+@each_resolver
 def test_a_server_that_a_users_zone_names_is_sent_no_packet(results, resolver):
     trial = results.trial(case="own-zone", resolver=resolver)
     assert [query["rcode"] for query in results.queries(trial)] == ["NOERROR", "SERVFAIL"]
@@ -92,7 +108,7 @@ def test_a_server_that_a_users_zone_names_is_sent_no_packet(results, resolver):
 @each_resolver
 @pytest.mark.parametrize(
     ("case", "reason"),
-    [("rate", "one query at a time"), ("timer", "retransmit_timer"), ("reuse", "tcp-reuse")],
+    [("timer", "retransmit_timer"), ("reuse", "tcp-reuse")],
 )
 def test_a_setting_that_a_stock_resolver_would_ignore_is_unsupported(results, resolver, case, reason):
     trial = results.trial(case=case, resolver=resolver)

@@ -56,7 +56,7 @@ NOT_LIMITS = {
     "zone/src/*": "MAX_THREADS MAX_SCALE MAX_ATTRIBUTE_BYTES",
     "zone/src/*/*": "MAX_CHUNK_NODES MAX_BUFFER_BYTES",
     "keyfile.rs": "MAX_ZONE_TEXT_BYTES",
-    "backends/processes.py": "SETTLE_LIMIT_S",
+    "testbed/*": "SETTLE_LIMIT_S MAX_LINE_BYTES",
     "rdata/check.rs": "MIN_ZONE_DIGEST_BYTES",
     "rdata/patterns.rs": "MAX_REPEATS",
     "capture/roles.rs": "MAX_OWN_ADDRESSES",
@@ -70,10 +70,9 @@ NOT_LIMITS = {
     "experiment/*": "MAX_UDP_PAYLOAD MAX_LEAVES MAX_RATE MAX_CHUNK_BYTES",
     "analysis/*": "_MAX_REASONS MIN_REPETITIONS",
     "staging.py": "_MAX_CLIMB",
-    "kubernetes/*": "_REPORT_LIMIT_S _MAX_LINE_BYTES _SILENCE",
+    "kubernetes/*": "_REPORT_LIMIT_S _SILENCE",
     "client.py": "_TIMEOUT",
     "cache.py": "MIN_VALIDITY_SECONDS",
-    "observed.py": "_MAX_PACKETS",
 }
 
 

@@ -3,10 +3,11 @@
 import pytest
 from shaped import shaped
 
-from pqlab.backends.processes import probe_options, shaper_extras
+from pqlab.backends.shaper import impairment_config
 from pqlab.experiment.settings import Link
 from pqlab.measure.calibration import LossProbe, PathProbe, check_link
 from pqlab.system.errors import PqlabError
+from pqlab.testbed.probes import probe_options
 
 PATIENT_US = 10_000_000
 EVERYTHING = {"loss": "10%", "loss_burst": 5, "reorder": "20%", "duplicate": "20%"}
@@ -18,7 +19,14 @@ def link(**settings):
 
 def calibrate(folder, asked, real):
     options = dict(option.removeprefix("--").partition("=")[::2] for option in probe_options(asked))
-    with shaped(folder, {"loss": real.loss, **shaper_extras(real)}) as shaper:
+    with shaped(
+        folder,
+        {
+            key: value
+            for key, value in impairment_config(real).items()
+            if key not in ("delay_us", "jitter_us", "rate_bps", "mtu")
+        },
+    ) as shaper:
         shaper.links[0].start_echo()
         shaper.phase(loss=False)
         path = PathProbe.model_validate(shaper.links[0].probe("path", **options))

@@ -12,9 +12,9 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from pqlab.servers import SERVERS, ServerSpec
 from support.cluster import eventually
 from support.programs import PQDNS, daemon, pqdns
+from support.servers import ServerSpec, prepare
 
 HOST = "127.77.0.1"
 COREDNS, SIDECAR, FORWARDER, CLIENT = 19153, 19154, 19155, 19156
@@ -41,7 +41,7 @@ def coredns(folder, metrics_port):
     signed = folder / "signed"
     pqdns("sign", folder / "zone", "--origin=example.", "--algorithm=ml-dsa-44", f"--output={signed}")
     spec = ServerSpec("example.", signed, HOST, 5353, folder, True, True, 1232, metrics_port)
-    with subprocess.Popen(SERVERS["coredns"].prepare(spec)) as process:
+    with subprocess.Popen(prepare("coredns", spec)) as process:
         try:
             pqdns("wait", f"--server={HOST}:5353", "--zone=example.", "--timeout-ms=120000")
             yield

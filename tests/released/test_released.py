@@ -15,6 +15,12 @@ from support.programs import pqdns
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 assert RELEASES
+# What only `pqlab` uses, to drive its own processes and pods.
+INTERNAL = (
+    "testbed runner",
+    "testbed job",
+    *(f"pqdns {name} " for name in ("client", "wait", "link", "echo", "probe")),
+)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -24,7 +30,8 @@ def release(request):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_nothing_that_programs_rely_on_is_gone(release, part):
-    assert set((release / f"{part}.txt").read_text().splitlines()) - set(PARTS[part]()) == set()
+    gone = set((release / f"{part}.txt").read_text().splitlines()) - set(PARTS[part]())
+    assert {line for line in gone if not line.startswith(INTERNAL)} == set()
 
 
 def assert_whole(release, data):

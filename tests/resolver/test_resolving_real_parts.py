@@ -11,9 +11,10 @@ from resolver_bed import OURS, Bed, ask, query, running, status
 from scenario import UNSIGNED_KID, zone
 from signed_tree import Spec, Zone, host_address
 
-from pqlab.servers import SERVERS, ServerSpec
+from pqlab.programs.program import SERVERS
 from servers.serving import fails_at_an_empty_wildcard
 from support.programs import pqdns
+from support.servers import ServerSpec, prepare
 
 SERVER_PORT = 5400
 QUESTIONS = [
@@ -34,10 +35,10 @@ def test_each_servers_answers_validate_at_one_exchange_each(tmp_path, server, de
     (tmp_path / "root.zone").write_text(root.text())
     (work := tmp_path / "server").mkdir()
     # Full answers where the server gives them: their optional records must cost nothing.
-    minimal = SERVERS[server].unsupported(minimal=False, compression=True) is not None
+    minimal = SERVERS[server].refusal(minimal=False, compression=True) is not None
     spec = ServerSpec(".", tmp_path / "root.zone", "127.0.0.1", SERVER_PORT, work, minimal, True, 1232)
     book = [{"address": host_address(1), "host": f"{spec.address}:{SERVER_PORT}", "delivery": "tcp-first"}]
-    with running(SERVERS[server].prepare(spec), work, spec.address, SERVER_PORT):
+    with running(prepare(server, spec), work, spec.address, SERVER_PORT):
         pqdns("wait", "--server", book[0]["host"], "--zone", ".", "--timeout-ms", 60_000)
         with Bed(tmp_path, root).ours(book=book) as ours:
             for question, rcode, rrsets in QUESTIONS:

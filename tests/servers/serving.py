@@ -14,7 +14,8 @@ from pathlib import Path
 import dns.flags
 import dns.message
 
-from pqlab.servers import SERVERS, ServerSpec
+from pqlab.programs.program import SERVERS
+from support.servers import ServerSpec, prepare
 
 ADDRESS = "127.0.0.1"
 TIMEOUT_S = 60
@@ -92,7 +93,7 @@ def serve(server_id, origin, zone_file, folder, *, minimal=True, compression=Tru
     work_dir = folder / f"{server_id}-{port}"
     work_dir.mkdir()
     spec = ServerSpec(origin, zone_file, ADDRESS, port, work_dir, minimal, compression, max_udp_size)
-    with running(SERVERS[server_id].prepare(spec), port, folder / f"{server_id}-{port}.log") as server:
+    with running(prepare(server_id, spec), port, folder / f"{server_id}-{port}.log") as server:
         server.wait(lambda: server.tcp(origin, "SOA", do=False).flags & dns.flags.AA)
         yield server
 
@@ -134,6 +135,6 @@ def fails_at_an_empty_wildcard(server, denial):
     """Why, if it does: see docs/name-servers.md."""
     if denial == "nsec" and server in ("bind", "knot"):
         return "it leaves out the NSEC that shows the wildcard to be empty"
-    if server == "bind" and not SERVERS[server].version().startswith("9.18."):
+    if server == "bind" and not SERVERS[server].installed_version().startswith("9.18."):
         return "with NSEC3, BIND 9.20 answers NXDOMAIN"
     return None

@@ -1,6 +1,5 @@
 """Each server does what its specification says, or says beforehand that it cannot."""
 
-import dataclasses
 import itertools
 import re
 import subprocess
@@ -14,9 +13,9 @@ import pytest
 from sample_zones import sized_zone
 from serving import ADDRESS, TIMEOUT_S, exchange, query, serve
 
-from pqlab.servers import SERVERS, ServerSpec
+from pqlab.programs.program import SERVERS
 from pqlab.system import executables
-from pqlab.system.errors import PqlabError
+from pqlab.testbed.checks import server_check
 
 ML_DSA_44 = 2420
 # The answer to `test0.example. A` by (minimal, compression): bytes besides the signatures, and signatures.
@@ -35,23 +34,15 @@ def zone_file(tmp_path):
     return sized_zone(tmp_path / "zone", signature_bytes=ML_DSA_44, key_bytes=1312, algorithm=18)
 
 
-@pytest.fixture
-def spec(tmp_path, zone_file):
-    (tmp_path / "work").mkdir()
-    return ServerSpec("example.", zone_file, ADDRESS, 53, tmp_path / "work", True, True, 1232)
-
-
 @pytest.mark.parametrize(("server_id", "setting"), list(itertools.product(SERVERS, SIZES)), ids=str)
-def test_a_setting_is_honoured_to_the_byte_or_refused(tmp_path, spec, server_id, setting):
+def test_a_setting_is_honoured_to_the_byte_or_refused(tmp_path, zone_file, server_id, setting):
     minimal, compression = setting
-    reason = SERVERS[server_id].unsupported(minimal=minimal, compression=compression)
+    reason = SERVERS[server_id].refusal(minimal=minimal, compression=compression)
     assert (reason is None) == (setting in HONOURED[server_id])
     if reason:
-        with pytest.raises(ValueError, match=re.escape(reason)):
-            SERVERS[server_id].prepare(dataclasses.replace(spec, minimal=minimal, compression=compression))
         return
     with serve(
-        server_id, "example.", spec.zone_file, tmp_path, minimal=minimal, compression=compression
+        server_id, "example.", zone_file, tmp_path, minimal=minimal, compression=compression
     ) as server:
         fixed, signatures = SIZES[setting]
         assert server.tcp("test0.example.", "A").size == fixed + signatures * ML_DSA_44
@@ -62,7 +53,7 @@ def test_a_server_that_trims_full_answers_over_udp_says_so(tmp_path, zone_file, 
     with serve(server_id, "example.", zone_file, tmp_path, minimal=False, max_udp_size=4096) as server:
         room_for_one_signature = server.udp("test0.example.", "A", payload=4096)
     trimmed = not room_for_one_signature.flags & dns.flags.TC
-    assert trimmed == bool(SERVERS[server_id].unsupported(minimal=False, compression=True, sidecar=False))
+    assert trimmed == bool(SERVERS[server_id].refusal(minimal=False, compression=True, sidecar=False))
 
 
 @every_server
@@ -128,32 +119,12 @@ def test_odd_paths_and_zone_names_stay_text(tmp_path, server_id):
 
 @every_server
 def test_the_version_is_a_number(server_id):
-    assert re.fullmatch(r"\d+\.\d+\.\d+", SERVERS[server_id].version())
+    assert re.fullmatch(r"\d+\.\d+\.\d+", SERVERS[server_id].installed_version())
 
 
 @pytest.mark.parametrize(
     ("server_id", "remedy"), [("bind", "apt-get install bind9"), ("coredns", "make build")]
 )
-def test_a_missing_program_is_named_with_its_remedy(monkeypatch, spec, server_id, remedy):
+def test_a_missing_program_is_named_with_its_remedy(monkeypatch, server_id, remedy):
     monkeypatch.setattr(executables, "find", lambda name: None)
-    assert SERVERS[server_id].program() is None
-    with pytest.raises(PqlabError, match=remedy):
-        SERVERS[server_id].prepare(spec)
-
-
-@pytest.mark.parametrize(
-    ("field", "value"),
-    [
-        ("origin", "relative"),
-        ("origin", "a..b."),
-        ("origin", "x" * 64 + "."),
-        ("origin", "\\999."),
-        ("address", "127.0.0.1; }"),
-        ("port", 0),
-        ("max_udp_size", 255),
-        ("max_udp_size", 65_508),
-    ],
-)
-def test_a_bad_specification_is_refused(spec, field, value):
-    with pytest.raises(ValueError, match=field):
-        dataclasses.replace(spec, **{field: value})
+    assert remedy in server_check(server_id).remedy

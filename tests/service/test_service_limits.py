@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from served import experiment
 
 from pqlab import client
-from pqlab.backends import BACKENDS
+from pqlab.backends.registry import BACKENDS
 from pqlab.cli.serve import serve
 from pqlab.kinds.machine import Machine
 from pqlab.service.app import create_app

@@ -6,7 +6,7 @@ import dns.rdatatype
 import pytest
 from zone_tools import ORIGIN, load, sign, write
 
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
 from servers.serving import serve
 from support.record_types import EVERY_TYPE, TROUBLES_NSD
 

@@ -5,7 +5,7 @@ import pytest
 from wire_answers import signed_rrset_is_intact
 from zone_tools import HEAD, ORIGIN, load, sign, write
 
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
 from servers.serving import serve
 
 RECORDS = [

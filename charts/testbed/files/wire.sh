@@ -1,64 +1,65 @@
 #!/usr/bin/env bash
-# wire.sh ROLE: pins the MTU and TCP on the pod's links. Where WIRING is `shape` it diverts their packets to
-# `pqdns link`; where it is `observe`, copies of them.
+# Pins the MTU and TCP on the pod's links, and diverts their packets, or copies of them, to `pqdns link`.
 #
-# Each link has a veth pair, NAME-a and NAME-s. The asker's packets are sent into NAME-s, and so are read from
-# NAME-a. The pair has no offloads, so what is read is what a wire would carry: segmented, with checksums.
+# A link that this pod shapes or observes has a veth pair. The pair has no offloads, so what is read from it is what a
+# wire would carry: segmented, with checksums.
 set -euo pipefail
-role=$1
-control_ports=(7008 7010)
+links='' own_mtu='' tcp_options='' action='' aliases='' refuses_strays='' relay_ports=''
+# shellcheck source=/dev/null
+source wiring
 
-declare -A address
-while read -r name value; do address[$name]=$value; done <addresses
 pod_mtu=$(</sys/class/net/eth0/mtu)
 # Locked metrics are never learnt. This stands in for tcp_no_metrics_save, which a pod may not set.
 forgetful="rtt lock 0 rttvar lock 0 ssthresh lock 0 reordering lock 0"
-action=mirror
-[ "$WIRING" != shape ] || action=redirect
+devices=("link set eth0 gso_max_segs 1") routes=() pairs=() translations=() filters=("qdisc add dev eth0 clsact")
+[ -z "$own_mtu" ] || devices+=("link set eth0 mtu $own_mtu")
+for address in $aliases; do devices+=("address add $address dev lo"); done
 
-devices=("link set eth0 gso_max_segs 1") routes=() pairs=() filters=("qdisc add dev eth0 clsact")
 # filter ingress|egress PRIORITY RULE
 filter() { filters+=("filter add dev eth0 $1 protocol ip prio $2 u32 $3"); }
 
-while read -r name asker server mtu mss; do
-  case $role in
-  "$asker") peer=${address[$server]} outgoing=$name-s incoming=$name-a ;;
-  "$server") peer=${address[$asker]} outgoing=$name-a incoming=$name-s ;;
-  *) continue ;;
-  esac
+while read -r name peer known_as mtu mss outgoing incoming; do
   if ((mtu > pod_mtu)); then
     echo "the $name link's MTU is $mtu, but this cluster's pod network carries $pod_mtu; set it to that or less" >&2
     exit 1
   fi
-  [ "$role" = resolver ] || devices+=("link set eth0 mtu $mtu")
   gateway=''
   if [[ $(ip -4 route get "$peer") =~ via\ [0-9.]+ ]]; then gateway="${BASH_REMATCH[0]} onlink"; fi
-  routes+=("route replace $peer/32 dev eth0 $gateway mtu $mtu advmss $((mss ? mss : mtu - 40)) $TCP_OPTIONS $forgetful")
+  for table in main ${refuses_strays:+53}; do
+    for address in "$peer" "$known_as"; do
+      routes+=("route replace $address/32 table $table dev eth0 $gateway mtu $mtu advmss $mss $tcp_options $forgetful")
+    done
+  done
+  [ "$known_as" = "$peer" ] || translations+=("ip daddr $known_as dnat to $peer")
 
-  [ "$WIRING" != routes ] || continue
-  pairs+=("$name-a" "$name-s")
-  devices+=("link add $name-a mtu $pod_mtu type veth peer name $name-s mtu $pod_mtu" "link set $name-a up" "link set $name-s up")
+  [ -n "$outgoing" ] || continue
+  pairs+=("$outgoing" "$incoming")
+  devices+=("link add $outgoing mtu $pod_mtu type veth peer name $incoming mtu $pod_mtu")
+  devices+=("link set $outgoing up" "link set $incoming up")
   filter egress 2 "match ip dst $peer/32 action mirred egress $action dev $outgoing"
   filter ingress 2 "match ip src $peer/32 action mirred egress $action dev $incoming"
-done </testbed/links
+done <<<"$links"
+# Queries look in a table that has only the peers.
+[ -z "$refuses_strays" ] || routes+=("route add unreachable default table 53" "rule add dport 53 lookup 53")
 
 printf '%s\n' "${devices[@]}" | ip -batch -
 printf '%s\n' "${routes[@]}" | ip -batch - || {
-  echo "the node's kernel refused a route with: $TCP_OPTIONS" >&2
+  echo "the node's kernel refused a route with: $tcp_options" >&2
   exit 1
 }
-[ "$WIRING" != routes ] || exit 0
+if ((${#translations[@]})); then
+  printf '%s\n' 'table ip testbed { chain peers { type nat hook output priority -100;' "${translations[@]}" '}' '}' |
+    nft --file - || { echo "the node's kernel lacks nf_tables or nft_nat" >&2 && exit 1; }
+fi
+((${#pairs[@]})) || exit 0
 
 for device in "${pairs[@]}"; do ethtool -K "$device" tx off tso off gso off gro off >/dev/null; done
 for side in ingress egress; do
-  # The clients' commands to the resolver and to `pqdns link` are no part of any link.
-  for port in "${control_ports[@]}"; do
-    for end in sport dport; do filter $side 1 "match ip protocol 6 0xff match ip $end $port 0xffff flowid :1"; done
-  done
+  for end in sport dport; do filter $side 1 "match ip protocol 6 0xff match ip $end $relay_ports flowid :1"; done
 done
 # A query or a key fetch for any other address reaches `pqdns link`, which drops it and reports it.
 for port in 53 80; do
-  filter egress 3 "match ip dport $port 0xffff action mirred egress redirect dev $outgoing"
+  filter egress 3 "match ip dport $port 0xffff action mirred egress redirect dev ${pairs[0]}"
 done
 printf '%s\n' "${filters[@]}" | tc -batch - || {
   echo "the node's kernel lacks sch_ingress, cls_u32 or act_mirred" >&2

@@ -16,11 +16,6 @@ app.kubernetes.io/name: pqlab-testbed
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
-{{/* Takes the chart's context; gives items of a command. */}}
-{{- define "testbed.pqdns" -}}
-pqdns{{ range $id, $number := .Values.algorithmNumbers }}, --algorithm-number={{ $id }}={{ int $number }}{{ end }}
-{{- end }}
-
 {{/* All of a pod but its containers. May take `annotations` and `sysctls`. */}}
 {{- define "testbed.pod" -}}
 {{- $values := .root.Values -}}
@@ -43,9 +38,7 @@ spec:
   automountServiceAccountToken: false
   enableServiceLinks: false
   hostname: {{ .role }}
-  {{- if $values.runner.enabled }}
-  # So that pqlab's shell can read the kernel's accounts of every daemon.
-  shareProcessNamespace: true
+  {{- if include "testbed.isDriven" .root }}
   dnsPolicy: None
   dnsConfig: {nameservers: [127.0.0.1]}
   {{- else }}
@@ -62,8 +55,7 @@ spec:
       - {name: {{ $name }}, value: {{ quote $value }}}
       {{- end }}
   affinity:
-    {{- if not (hasPrefix "client-" .role) }}
-    # One node gives a testbed one clock, and no real network under its links. Further clients go anywhere.
+    # One node gives a testbed one clock, and no real network under its links.
     podAffinity:
       preferredDuringSchedulingIgnoredDuringExecution:
         - weight: 100
@@ -72,9 +64,6 @@ spec:
             labelSelector:
               matchLabels:
                 {{- include "testbed.selector" .root | nindent 16 }}
-              matchExpressions:
-                - {key: app.kubernetes.io/component, operator: In, values: [client, resolver, root, tld, leaf]}
-    {{- end }}
     # So a testbed's first pod takes the node with the fewest testbed pods, and the rest follow it.
     podAntiAffinity:
       preferredDuringSchedulingIgnoredDuringExecution:
@@ -102,15 +91,18 @@ spec:
       configMap: {name: {{ .root.Release.Name }}, defaultMode: 0555}
 {{- end }}
 
-{{/* All of a container but its command. Takes `root` and `name`; may take `image`, `resources` and `capability`. */}}
+{{/* All of a container but its command. Takes `root`, `name` and `resources` (keys of that value); may take `image` and `capability`. */}}
 {{- define "testbed.container" -}}
 {{- $values := .root.Values -}}
 name: {{ .name }}
-image: {{ get $values.images (default "pqdns" .image) | quote }}
+{{- $service := default ($values.images.pqdns | replace "pqlab-pqdns" "pqlab-service") $values.images.service }}
+image: {{ get (merge (dict "service" $service) $values.images) (default "pqdns" .image) | quote }}
 imagePullPolicy: {{ $values.images.pullPolicy }}
 workingDir: /work
 terminationMessagePolicy: FallbackToLogsOnError
-resources: {{ get $values.resources (default .name .resources) | default dict | toJson }}
+{{- $parts := list }}
+{{- range .resources }}{{ $parts = append $parts (default dict (get $values.resources .)) }}{{ end }}
+resources: {{ include "testbed.resourceSum" $parts }}
 volumeMounts:
   - {name: work, mountPath: /work}
   # Knot needs one.
@@ -129,30 +121,24 @@ securityContext:
   {{- end }}
 {{- end }}
 
-{{/* The init containers of every host. */}}
-{{- define "testbed.network" -}}
-{{- $values := .root.Values -}}
-{{- $mode := include "testbed.linkMode" . -}}
-{{- $wires := ne $values.podSecurity "restricted" -}}
-- {{ include "testbed.container" (dict "root" .root "name" "prepare" "capability" (ternary "NET_ADMIN" "" $wires)) | indent 2 | trim }}
-  command: [/testbed/prepare.sh, {{ .role }}]
-  env:
-    - {name: SERVICE, value: {{ ternary "" .root.Release.Name $values.runner.enabled | quote }}}
-    - {name: WIRING, value: {{ ternary (default "routes" $mode) "" $wires | quote }}}
-    - {name: TCP_OPTIONS, value: congctl {{ $values.tcp.congestionControl }} initcwnd {{ int $values.tcp.initialWindow }}}
-{{- if $mode }}
-- {{ include "testbed.container" (dict "root" .root "name" "link" "capability" "NET_RAW") | indent 2 | trim }}
-  restartPolicy: Always
-  command: [/testbed/daemon.sh, link, pqdns, link, --config=link.json]
-{{- end }}
+{{/* The sum of several containers' resources. Takes a list. One with no limit adds its request to the first's limit. */}}
+{{- define "testbed.resourceSum" -}}
+{{- $sum := deepCopy (first .) -}}
+{{- range $more := rest . -}}
+  {{- range $kind, $amounts := pick $sum "requests" "limits" -}}
+    {{- range $name, $amount := $amounts -}}
+      {{- $added := dig $kind $name (dig "requests" $name 0 $more) $more -}}
+      {{- $total := addf (include "testbed.quantity" $amount) (include "testbed.quantity" $added) -}}
+      {{- $_ := set $amounts $name (ternary (printf "%.0fm" (mulf $total 1000)) (printf "%.0f" $total) (eq $name "cpu")) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $sum -}}
 {{- end }}
 
-{{/* A container's port for Prometheus, if metrics are on. Takes the chart's context. */}}
-{{- define "testbed.metricsPorts" -}}
-ports: [{{ if .Values.metrics.enabled }}{name: metrics, containerPort: 9153}{{ end }}]
-{{- end }}
-
-{{/* The same for a sidecar, which shares the pod's address. */}}
-{{- define "testbed.sidecarPorts" -}}
-ports: [{{ if .Values.metrics.enabled }}{name: metrics-sidecar, containerPort: 9154}{{ end }}]
+{{/* A Kubernetes quantity as a plain number. */}}
+{{- define "testbed.quantity" -}}
+{{- $units := dict "" 1 "m" 0.001 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
+{{- $unit := regexFind "[a-zA-Z]*$" (toString .) -}}
+{{- mulf (trimSuffix $unit (toString .)) (required (printf "resources: %v has an unknown unit" .) (get $units $unit)) -}}
 {{- end }}

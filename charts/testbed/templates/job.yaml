@@ -1,7 +1,7 @@
 {{- if .Values.job.enabled }}
 {{- $pod := include "testbed.pod" (dict "root" . "role" "job") | fromYaml }}
-{{- $container := include "testbed.container" (dict "root" . "name" "job") | fromYaml }}
-{{- /* pqlab brings the zone, runs pqdns and reads its replies through a shell, and then removes the Job. */}}
+{{- $container := include "testbed.container" (dict "root" . "name" "job" "resources" (list "job")) | fromYaml }}
+{{- /* pqlab brings the zone, runs pqdns and reads its replies through an agent, and then removes the Job. */}}
 {{- $_ := set $container "command" (list "bash" "-c" "trap 'exit 0' TERM; sleep infinity & wait") }}
 {{- $_ = set $pod.spec "containers" (list $container) }}
 apiVersion: batch/v1

@@ -8,19 +8,24 @@ expressionSelectors:
 {{- end }}
 
 {{- if and (eq .Values.shaper "chaos-mesh") .Values.chaos.enabled }}
-{{- $links := include "testbed.links" . | fromJsonArray }}
-{{- $clients := list }}
-{{- range $links }}{{ if eq .server "resolver" }}{{ $clients = append $clients .asker }}{{ end }}{{ end }}
-{{- /* A pod takes six objects: the daemon numbers their bands in decimal, and tc reads 10 as 16. Zones have three.
-       Clients can share one, unless they would share its rate. */}}
-{{- $shared := not (first $links).rateBps }}
-{{- if and (not $shared) (gt (len $clients) 3) }}
-{{- fail "Chaos Mesh can give at most 3 clients a rate each; set links.client.rateBps to 0" }}
-{{- end }}
+{{- $links := (include "testbed.plan" . | fromJson).links }}
+{{- $objects := dict }}
 {{- range $link := $links }}
 {{- $loss := and $.Values.chaos.loss .loss }}
-{{- $askers := ternary $clients (list .asker) (and $shared (eq .name "client")) }}
-{{- if and (or .delayUs .rateBps $loss) (not (and $shared (hasPrefix "client-" .name))) }}
+{{- /* Links of one kind to one host share an object, unless they would share its rate. */}}
+{{- $askers := list }}
+{{- range $links }}
+{{- if or (eq .name $link.name) (and (not .rateBps) (eq .label $link.label) (eq .server $link.server)) }}
+{{- $askers = append $askers .asker }}
+{{- end }}
+{{- end }}
+{{- if and (or .delayUs .rateBps $loss) (eq .asker (first $askers)) }}
+{{- /* The daemon numbers a pod's bands in decimal, and tc reads 10 as 16. */}}
+{{- range append $askers .server }}
+{{- if gt (get (set $objects . (add1 (get $objects .))) .) 6 }}
+{{- fail (printf "Chaos Mesh takes six objects for the %s pod, so at most 3 clients can have a rate each; set links.client.rateBps to 0" .) }}
+{{- end }}
+{{- end }}
 {{- if mod (int64 .rateBps) 1000 }}
 {{- fail (printf "the %s link's rateBps is %d; Chaos Mesh takes whole kilobits" .name (int64 .rateBps)) }}
 {{- end }}

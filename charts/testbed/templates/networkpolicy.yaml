@@ -23,7 +23,7 @@ spec:
         - podSelector:
             matchLabels:
               {{- include "testbed.selector" . | nindent 14 }}
-    {{- if not .Values.runner.enabled }}
+    {{- if not (include "testbed.isDriven" .) }}
     # The cluster's DNS, by which the pods find each other.
     - to:
         - namespaceSelector:

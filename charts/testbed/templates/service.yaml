@@ -1,4 +1,4 @@
-{{- if not .Values.runner.enabled }}
+{{- if not (include "testbed.isDriven" .) }}
 # Names each pod ROLE.RELEASE. Headless, because both shapers know a link by its pods' own addresses.
 apiVersion: v1
 kind: Service

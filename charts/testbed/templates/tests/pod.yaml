@@ -1,7 +1,7 @@
-{{- if not .Values.runner.enabled }}
+{{- if not (include "testbed.isDriven" .) }}
 {{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
 {{- include "testbed.pod" (dict "root" . "role" "test" "annotations" $hook) }}
   containers:
-    - {{ include "testbed.container" (dict "root" . "name" "test" "resources" "client") | indent 6 | trim }}
-      command: [/testbed/validate.sh, resolver.{{ .Release.Name }}, {{ quote .Values.zones.leaf.origin }}]
+    - {{ include "testbed.container" (dict "root" . "name" "test" "resources" (list "client")) | indent 6 | trim }}
+      command: [sh, -c, '/testbed/prepare.sh test "$0" && exec /testbed/validate.sh queries', signer.{{ .Release.Name }}]
 {{- end }}

@@ -9,5 +9,5 @@ mod wake;
 pub use clock::{MICROSECOND, MILLISECOND, Nanos, SECOND, UnixOffset, now};
 pub use lateness::{Lateness, LatenessSummary};
 pub use socket::{Inbox, Received, dropped, prepare, receive};
-pub use waits::{WaitWatch, Waits};
+pub use waits::{WaitWatch, Waits, family};
 pub use wake::{request_prompt_wakeups, wait_until};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -60,6 +60,17 @@ impl Thread {
     }
 }
 
+fn tasks(pid: u32) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The process, and then its descendants.
+pub fn family(pid: u32) -> Vec<u32> {
+    let lists: Vec<String> = tasks(pid).flat_map(|task| fs::read_to_string(task.join("children"))).collect();
+    let children = lists.iter().flat_map(|list| list.split_ascii_whitespace()).flat_map(str::parse);
+    std::iter::once(pid).chain(children.flat_map(family)).collect()
+}
+
 pub struct WaitWatch {
     pid: u32,
     stall_ns: Nanos,
@@ -79,17 +90,11 @@ impl WaitWatch {
 
     /// A new thread's whole account is added at the next look.
     pub fn find_threads(&mut self) {
-        let mut pids = vec![self.pid.to_string()];
-        while let Some(pid) = pids.pop() {
-            let tasks = fs::read_dir(Path::new("/proc").join(pid).join("task"));
-            for task in tasks.into_iter().flatten().flatten().map(|entry| entry.path()) {
-                let children = fs::read_to_string(task.join("children")).unwrap_or_default();
-                pids.extend(children.split_ascii_whitespace().map(String::from));
-                if !self.threads.contains_key(&task)
-                    && let Ok(schedstat) = File::open(task.join("schedstat"))
-                {
-                    self.threads.insert(task, Thread { schedstat, account: Account::default() });
-                }
+        for task in family(self.pid).into_iter().flat_map(tasks) {
+            if !self.threads.contains_key(&task)
+                && let Ok(schedstat) = File::open(task.join("schedstat"))
+            {
+                self.threads.insert(task, Thread { schedstat, account: Account::default() });
             }
         }
     }

@@ -191,7 +191,7 @@ def open_data(folder: Path | str | None = None, database_url: str | None = None)
     import uvicorn
     from sqlalchemy.exc import OperationalError
 
-    from pqlab.backends import BACKENDS
+    from pqlab.backends.registry import BACKENDS
     from pqlab.service.app import create_app
     from pqlab.service.context import Lab
     from pqlab.service.options import Options

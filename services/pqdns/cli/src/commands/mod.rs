@@ -1,5 +1,6 @@
 //! One module per command.
 
+mod agent;
 mod capture;
 mod cases;
 mod catalogue;
@@ -22,7 +23,6 @@ mod sign;
 mod sizes;
 mod verify;
 mod wait;
-mod waits;
 mod zone_file;
 
 use pqdns_crypto::Catalogue;
@@ -61,8 +61,8 @@ pub enum Command {
     Capture(capture::Args),
     /// Wait until a name server serves a zone
     Wait(wait::Args),
-    /// Measure how long processes wait for a core, until standard input has a line or ends
-    Waits(waits::Args),
+    /// Supervise the processes of a testbed's host
+    Agent(agent::Args),
     /// Relay and impair frames between pairs of interfaces
     Link(link::Args),
     /// Answer calibration probes
@@ -96,7 +96,7 @@ impl Command {
             Self::Client(args) => client::run(args),
             Self::Capture(args) => capture::run(args),
             Self::Wait(args) => wait::run(args),
-            Self::Waits(args) => waits::run(args),
+            Self::Agent(args) => agent::run(args),
             Self::Link(args) => link::run(args),
             Self::Probe(args) => probe::run(args),
             Self::Echo(args) => echo::run(args),

@@ -16,8 +16,8 @@ use crate::error::{Context, Error};
 const LOG_HEADER: &str = "link,direction,entered_ns,left_ns,fate,bytes,payload_bytes,protocol,destination,\
                           asker_port,server_port,tcp_flags,tcp_seq,tcp_ack,fragment_offset,dns_id,copy";
 
-/// TCP's length prefix, a DNS header and the longest question.
-const HEAD_BYTES: usize = 2 + 12 + 255 + 4;
+/// A DNS header and the longest question.
+const HEAD_BYTES: usize = 12 + 255 + 4;
 const HEX: &[u8; 16] = b"0123456789abcdef";
 
 /// Nanosecond magic, version 2.4, two unused words, snapshot length, Ethernet (draft-ietf-opsawg-pcap).
@@ -135,7 +135,9 @@ impl Recorder {
             row.text(format!("{:016x}", digest(&passage.frame)));
         }
         if self.payload_heads {
-            let head = packet.payload(&passage.frame).iter().take(HEAD_BYTES);
+            // A message may start anywhere in a segment.
+            let length = if packet.tcp.is_some() { usize::MAX } else { HEAD_BYTES };
+            let head = packet.payload(&passage.frame).iter().take(length);
             row.0.extend(head.flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| HEX[usize::from(digit)]));
             row.text("");
         }

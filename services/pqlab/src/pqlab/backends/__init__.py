@@ -1,9 +1,1 @@
-"""Where testbeds are built."""
-
-from collections.abc import Callable
-
-from pqlab.backends.contract import Backend
-from pqlab.backends.kubernetes.backend import KubernetesBackend
-from pqlab.backends.local.testbed import LocalBackend
-
-BACKENDS: dict[str, Callable[[], Backend]] = {"local": LocalBackend, "kubernetes": KubernetesBackend}
+"""Where testbeds are built. A backend makes hosts and links, and knows nothing of what runs on them."""

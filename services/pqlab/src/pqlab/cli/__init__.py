@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from pqlab.cli.chart import compile_chart
 from pqlab.cli.doctor import doctor
 from pqlab.cli.presets import list_presets, schema
 from pqlab.cli.reproduce import reproduce
@@ -15,7 +16,19 @@ from pqlab.system.errors import InputError, PqlabError
 
 
 @click.group(
-    commands=[run, reproduce, check, list_presets, schema, doctor, serve, token, openapi, *COMMANDS],
+    commands=[
+        run,
+        reproduce,
+        check,
+        list_presets,
+        schema,
+        doctor,
+        serve,
+        token,
+        openapi,
+        compile_chart,
+        *COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pqlab")

@@ -4,8 +4,9 @@ import sys
 
 import click
 
-from pqlab.backends.checks import PROGRAMS, Check, program_check, server_check
 from pqlab.backends.local import preflight
+from pqlab.programs.program import PROGRAMS
+from pqlab.testbed.checks import Check, program_check, server_check
 
 
 def _show(heading: str, checks: list[Check]) -> None:

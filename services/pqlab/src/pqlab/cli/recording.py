@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import click
 
-from pqlab.backends.contract import Backend
 from pqlab.cli.progress import Reporter
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.kinds.context import Run
@@ -21,6 +20,7 @@ from pqlab.runner.provenance import describe_run
 from pqlab.store.mirror import Mirror
 from pqlab.store.states import RunStatus
 from pqlab.store.store import Store
+from pqlab.testbed.backend import Backend
 from pqlab.zones.cache import ZoneCache, default_folder
 from pqlab.zones.inputs import Inputs
 

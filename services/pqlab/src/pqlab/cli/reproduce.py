@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from pqlab.backends import BACKENDS
+from pqlab.backends.registry import BACKENDS
 from pqlab.cli.present import save_all
 from pqlab.cli.progress import reporting
 from pqlab.cli.run import BACKEND, CHARTS, JOBS

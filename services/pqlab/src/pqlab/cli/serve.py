@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from pqlab.backends import BACKENDS
+from pqlab.backends.registry import BACKENDS
 from pqlab.experiment.text import read_text
 from pqlab.kinds.machine import default_jobs
 from pqlab.service.options import MIB, Options

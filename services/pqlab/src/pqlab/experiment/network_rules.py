@@ -7,7 +7,7 @@ from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.quantities import show_duration, show_share
 from pqlab.experiment.settings import LinkName, Settings, Transport
-from pqlab.resolvers.base import SMALLEST_EDNS_SIZE
+from pqlab.programs.program import STOCK_RESOLVERS
 
 # RFC 8200, section 5.
 _SMALLEST_IPV6_MTU = 1280
@@ -62,8 +62,6 @@ def unsupported_by_resolver(settings: Settings) -> str | None:
     if not settings.is_stock:
         return None
     resolver = settings.resolver
-    if settings.workload.open_loop:
-        return f"{resolver} does not say which query a packet serves, so it takes one query at a time, not a rate"
     if settings.validation != Settings().validation:
         return f"{resolver} has no post-quantum validation policy"
     if settings.has_resolver_sidecar:
@@ -75,6 +73,6 @@ def unsupported_by_resolver(settings: Settings) -> str | None:
         if getattr(settings.transport, key) != getattr(Transport(), key):
             setting = f"transport.{key.removesuffix('_us')}"
             return f"{setting} is a setting of the resolver's sidecar; set resolver_sidecar to true"
-    if settings.max_udp_size < SMALLEST_EDNS_SIZE:
-        return f"{resolver} offers an EDNS size of at least {SMALLEST_EDNS_SIZE}; raise max_udp_size"
+    if settings.max_udp_size < (smallest := STOCK_RESOLVERS[resolver].udp_sizes[0]):
+        return f"{resolver} offers an EDNS size of at least {smallest}; raise max_udp_size"
     return None

@@ -14,7 +14,7 @@ from pqlab.experiment.network_rules import network_limits, network_mistakes, uns
 from pqlab.experiment.online_rules import unsupported_online
 from pqlab.experiment.settings import Settings
 from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
 from pqlab.system.errors import InputError
 
 MAX_MESSAGE_BYTES = 65_535
@@ -93,7 +93,7 @@ def unsupported(settings: Settings) -> str | None:
     if not answers.minimal and size > MAX_MESSAGE_BYTES:
         limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}; set answers.minimal to true"
         return f"the three signatures of a full {_algorithms(signers)} answer need {size:,} bytes; {limit}"
-    return SERVERS[settings.server].unsupported(
+    return SERVERS[settings.server].refusal(
         minimal=answers.minimal, compression=answers.compression, sidecar=settings.server_sidecar
     )
 

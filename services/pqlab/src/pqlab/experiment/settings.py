@@ -15,8 +15,7 @@ from pqlab.experiment.keys import INLINE, MAX_CHUNK_BYTES, NONE, PHASES, STRIPS
 from pqlab.experiment.mix import tidy_mix
 from pqlab.experiment.quantities import BitsPerSecond, Count, Microseconds, Share, between, lasting
 from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.resolvers import OWN_RESOLVER, STOCK_RESOLVERS
-from pqlab.servers import SERVERS
+from pqlab.programs.program import OWN_RESOLVER, SERVERS, STOCK_RESOLVERS
 
 MAX_QUERIES = 100_000
 MAX_LEAVES = 10_000

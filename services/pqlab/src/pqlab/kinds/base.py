@@ -10,10 +10,10 @@ from pqlab.analysis.figures import Figures
 from pqlab.analysis.metrics import METRICS, Measure
 from pqlab.analysis.report import Report, ReportedCell
 from pqlab.analysis.statistics import Summary
-from pqlab.backends.contract import Backend
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.vocabulary import S, Vocabulary
 from pqlab.kinds.context import Run
+from pqlab.testbed.backend import Backend
 from pqlab.zones.inputs import Inputs
 
 

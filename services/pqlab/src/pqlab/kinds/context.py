@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from pqlab.backends.contract import Backend
 from pqlab.experiment.load import Trial
 from pqlab.kinds.machine import Machine
 from pqlab.measure.outcome import Outcome
+from pqlab.testbed.backend import Backend
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.inputs import Inputs
 

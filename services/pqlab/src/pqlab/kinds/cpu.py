@@ -8,11 +8,11 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from pqlab.analysis.metrics import Measure
-from pqlab.backends.workspace import Workspace
 from pqlab.experiment.quantities import Count, Share, between
 from pqlab.experiment.settings import Section, one_of
 from pqlab.kinds.job_run import Job, Unproven, Unsupported
 from pqlab.measure.verdict import Disturbed
+from pqlab.testbed.workspace import Workspace
 
 _PAPERS_NAMES = {"x86-64-v2": "portable", "x86-64-v3": "avx2"}
 # /proc/stat counts in hundredths of a second (USER_HZ), so it says little about a shorter time than this.

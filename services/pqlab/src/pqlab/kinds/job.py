@@ -6,7 +6,6 @@ from typing import Annotated, ClassVar, TypeVar
 
 from pydantic import Field
 
-from pqlab.backends.contract import Backend
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.quantities import Minutes, lasting
 from pqlab.experiment.settings import Section
@@ -14,6 +13,7 @@ from pqlab.kinds.base import Kind
 from pqlab.kinds.context import Run
 from pqlab.kinds.job_run import Job, JobRun, Result
 from pqlab.measure.outcome import Outcome, Status
+from pqlab.testbed.backend import Backend
 
 JOB_WORDS = {"timeout": ("Timeout", "After it, a trial is stopped and has failed.", "min")}
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pqlab.backends.workspace import Workspace
 from pqlab.experiment.load import Trial
 from pqlab.experiment.quantities import show_minutes
 from pqlab.kinds.context import Run
@@ -17,6 +16,7 @@ from pqlab.measure.outcome import Outcome, Status
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import despite_cancellation
+from pqlab.testbed.workspace import Workspace
 
 _LOGGED_CHARACTERS = 20_000
 

@@ -13,7 +13,7 @@ from pqlab.measure.round_trips import fragmented
 from pqlab.measure.usage import Usage
 from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.measure.waits import TAIL_FACTOR, sharing_fault, waiting_fault, waits_in
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
 from pqlab.system.errors import PqlabError
 
 # How much of its rate a client may lose to its own stalls.

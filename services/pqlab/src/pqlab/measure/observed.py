@@ -3,7 +3,6 @@
 An exchange is one question to one server for one client query, with every repeat and the retry over TCP.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -13,14 +12,11 @@ import dns.flags
 import dns.name
 import dns.rdatatype
 
+from pqlab.measure.messages import Message, datagrams_in, stream_messages_in
 from pqlab.measure.records import Event, Exchange, Flow, Packet
-from pqlab.measure.round_trips import fragmented
 
 _HEADER_BYTES = 12
 _ADDITIONAL_COUNT = slice(10, 12)
-# Above what 65,535 bytes take in the smallest segments, with their acknowledgements and repeats.
-_MAX_PACKETS = 1000
-_SEQUENCE_SPACE = 1 << 32
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,7 @@ class _Asked:
     name: str
     type: str
     started_ns: int
+    cause: str
     flows: dict[Flow, None] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     truncated: bool = False
@@ -44,11 +41,24 @@ class _Asked:
     # The message that ended it.
     answer: Event | None = None
 
-    def note(self, at_ns: int, direction: str, protocol: str, size: int, label: str) -> Event:
+    def add(self, flow: Flow, query: Message, reply: Message | None) -> None:
+        before = [event for event in self.events if event.at_ns < query.sent_ns]
+        last = max(before, key=lambda event: event.at_ns, default=None)
+        again = bool(last and (last.direction, last.protocol, flow.protocol) == ("sent", "udp", "udp"))
+        self.retransmissions += again
+        self.dropped_edns = query.head[_ADDITIONAL_COUNT] == bytes(2)
         self.events.append(
-            Event(at_ns=at_ns, direction=direction, protocol=protocol, bytes=size, label=label)
+            Event(query.sent_ns, "sent", flow.protocol, query.bytes_, "query, again" if again else "query")
         )
-        return self.events[-1]
+        self.flows[flow] = None
+        if reply and reply.arrived_ns:
+            self.events.append(
+                event := Event(reply.arrived_ns, "received", flow.protocol, reply.bytes_, "reply to query")
+            )
+            if flow.protocol == "udp" and int.from_bytes(reply.head[2:4]) & dns.flags.TC:
+                self.truncated = True
+            elif self.answer is None or event.at_ns < self.answer.at_ns:
+                self.answer = event
 
 
 @dataclass(frozen=True)
@@ -56,8 +66,8 @@ class Observer:
     resolver: str
     servers: Mapping[str, Server]
     max_udp_size: int
-    # The client query that was under way at a time.
-    cause_at: Callable[[int], str]
+    # The client query behind a name and a type that were asked at a time.
+    cause_of: Callable[[str, str, int], str]
 
     def exchanges(self, packets: Iterable[Packet]) -> list[Exchange]:
         upstream = sorted(
@@ -68,51 +78,36 @@ class Observer:
         for packet in upstream:
             protocol = "udp" if packet.protocol == "icmp" else packet.protocol
             sockets[packet.link, Flow(protocol=protocol, port=packet.asker_port or 0)].append(packet)
-        found = self._questions(upstream, sockets)
+        found = self._questions(sockets)
         asking = {(asked.link, flow) for asked in found for flow in asked.flows}
         for (link, flow), own in sockets.items():
             if (link, flow) not in asking:
                 _adopt(found, link, flow, own[0])
         return [self._record(asked) for asked in found]
 
-    def _questions(
-        self, upstream: list[Packet], sockets: Mapping[tuple[str, Flow], list[Packet]]
-    ) -> list[_Asked]:
+    def _questions(self, sockets: Mapping[tuple[str, Flow], list[Packet]]) -> list[_Asked]:
+        queries = []
+        # By socket and ID, in the order in which they were sent.
+        replies: defaultdict[tuple[str, Flow, bytes], list[Message]] = defaultdict(list)
+        for (link, flow), packets in sockets.items():
+            messages = stream_messages_in(packets) if flow.protocol == "tcp" else datagrams_in(packets)
+            for message in sorted(messages, key=lambda message: message.sent_ns):
+                if message.is_request:
+                    queries.append((message, link, flow))
+                elif message.arrived_ns:
+                    replies[link, flow, message.head[:2]].append(message)
         found: list[_Asked] = []
         latest: dict[tuple[str, str, str, str], _Asked] = {}
-        segments = set()
-        for packet in upstream:
-            if not packet.is_request or not (question := _question(packet)):
+        for query, link, flow in sorted(queries, key=lambda each: each[0].sent_ns):
+            if not (question := _question(query.head)):
                 continue
-            flow = Flow(protocol=packet.protocol, port=packet.asker_port or 0)
-            own = sockets[packet.link, flow]
-            if packet.protocol == "tcp":
-                if (segment := (packet.link, flow, packet.tcp_seq)) in segments:
-                    continue
-                segments.add(segment)
-            key = (self.cause_at(packet.entered_ns), packet.link, *question)
+            key = (cause := self.cause_of(*question, query.sent_ns), link, *question)
             asked = latest.get(key)
-            if asked is None or (asked.answer and asked.answer.at_ns < packet.entered_ns):
-                found.append(asked := _Asked(packet.link, *question, _opened_ns(own, packet)))
+            if asked is None or (asked.answer and asked.answer.at_ns < query.sent_ns):
+                found.append(asked := _Asked(link, *question, query.began_ns, cause))
                 latest[key] = asked
-            before = [event for event in asked.events if event.at_ns < packet.entered_ns]
-            last = max(before, key=lambda event: event.at_ns, default=None)
-            again = bool(last and (last.direction, last.protocol, packet.protocol) == ("sent", "udp", "udp"))
-            asked.retransmissions += again
-            asked.dropped_edns = _message(packet)[_ADDITIONAL_COUNT] == bytes(2)
-            label = "query, again" if again else "query"
-            size = packet.payload_bytes - 2 * (packet.protocol == "tcp")
-            asked.note(packet.entered_ns, "sent", packet.protocol, size, label)
-            asked.flows[flow] = None
-            # A kept connection may serve a whole trial, so only its next packets are searched.
-            place = bisect_left(own, packet.entered_ns, key=lambda each: each.entered_ns)
-            later = [each for each in own[place : place + _MAX_PACKETS] if not each.is_request]
-            if reply := (_stream_reply if packet.protocol == "tcp" else _datagram_reply)(packet, later):
-                at_ns, size, truncated = reply
-                event = asked.note(at_ns, "received", packet.protocol, size, "reply to query")
-                asked.truncated |= truncated
-                if not truncated and (asked.answer is None or at_ns < asked.answer.at_ns):
-                    asked.answer = event
+            later = (each for each in replies[link, flow, query.head[:2]] if each.sent_ns >= query.sent_ns)
+            asked.add(flow, query, min(later, key=lambda reply: reply.arrived_ns or 0, default=None))
         return found
 
     def _record(self, asked: _Asked) -> Exchange:
@@ -132,7 +127,7 @@ class Observer:
             answer and answer.protocol == carried and (carried == "tcp" or answer.bytes > self.max_udp_size)
         )
         return Exchange(
-            cause=self.cause_at(asked.started_ns),
+            cause=asked.cause,
             host=server.host,
             zone=server.zone,
             name=asked.name,
@@ -185,58 +180,13 @@ def _adopt(found: list[_Asked], link: str, flow: Flow, first: Packet) -> None:
         if asked := next(waiting, None):
             asked.flows[flow] = None
             return
-    found.append(_Asked(link, "", "", 0, {flow: None}))
+    found.append(_Asked(link, "", "", 0, "priming", {flow: None}))
 
 
-def _opened_ns(own: list[Packet], query: Packet) -> int:
-    """A connection's first question began with its handshake."""
-    is_first = own[0].tcp_flags == "S" and next(packet for packet in own if packet.payload_bytes) is query
-    return (own[0] if is_first else query).entered_ns
-
-
-def _message(packet: Packet) -> bytes:
-    """As much of its start as the log has."""
-    return packet.head[2:] if packet.protocol == "tcp" else packet.head
-
-
-def _question(packet: Packet) -> tuple[str, str] | None:
-    message = _message(packet)
+def _question(message: bytes) -> tuple[str, str] | None:
     try:
         name, length = dns.name.from_wire(message, _HEADER_BYTES)
     except dns.exception.DNSException:
         return None
     rtype = int.from_bytes(message[_HEADER_BYTES + length :][:2])
     return name.to_text().lower(), dns.rdatatype.to_text(dns.rdatatype.RdataType.make(rtype))
-
-
-def _datagram_reply(query: Packet, replies: list[Packet]) -> tuple[int, int, bool] | None:
-    """When the first whole one arrived, its size, and whether it has TC."""
-    datagrams = [[packet] for packet in replies if packet.fragment_offset is None]
-    datagrams += [[replies[index] for index in indexes] for indexes in fragmented(replies)]
-    arrived = (
-        (
-            max(part.left_ns or 0 for part in parts),
-            sum(part.payload_bytes for part in parts),
-            bool(int.from_bytes(parts[0].head[2:4]) & dns.flags.TC),
-        )
-        for parts in datagrams
-        if parts[0].head[:2] == query.head[:2] and all(part.left_ns for part in parts)
-    )
-    return min(arrived, default=None)
-
-
-def _stream_reply(query: Packet, replies: list[Packet]) -> tuple[int, int, bool] | None:
-    """The same, for an answer that starts a segment: servers write each at once."""
-    first = next((packet for packet in replies if _message(packet)[:2] == _message(query)[:2]), None)
-    if first is None:
-        return None
-    size = int.from_bytes(first.head[:2])
-    missing = set(range(2 + size))
-    for packet in sorted(
-        (packet for packet in replies if packet.left_ns), key=lambda each: each.left_ns or 0
-    ):
-        start = ((packet.tcp_seq or 0) - (first.tcp_seq or 0)) % _SEQUENCE_SPACE
-        missing.difference_update(range(start, start + packet.payload_bytes))
-        if not missing:
-            return packet.left_ns or 0, size, False
-    return None

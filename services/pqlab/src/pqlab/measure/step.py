@@ -114,14 +114,15 @@ def judge_step(
 def _instrument_fault(part: str, step: StepRecord, seconds: float, tolerance_us: int) -> str | None:
     if drops := step.stats[part]["kernel_drops"]:
         return f"the {part} did not read {drops:,} packets in time"
-    if (busy := step.usage.processes[part].cpu_s / seconds) >= _BUSY_SHARE:
+    # A shaper in the kernel is no process.
+    if (used := step.usage.processes.get(part)) and (busy := used.cpu_s / seconds) >= _BUSY_SHARE:
         return f"the {part} used {min(busy, 1):.0%} of a core"
     return lateness_fault(part, step.stats[part], tolerance_us)
 
 
 def _full_link(step: StepRecord, links: Mapping[Any, Link]) -> str | None:
     for name, link in links.items():
-        for counters in step.stats["shaper"]["links"][name].values():
+        for counters in step.stats["shaper"].get("links", {}).get(name, {}).values():
             offered_bps = counters["bytes"] * 8e6 / max(step.sending_us, 1)
             if counters["queue_full"] or (link.rate_bps and offered_bps >= link.rate_bps * _BUSY_SHARE):
                 offered, rate = show_rate(float(f"{offered_bps:.3g}")), show_rate(link.rate_bps)

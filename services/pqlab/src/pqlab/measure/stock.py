@@ -1,48 +1,78 @@
 """Gives a stock resolver's trial the exchange log that pqlab's own resolver and sidecar would write.
 
-A stock resolver does not say which client query an exchange serves. Queries are asked one at a time, so it is the
-one that was sent last.
+A stock resolver does not say which client query an exchange serves, so that is worked out from names and times.
 """
 
 import json
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+
+import dns.name
 
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.settings import Settings
 from pqlab.measure.observed import Observer, Server
-from pqlab.measure.records import EXCHANGE, Observations
+from pqlab.measure.records import EXCHANGE, Answer, Observations
+
+
+class Causes:
+    """One at a time, an exchange serves the query that was sent last. At a rate, it serves the oldest waiting query
+    that can need it: one with its very question, or else one for a name below its name, or below the nearest above.
+    """
+
+    def __init__(self, answers: list[Answer], settings: Settings) -> None:
+        self._answers, self._is_open_loop = answers, settings.workload.open_loop
+        client = settings.link_to("client")
+        self._way_ns = (client.delay_us - client.jitter_us) * 1000
+        # By question or name: the queries, each with the latest time at which it or an earlier one was answered.
+        self._waiting: defaultdict[object, list[tuple[float, Answer]]] = defaultdict(list)
+        for answer in answers if self._is_open_loop else []:
+            ended_ns = min(self.answered_ns(answer), answer.sent_ns + settings.workload.timeout_us * 1000)
+            for queries in (self._waiting[key] for key in _keys(answer.name, answer.type)):
+                queries.append((max(ended_ns, queries[-1][0]) if queries else ended_ns, answer))
+
+    def answered_ns(self, answer: Answer) -> float:
+        """By the resolver."""
+        return (
+            math.inf if answer.latency_ms is None else answer.sent_ns + answer.latency_ms * 1e6 - self._way_ns
+        )
+
+    def of(self, name: str, type_: str, time_ns: int) -> str:
+        for queries in filter(
+            None, map(self._waiting.get, _keys(name, type_) if self._is_open_loop and name else ())
+        ):
+            oldest = bisect_left(queries, float(time_ns), key=lambda each: each[0])
+            if oldest < len(queries) and queries[oldest][1].sent_ns + self._way_ns <= time_ns:
+                return queries[oldest][1].cause
+        sent = bisect_right(self._answers, time_ns, key=lambda answer: answer.sent_ns)
+        return self._answers[sent - 1].cause if sent else "priming"
+
+
+def _keys(name: str, type_: str) -> Iterator[object]:
+    labels = dns.name.from_text(name.lower()).labels
+    yield labels, type_
+    yield from (labels[depth:] for depth in range(len(labels)))
 
 
 def write_exchange_log(observations: Observations, settings: Settings) -> None:
     answers, log = observations.answers(), observations.folder / "exchanges.jsonl"
-    plans = {str(plan.level): plan for plan in plan_zones(settings)}
-
-    def cause_at(time_ns: int) -> str:
-        index = bisect_right(answers, time_ns, key=lambda answer: answer.sent_ns)
-        return answers[index - 1].cause if index else "priming"
-
+    plans, causes = {str(plan.level): plan for plan in plan_zones(settings)}, Causes(answers, settings)
     if settings.has_resolver_sidecar:
         exchanges = []
         for record in map(json.loads, log.read_text().splitlines()):
             zone = plans[observations.link_of_host[record["host"]]].origin
-            exchanges.append(
-                EXCHANGE.validate_python(record | {"cause": cause_at(record["started_ns"]), "zone": zone})
-            )
+            cause = causes.of(record["name"], record["type"], record["started_ns"])
+            exchanges.append(EXCHANGE.validate_python(record | {"cause": cause, "zone": zone}))
     else:
         servers = {
             link: Server(host, plans[link].origin, plans[link].delivery)
             for host, link in observations.link_of_host.items()
         }
-        observer = Observer(settings.resolver, servers, settings.max_udp_size, cause_at)
+        observer = Observer(settings.resolver, servers, settings.max_udp_size, causes.of)
         exchanges = observer.exchanges(observations.packets())
-    client = settings.link_to("client")
-    way_back_ns = (client.delay_us - client.jitter_us) * 1000
-    answered_ns = {
-        answer.cause: answer.sent_ns + answer.latency_ms * 1e6 - way_back_ns
-        for answer in answers
-        if answer.latency_ms is not None
-    }
+    answered_ns = {answer.cause: causes.answered_ns(answer) for answer in answers}
     for exchange in exchanges:
         exchange.aside = exchange.finished_ns > answered_ns.get(exchange.cause, math.inf)
     log.write_bytes(b"".join(EXCHANGE.dump_json(exchange) + b"\n" for exchange in exchanges))

@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from pqlab.backends.contract import Backend, Blueprint
 from pqlab.experiment.load import Experiment
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.context import Run
@@ -20,6 +19,8 @@ from pqlab.kinds.resolution.estimate import query_seconds
 from pqlab.kinds.resolution.trials import TestbedTrials
 from pqlab.runner.run import run_trials
 from pqlab.system.tasks import together
+from pqlab.testbed.backend import Backend
+from pqlab.testbed.blueprint import Blueprint
 
 # A core holds this many testbeds whose queries take so long that idle neighbours cannot bend them, or else a few.
 _LONG_QUERY_S, _LONG_PER_CORE, _SHORT_PER_CORE = 0.5, 36, 3

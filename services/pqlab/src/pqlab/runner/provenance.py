@@ -6,14 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pqlab.backends.checks import PROGRAMS
-from pqlab.backends.contract import Backend, Platform
+from pqlab.backends.cpu import describe_cpu
 from pqlab.backends.local.preflight import host_sysctls
 from pqlab.experiment.load import Cell, Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.programs.program import PROGRAMS
 from pqlab.runner.folder import timestamp
-from pqlab.servers import SERVERS
+from pqlab.testbed.backend import Backend, Platform
 from pqlab.zones.inputs import Inputs
 
 FORMAT = 1
@@ -55,20 +55,15 @@ def _sysctls(experiment: Experiment, elsewhere: Platform | None) -> dict[str, st
 
 def _testbed_versions(servers: list[str], elsewhere: Platform | None) -> dict[str, str]:
     if elsewhere is None:
-        return {server: PROGRAMS[server].version() for server in servers}
-    return {part: text for part, text in elsewhere.versions.items() if part in servers or part not in SERVERS}
+        return {server: PROGRAMS[server].installed_version() for server in servers}
+    return {
+        part: text for part, text in elsewhere.versions.items() if part in servers or part not in PROGRAMS
+    }
 
 
 def describe_machine() -> dict[str, Any]:
-    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().split("\n"))
-    cpu = {key.strip(): value.strip() for key, _, value in lines}
-    return {
-        "cpu": cpu.get("model name", platform.machine()),
-        "architecture": platform.machine(),
-        "avx2": "avx2" in cpu.get("flags", "").split(),
-        "cores": len(os.sched_getaffinity(0)),
-        "kernel": platform.release(),
-    }
+    cpu = describe_cpu(Path("/proc/cpuinfo").read_text(), platform.machine())
+    return cpu | {"cores": len(os.sched_getaffinity(0)), "kernel": platform.release()}
 
 
 def _describe_cell(cell: Cell) -> dict[str, Any]:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from pqlab.backends.contract import Backend
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.kinds.context import Run
 from pqlab.kinds.registry import kind_of
+from pqlab.testbed.backend import Backend
 from pqlab.zones.inputs import Inputs
 
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from pqlab.backends.contract import Backend
 from pqlab.service.options import Options
 from pqlab.store.store import Store
+from pqlab.testbed.backend import Backend
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import uvicorn
 
-from pqlab.backends import BACKENDS
+from pqlab.backends.registry import BACKENDS
 from pqlab.service.app import create_app
 from pqlab.service.context import Lab
 from pqlab.service.options import Options

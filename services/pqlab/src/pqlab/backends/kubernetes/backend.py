@@ -6,21 +6,18 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from pqlab.backends.checks import program_check, require_all
-from pqlab.backends.contract import Blueprint, Platform
 from pqlab.backends.kubernetes import chaos, faults, ownership, removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
+from pqlab.backends.kubernetes.deployment import KubernetesDeployment
 from pqlab.backends.kubernetes.job import KubernetesWorkspace
-from pqlab.backends.kubernetes.networks import unsupported_hosts, unsupported_impairment
 from pqlab.backends.kubernetes.options import read_options
 from pqlab.backends.kubernetes.preflight import Survey, survey
-from pqlab.backends.kubernetes.testbed import KubernetesTestbed
-from pqlab.backends.kubernetes.workloads import unsupported_workload
-from pqlab.experiment.levels import plan_zones
-from pqlab.experiment.settings import LinkName, Settings, Tcp
 from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
+from pqlab.testbed.backend import Platform
+from pqlab.testbed.checks import program_check, require_all
+from pqlab.testbed.plan import Impairment, Network, Tcp
 
 _RESTRICTED = "under podSecurity: restricted"
 
@@ -38,7 +35,7 @@ class KubernetesBackend:
 
     def __init__(self) -> None:
         self._options = read_options()
-        self.shaper = self._options.shaper
+        self.shaper, self.has_metrics = self._options.shaper, self._options.metrics
         self.platform: Platform | None = None
         self._checked: _Checked | None = None
         self._checking = threading.Lock()
@@ -90,39 +87,25 @@ class KubernetesBackend:
             found.machine, found.versions | {"kubernetes": kubernetes}, found.sysctls, details
         )
 
-    def unsupported(self, settings: Settings) -> str | None:
+    def unsupported(self, network: Network) -> str | None:
         """What depends on the cluster is not known before a check."""
-        if reason := unsupported_workload(settings) or unsupported_hosts(settings):
-            return reason
+        if network.ipv6:
+            return "ip_version: pods are wired and shaped over IPv4 alone; use the local backend"
         if not self._checked:
             return None
-        names: list[LinkName] = ["client", *(zone.level for zone in plan_zones(settings))]
-        for name in names:
-            if reason := self._unsupported_link(name, settings, self._checked.survey):
+        for link in network.links:
+            if reason := self._unsupported_link(link.name, link.impairment, self._checked.survey):
                 return reason
-        if not self._options.restricted:
-            return None
-        if settings.tcp != Tcp():
-            return f"{_RESTRICTED}, the tcp settings cannot be applied"
-        if settings.measurement.pcap:
-            return f"{_RESTRICTED}, packets cannot be captured"
-        for zone in plan_zones(settings):
-            by_http = load_catalogue().key_delivery(zone.signing.key_delivery).needs_web_server
-            fetches = by_http and settings.workload.cache != "warm"
-            over_tcp = load_catalogue().delivery(zone.delivery).over_tcp
-            if (fetches or over_tcp) and settings.link_to(zone.level).loss:
-                return f"{_RESTRICTED}, segmentation offload stays on, so TCP would not lose single packets"
-        return None
+        return _needs_capabilities(network) if self._options.restricted else None
 
-    def _unsupported_link(self, name: LinkName, settings: Settings, found: Survey) -> str | None:
-        link = settings.link_to(name)
+    def _unsupported_link(self, name: str, link: Impairment, found: Survey) -> str | None:
         if link.mtu > found.mtu or (self._options.restricted and link.mtu != found.mtu):
-            fixed = f", which cannot be changed {_RESTRICTED}" * self._options.restricted
+            fixed = f", which cannot be changed {_RESTRICTED}" if self._options.restricted else ""
             return f"this cluster's pod network has an MTU of {found.mtu}{fixed}; set link.mtu to that"
-        if reason := unsupported_impairment(link, found.shaper):
-            return reason
+        if found.shaper != "builtin" and link.beyond_plain_loss:
+            return f"link.{link.beyond_plain_loss[0]} needs the built-in shaper, and this cluster's is {found.shaper}"
         if found.shaper == "chaos-mesh":
-            return chaos.unsupported(name, link, settings.workload.clients)
+            return chaos.unsupported(name, link)
         if found.shaper == "none" and (link.delay_us or link.rate_bps or link.loss):
             cause = f" ({_RESTRICTED}, and {found.passed_over})" if found.passed_over else ""
             return f"there is no shaper{cause}, so links can have no delay, rate or loss"
@@ -134,8 +117,9 @@ class KubernetesBackend:
             raise PqlabError("the cluster has not passed its check")
         return self._checked.cluster
 
-    def testbed(self, blueprint: Blueprint) -> KubernetesTestbed:
-        return KubernetesTestbed(blueprint, self._cluster, self._options, self.shaper)
+    def deployment(self, network: Network, folder: Path) -> KubernetesDeployment:
+        purpose = f"trial{network.labels.get('pqlab/trial', '')}"
+        return KubernetesDeployment(network, folder, self._cluster, self._options, self.shaper, purpose)
 
     def check_workspaces(self) -> None:
         """The same preflight finds the images' versions, and the nodes' CPU."""
@@ -143,3 +127,15 @@ class KubernetesBackend:
 
     def workspace(self, folder: Path, limit_s: float) -> KubernetesWorkspace:
         return KubernetesWorkspace(self._cluster, self._options, limit_s)
+
+
+def _needs_capabilities(network: Network) -> str | None:
+    if network.tcp != Tcp():
+        return f"{_RESTRICTED}, the tcp settings cannot be applied"
+    if network.pcap or network.logs_payloads:
+        return f"{_RESTRICTED}, packets cannot be captured"
+    if any(host.aliases or host.known_as or host.refuses_strays for host in network.hosts):
+        return f"{_RESTRICTED}, a pod cannot be given other addresses or routes"
+    if any(link.carries_tcp and link.impairment.loss for link in network.links):
+        return f"{_RESTRICTED}, segmentation offload stays on, so TCP would not lose single packets"
+    return None

@@ -7,14 +7,12 @@ from typing import Any
 from pqlab.backends.kubernetes import removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
 from pqlab.experiment.quantities import show_rate
-from pqlab.experiment.settings import Link
 from pqlab.system.errors import PqlabError
+from pqlab.testbed.plan import Impairment
 
 _POLL_S = 0.5
 # Its controller tries again for ever. So many failures on one pod are no accident.
 _FAILURES = 5
-# The chart's networkchaos.yaml says why.
-_RATED_CLIENTS = 3
 
 
 async def absence(cluster: Cluster) -> str | None:
@@ -32,10 +30,7 @@ async def absence(cluster: Cluster) -> str | None:
     return None
 
 
-def unsupported(name: str, link: Link, clients: int) -> str | None:
-    if name == "client" and link.rate_bps and clients > _RATED_CLIENTS:
-        cause = f"Chaos Mesh can give at most {_RATED_CLIENTS} clients a rate each"
-        return f"{cause}; set the client link's rate to unlimited"
+def unsupported(name: str, link: Impairment) -> str | None:
     if link.rate_bps % 1000:
         return f"Chaos Mesh takes rates in whole kbit, and the {name} link's is {show_rate(link.rate_bps)}"
     if link.jitter_us and not link.rate_bps:

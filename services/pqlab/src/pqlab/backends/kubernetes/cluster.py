@@ -13,11 +13,10 @@ from typing import Any
 from pqlab.backends.kubernetes.options import Options
 from pqlab.system import executables
 from pqlab.system.errors import PqlabError
+from pqlab.testbed.agent import MAX_LINE_BYTES
 
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _CALL_LIMIT_S = 600
-# Above the largest object that the API server stores.
-_MAX_LINE_BYTES = 4 << 20
 
 
 class Refused(PqlabError):
@@ -36,7 +35,8 @@ async def spawn(program: str, *args: str) -> Process:
         stderr=PIPE,
         env=os.environ | {"HELM_DRIVER": "secret"},
         start_new_session=True,
-        limit=_MAX_LINE_BYTES,
+        # Above the largest object that the API server stores, too.
+        limit=MAX_LINE_BYTES,
     )
 
 

@@ -52,6 +52,10 @@ def deleted(name: str) -> str:
     return f"deleted pod: {name} was deleted during the trial"
 
 
+def out_of_memory(place: str) -> str:
+    return f"OOM kill: {place} ran out of memory; raise its limit under resources in the testbed's values"
+
+
 def _container_fault(pod: str, container: Any) -> str | None:
     place = f"container {container['name']} of {pod}"
     waiting = container["state"].get("waiting", {})
@@ -63,7 +67,7 @@ def _container_fault(pod: str, container: Any) -> str | None:
     if not ended or (container["name"] == "prepare" and ended["exitCode"] == 0):
         return None
     if ended.get("reason") == "OOMKilled":
-        return f"OOM kill: {place} ran out of memory; raise its limit under resources in the testbed's values"
+        return out_of_memory(place)
     last_words = " ".join(ended.get("message", "").strip().splitlines()[-3:])
     return f"{place} ended with status {ended['exitCode']}: {last_words or ended.get('reason')}"
 

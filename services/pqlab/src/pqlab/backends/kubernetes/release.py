@@ -1,33 +1,26 @@
-"""One Helm release of the testbed chart, from its install to a shell in each of its pods."""
+"""One Helm release of the testbed chart, from its install to an agent in each of its pods."""
 
 import asyncio
 import json
 import secrets
 import tempfile
+from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pqlab.backends.kubernetes import chaos, faults, ownership, removal
-from pqlab.backends.kubernetes.cluster import Cluster, Refused
+from pqlab.backends.kubernetes.cluster import Cluster, Refused, end, plain
+from pqlab.backends.kubernetes.node import ran_out_of_memory
 from pqlab.backends.kubernetes.options import Options
-from pqlab.backends.kubernetes.shell import Shell
-from pqlab.backends.kubernetes.watch import PodWatch, ShellLost
+from pqlab.backends.kubernetes.watch import PodWatch
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
+from pqlab.testbed.agent import Agent, ProcessFault
+from pqlab.testbed.limits import STEP_LIMIT_S
 
 _T = TypeVar("_T")
-RESOLVER = "resolver"
-Files = Mapping[str, Path | str]
-# Pulling images, and sending a TLD, take minutes. These only end a testbed that hangs.
-START_LIMIT_S = 1800
-STEP_LIMIT_S = 300
-_CONTAINERS_LIMIT_S = 600
 _REPORT_LIMIT_S = 60
-
-
-def _shell_container(role: str) -> str:
-    return "control" if role == RESOLVER else "client" if role.startswith("client") else "server"
 
 
 def _prepare_runs(pod: Any) -> bool:
@@ -43,7 +36,8 @@ def _all_run(pod: Any) -> bool:
 class Release:
     def __init__(self, cluster: Cluster, options: Options, purpose: str) -> None:
         self.name = f"pqlab-{purpose}-{secrets.token_hex(4)}"
-        self.shells: dict[str, Shell] = {}
+        # With its place, and the `kubectl exec` that it runs under.
+        self._agents: dict[Agent, tuple[str, Process]] = {}
         self._cluster, self._options = cluster, options
         self._values: dict[str, Any] = {}
         self._watch = PodWatch(cluster, self.name, removal.selector(self.name))
@@ -55,11 +49,14 @@ class Release:
     def pods(self) -> Mapping[str, Any]:
         return self._watch.pods
 
-    def address(self, role: str) -> str:
-        return str(next(row["ip"] for row in self.pods[role]["status"]["podIPs"] if "." in row["ip"]))
-
     async def guard(self, work: Awaitable[_T], what: str, limit_s: float = STEP_LIMIT_S) -> _T:
-        return await self._watch.guard(work, what, limit_s)
+        try:
+            return await self._watch.guard(work, what, limit_s)
+        except ProcessFault as fault:
+            # Under cgroup v1 the kernel kills only the process, and the pod's status says nothing.
+            if await self._watch.guard(ran_out_of_memory(fault.agent), what, STEP_LIMIT_S):
+                raise PqlabError(faults.out_of_memory(self._agents[fault.agent][0])) from fault
+            raise
 
     async def _apply(self, *command: str) -> None:
         async def apply() -> None:
@@ -95,40 +92,40 @@ class Release:
         scheduled = self.until(roles, lambda pod: pod["spec"].get("nodeName"))
         await self.guard(scheduled, "scheduling", self._options.patience_s)
 
-    async def start(self, values: dict[str, Any], files: Mapping[str, Files]) -> None:
-        """`files` has an entry per role, with what that pod's working folder is to hold."""
-        roles = list(files)
-        await self.install(values)
-        await self.until_scheduled(roles)
-        await self.guard(self._watch.until(roles, _prepare_runs), "starting the pods", _CONTAINERS_LIMIT_S)
-        if not all("." in json.dumps(self.pods[role]["status"]["podIPs"]) for role in roles):
-            raise PqlabError("this cluster gives pods no IPv4 address, which testbeds need")
-        addresses = "".join(f"{role} {self.address(role)}\n" for role in roles)
-        starts = (self._start_pod(role, {**files[role], "addresses": addresses}) for role in roles)
-        await self.guard(together(*starts), "starting the containers", START_LIMIT_S)
+    async def until_preparing(self, hosts: list[str]) -> None:
+        await self.until(hosts, _prepare_runs)
 
-    async def _start_pod(self, role: str, files: Files) -> None:
-        pod = f"{self.name}-{role}"
-        shell = await Shell.open(self._cluster, pod, "prepare")
+    async def prepare(self, host: str, wiring: str) -> None:
+        """Gives the init container what it waits for, and returns once the other containers run."""
+        sending = ["sh", "-c", 'printf %s "$0" >wiring.new && mv wiring.new wiring', wiring]
         try:
-            await shell.upload(files)
-            await self._let_start(role, shell)
-        finally:
-            await shell.close()
-        await self._watch.until([role], _all_run)
-        self.shells[role] = await Shell.open(self._cluster, pod, _shell_container(role))
-
-    async def _let_start(self, role: str, shell: Shell) -> None:
-        try:
-            await shell.lines("touch", "uploaded")
-        except ShellLost as lost:
-            # The container ends on seeing the file, and may take the shell with it before that has replied.
+            await self._cluster.kubectl(
+                "exec", self.pods[host]["metadata"]["name"], "--container=prepare", "--", *sending
+            )
+        except Refused as error:
+            # The container ends on seeing the file, and may take the command with it.
             try:
                 await asyncio.wait_for(
-                    self._watch.until([role], lambda pod: not _prepare_runs(pod)), _REPORT_LIMIT_S
+                    self.until([host], lambda pod: not _prepare_runs(pod)), _REPORT_LIMIT_S
                 )
             except TimeoutError:
-                raise lost from None
+                raise PqlabError(faults.refusal(str(error))) from None
+        await self.until([host], _all_run)
+
+    async def attach(self, agent: Agent, host: str, container: str, folder: str = ".") -> None:
+        """One `kubectl exec` for the container's whole life. Starting one per command would disturb the measurement."""
+
+        async def explain_loss() -> str:
+            assert process.stderr
+            cause = faults.refusal(plain(await process.stderr.read()))
+            return f"lost the connection to {pod}: {cause or 'it was closed'}"
+
+        pod, command = self.pods[host]["metadata"]["name"], ["pqdns", "agent", f"--folder={folder}"]
+        process = await self._cluster.stream(
+            "exec", "--stdin", pod, f"--container={container}", "--", *command
+        )
+        self._agents[agent] = f"container {container} of {pod}", process
+        agent.attach(process, explain_loss)
 
     async def inject(self, *, loss: bool) -> None:
         """Returns once Chaos Mesh says that it has. Only probes can tell whether that is true."""
@@ -145,8 +142,9 @@ class Release:
     async def close(self) -> None:
         self._heartbeat.cancel()
         await self._watch.close()
-        await together(*(shell.close() for shell in self.shells.values()))
-        self.shells.clear()
+        await together(*(agent.detach() for agent in self._agents))
+        await together(*(end(process) for _, process in self._agents.values()))
+        self._agents.clear()
         if self._helm:
             await asyncio.gather(self._helm, return_exceptions=True)
             self._helm = None

@@ -8,10 +8,10 @@ from bisect import bisect_right
 from collections import defaultdict
 
 from pqlab.experiment.quantities import show_duration, show_share
-from pqlab.experiment.settings import Link
 from pqlab.measure.calibration import DELAY_SLACK, LossProbe, loss_holds
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
+from pqlab.testbed.plan import Impairment, Link
 
 Row = dict[str, str]
 # When each packet was seen, by its digest.
@@ -38,19 +38,22 @@ def _clock_shift(near: list[Row], far: list[Row], outward: str, inward: str) -> 
     return 0 if out is None or back is None else (back - out) // 2
 
 
-def join(
-    name: str, near: list[Row], far: list[Row], link: Link, *, one_clock: bool, ended_ns: int
-) -> list[Row]:
-    """`near` is the resolver's view, and the result is by its clock."""
-    outward, inward = ("reply", "request") if name.startswith("client") else ("request", "reply")
+def join(link: Link, near: list[Row], far: list[Row], *, one_clock: bool, ended_ns: int) -> list[Row]:
+    """The result is by the near end's clock."""
+    outward, inward = ("request", "reply") if link.near == link.asker else ("reply", "request")
+    name, impairment = link.name, link.impairment
     strays = [row for row in near + far if row["fate"] == "stray"]
     near, far = ([row for row in rows if row["fate"] != "stray"] for rows in (near, far))
     shift_ns = 0 if one_clock else _clock_shift(near, far, outward, inward)
     rows = _pair(
-        name, [row for row in near if row["direction"] == outward], 0, _times(far, outward, shift_ns), link
+        name,
+        [row for row in near if row["direction"] == outward],
+        0,
+        _times(far, outward, shift_ns),
+        impairment,
     )
     rows += _pair(
-        name, [row for row in far if row["direction"] == inward], shift_ns, _times(near, inward), link
+        name, [row for row in far if row["direction"] == inward], shift_ns, _times(near, inward), impairment
     )
     for row in rows:
         if not row["left_ns"]:
@@ -59,7 +62,7 @@ def join(
     return rows + strays
 
 
-def _pair(name: str, sent: list[Row], shift_ns: int, arrivals: _Times, link: Link) -> list[Row]:
+def _pair(name: str, sent: list[Row], shift_ns: int, arrivals: _Times, link: Impairment) -> list[Row]:
     shortest_ns = (link.delay_us - link.jitter_us) * 1000 * (1 - DELAY_SLACK)
     rows = [row | {"entered_ns": str(int(row["entered_ns"]) + shift_ns), "left_ns": ""} for row in sent]
     rows.sort(key=_entered)
@@ -81,7 +84,7 @@ def _entered(row: Row) -> int:
     return int(row["entered_ns"])
 
 
-def check(name: str, rows: list[Row], link: Link, *, slack_us: int) -> None:
+def check(name: str, rows: list[Row], link: Impairment, *, slack_us: int) -> None:
     """Chaos Mesh's objects are replaced after calibration, so the measured packets must bear it out too."""
     transits_us = [(int(row["left_ns"]) - _entered(row)) // 1000 for row in rows if row["left_ns"]]
     shortest_us = (link.delay_us - link.jitter_us) * (1 - DELAY_SLACK) - slack_us

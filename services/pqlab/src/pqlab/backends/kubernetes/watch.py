@@ -9,15 +9,12 @@ from urllib.parse import quote
 from pqlab.backends.kubernetes import faults
 from pqlab.backends.kubernetes.cluster import Cluster, Refused, end
 from pqlab.system.errors import PqlabError
+from pqlab.testbed.agent import AgentLost
 
 _T = TypeVar("_T")
-# A shell notices its pod's end before the kubelet has reported the cause.
+# An agent notices its pod's end before the kubelet has reported the cause.
 _VERDICT_WAIT_S = 20
 _RECONNECT_S = 2
-
-
-class ShellLost(PqlabError):
-    """A command could not run, or was killed. The pod's status may know better why."""
 
 
 class PodWatch:
@@ -88,7 +85,7 @@ class PodWatch:
         try:
             either: list[asyncio.Future[Any]] = [task, self._fault]
             await asyncio.wait(either, timeout=limit_s, return_when=asyncio.FIRST_COMPLETED)
-            if task.done() and isinstance(task.exception(), ShellLost):
+            if task.done() and isinstance(task.exception(), AgentLost):
                 await asyncio.wait([self._fault], timeout=_VERDICT_WAIT_S)
             if self._fault.done():
                 raise PqlabError(self._fault.result())

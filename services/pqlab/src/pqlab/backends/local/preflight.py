@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from pqlab.backends import sysctls
-from pqlab.backends.checks import Check, program_check
+from pqlab.backends.local.deployment import UNSHARE, environment
 from pqlab.backends.local.network import pin_commands
-from pqlab.backends.local.sandbox import UNSHARE, environment
 from pqlab.system import executables
 from pqlab.system.errors import PqlabError
+from pqlab.testbed.checks import Check, program_check
 
 _PACKAGES = {
     "unshare": "util-linux",

@@ -8,8 +8,6 @@ from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import Finding, headline
 from pqlab.analysis.metrics import READINGS
 from pqlab.analysis.report import Report, ReportedCell
-from pqlab.backends.checks import require_all, server_check
-from pqlab.backends.contract import Backend
 from pqlab.experiment import rules
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.levels import plan_leaves, plan_zones
@@ -27,6 +25,9 @@ from pqlab.kinds.resolution.ranking_report import ranking_report
 from pqlab.kinds.resolution.trials import TestbedTrials
 from pqlab.kinds.resolution.words import WORDS
 from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.testbed.backend import Backend
+from pqlab.testbed.checks import require_all, server_check
+from pqlab.testbed.compile import compile_network
 from pqlab.zones.hierarchy import read_user_zones
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.workload import plan_traffic, warn_of_idle_zones
@@ -56,7 +57,9 @@ class Resolution(Kind[Settings]):
         return rules.out_of_range(settings)
 
     def unsupported(self, settings: Settings, backend: Backend | None = None) -> str | None:
-        return rules.unsupported(settings) or (backend.unsupported(settings) if backend else None)
+        return rules.unsupported(settings) or (
+            backend.unsupported(compile_network(settings)) if backend else None
+        )
 
     def subject(self, settings: Settings) -> Subject:
         leaf = plan_zones(settings)[-1]

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from pqlab.analysis.statistics import NoFigure, percentile
-from pqlab.backends.contract import Backend, Blueprint
 from pqlab.experiment.settings import MAX_RATE, Settings
 from pqlab.kinds.machine import Machine
 from pqlab.kinds.resolution.trial import warm
@@ -18,6 +17,10 @@ from pqlab.measure.records import Observations
 from pqlab.measure.step import Limit, RampResult, Step, StepRecord, judge_step
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import despite_cancellation
+from pqlab.testbed.backend import Backend
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.compile import compile_plan
+from pqlab.testbed.driver import Driver
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.workload import Traffic, traffic_at
 
@@ -103,7 +106,7 @@ class Ramp:
             shutil.rmtree(folder, ignore_errors=True)
 
     async def _observe(self, blueprint: Blueprint, traffic: Traffic) -> Observations:
-        testbed = self.backend.testbed(blueprint)
+        testbed = Driver(compile_plan(blueprint), self.backend, blueprint.folder)
         try:
             await testbed.start()
             await warm(testbed, blueprint.settings, traffic, lambda *_: None)

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pqlab.backends.contract import Backend, Blueprint, Testbed
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.machine import Machine
 from pqlab.measure.attribution import attribute
@@ -23,10 +22,15 @@ from pqlab.measure.operations import check_online_signing
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.measure.records import Observations
 from pqlab.measure.samples import Sample, sample_of, trace_of, without_packets
+from pqlab.measure.stock import write_exchange_log
 from pqlab.measure.survival import Judge
 from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import before_cancellation, despite_cancellation, until_set
+from pqlab.testbed.backend import Backend
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.driver import Driver
+from pqlab.testbed.plan import Plan
 from pqlab.zones.workload import Traffic, priming_queries
 
 _Measured = tuple[list[Sample], dict[str, float | None]]
@@ -35,6 +39,7 @@ _Measured = tuple[list[Sample], dict[str, float | None]]
 @dataclass(frozen=True)
 class TrialRun:
     blueprint: Blueprint
+    plan: Plan
     traffic: Traffic
     backend: Backend
     machine: Machine
@@ -57,7 +62,7 @@ class TrialRun:
             try:
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir(parents=True)
-                testbed = self.backend.testbed(self.blueprint)
+                testbed = Driver(self.plan, self.backend, folder)
                 try:
                     await self._measure(testbed, evidence)
                 except BaseException:
@@ -71,8 +76,11 @@ class TrialRun:
                 return Outcome(trial, status, str(error), evidence=evidence)
         return Outcome(trial, Status.OK, samples=samples, evidence=evidence, readings=readings)
 
-    async def _measure(self, testbed: Testbed, evidence: dict[str, Any]) -> None:
-        settings, links = self.blueprint.settings, self.blueprint.links
+    async def _measure(self, testbed: Driver, evidence: dict[str, Any]) -> None:
+        settings, links = (
+            self.blueprint.settings,
+            {link.name: link.impairment for link in self.plan.network.links},
+        )
         tolerance_us = settings.measurement.tolerance_us
         async with self.machine.phase("work"):
             self.on_progress("starting", 0)
@@ -95,7 +103,7 @@ class TrialRun:
             await testbed.measure(self.traffic.measured, lambda done: self.on_progress("measuring", done))
 
     async def _conclude(
-        self, testbed: Testbed, evidence: dict[str, Any], stopping: asyncio.Event
+        self, testbed: Driver, evidence: dict[str, Any], stopping: asyncio.Event
     ) -> _Measured:
         """A run that is stopping keeps what it has measured, and does not wait for another run's trials."""
         async with AsyncExitStack() as turn:
@@ -107,6 +115,8 @@ class TrialRun:
                 await despite_cancellation(testbed.close())
             evidence["processes"] = observations.stats
             evidence["usage"] = observations.usage and asdict(observations.usage)
+            if self.blueprint.settings.is_stock:
+                await asyncio.to_thread(write_exchange_log, observations, self.blueprint.settings)
             return await asyncio.to_thread(self._analyse, observations, alone=evidence["ran_alone"])
 
     def _analyse(self, observations: Observations, *, alone: bool) -> _Measured:
@@ -139,7 +149,7 @@ def _write_traces(path: Path, traces: Iterable[dict[str, object]]) -> None:
 
 
 async def warm(
-    testbed: Testbed, settings: Settings, traffic: Traffic, on_progress: Callable[[str, int], None]
+    testbed: Driver, settings: Settings, traffic: Traffic, on_progress: Callable[[str, int], None]
 ) -> None:
     if settings.workload.cache == "warm":
         on_progress("priming", 0)

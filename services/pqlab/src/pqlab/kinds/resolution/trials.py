@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import asdict, dataclass
 
-from pqlab.backends.contract import Blueprint
 from pqlab.experiment import rules
 from pqlab.experiment.load import Trial
 from pqlab.experiment.settings import Settings
@@ -13,6 +12,8 @@ from pqlab.kinds.resolution.trial import TrialRun
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.compile import compile_network, compile_plan
 from pqlab.zones.chain import chain_of, classical_links
 from pqlab.zones.hierarchy import ServedZone, build_hierarchy
 from pqlab.zones.workload import plan_traffic
@@ -32,7 +33,7 @@ class TestbedTrials:
         await together(*(work() for _ in range(self.whole.machine.jobs)))
 
     def _unsupported(self, settings: Settings) -> str | None:
-        return rules.unsupported(settings) or self.whole.backend.unsupported(settings)
+        return rules.unsupported(settings) or self.whole.backend.unsupported(compile_network(settings))
 
     async def run_one(self, blueprint: Blueprint) -> None:
         self.whole.listener.finished(await self._run(blueprint))
@@ -75,7 +76,8 @@ class TestbedTrials:
         def on_progress(phase: str, done: int) -> None:
             whole.listener.progress(blueprint.trial, phase, done, len(traffic.measured))
 
-        outcome = await TrialRun(blueprint, traffic, whole.backend, whole.machine, on_progress).run()
+        plan = compile_plan(blueprint, metrics=whole.backend.has_metrics)
+        outcome = await TrialRun(blueprint, plan, traffic, whole.backend, whole.machine, on_progress).run()
         if outcome.status is Status.OK and settings.ramp.p99_us:
             outcome = await Ramp(blueprint, whole.inputs, whole.backend, whole.machine, on_progress).added_to(
                 outcome

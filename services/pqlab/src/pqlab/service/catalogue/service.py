@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-from pqlab.backends.checks import server_check
 from pqlab.experiment.describe import describe_settings
 from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, MAX_TRIALS
 from pqlab.experiment.presets import preset_files
@@ -11,13 +10,14 @@ from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.experiment.vocabulary import DEFAULT_KIND
 from pqlab.kinds.registry import KINDS, kind_of, load_experiment
 from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.servers import SERVERS
+from pqlab.programs.program import SERVERS
 from pqlab.service.catalogue.schemas import CatalogueView, KindInfo, Limits, MetricInfo, Preset, Server
 from pqlab.service.context import Lab
 from pqlab.service.experiments.service import MAX_QUERIES_PER_RUN, plan_of
 from pqlab.service.policy import LOCAL_USER
 from pqlab.store.uploads import keep_copy
 from pqlab.system.errors import InputError
+from pqlab.testbed.checks import server_check
 from pqlab.zones.inputs import Inputs
 
 _log = logging.getLogger("pqlab.service")

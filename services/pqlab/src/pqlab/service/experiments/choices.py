@@ -4,11 +4,11 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from pqlab.backends.contract import Backend
 from pqlab.experiment.describe import describe_settings
 from pqlab.experiment.load import Experiment
 from pqlab.experiment.settings import Section
 from pqlab.kinds.registry import kind_of
+from pqlab.testbed.backend import Backend
 
 _Model = TypeVar("_Model", bound=BaseModel)
 # Proving a choice impossible tries every cell, and a form asks at each edit.

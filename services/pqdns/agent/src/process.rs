@@ -1,0 +1,202 @@
+//! One process: its output, its log, and how it fails.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdin, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
+
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
+use pqdns_timing::family;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{accounts, lock, say};
+
+const QUOTED_LINES: usize = 3;
+const QUOTED_BYTES: u64 = 500;
+
+#[derive(Deserialize)]
+pub(crate) struct Launch {
+    name: String,
+    command: Vec<String>,
+    folder: PathBuf,
+    log: PathBuf,
+    environment: BTreeMap<String, String>,
+    /// Its output is for the agent. Otherwise that goes to its log.
+    pub reports: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Fault {
+    pub text: String,
+    kind: FaultKind,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum FaultKind {
+    Signal,
+    /// It runs on, but what it measures is spoilt.
+    Interruption,
+    Error,
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self { text: error.to_string(), kind: FaultKind::Error }
+    }
+}
+
+pub(crate) struct Process {
+    pub name: String,
+    pub pid: u32,
+    pub reports: bool,
+    log: PathBuf,
+    is_daemon: AtomicBool,
+    input: Mutex<ChildStdin>,
+    lines: Mutex<Receiver<String>>,
+    interruption: OnceLock<Fault>,
+    status: OnceLock<WaitStatus>,
+}
+
+impl Process {
+    pub fn launch(launch: &Launch, is_daemon: bool) -> io::Result<Arc<Self>> {
+        let Launch { name, command, folder, log, environment, reports } = launch;
+        fs::create_dir_all(log.parent().unwrap_or(log))?;
+        let file = File::options().create(true).append(true).open(log)?;
+        let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+        let mut child = Command::new(program)
+            .args(arguments)
+            .envs(environment)
+            .current_dir(folder)
+            .stdin(Stdio::piped())
+            .stdout(if *reports { Stdio::piped() } else { file.try_clone()?.into() })
+            .stderr(file)
+            .spawn()
+            .map_err(|error| io::Error::other(format!("cannot start {program}: {error}")))?;
+        let (sender, lines) = channel();
+        if let Some(output) = child.stdout.take() {
+            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+            thread::spawn(move || {
+                lines.map(|line| String::from_utf8_lossy(&line).into()).try_for_each(|line| sender.send(line))
+            });
+        }
+        let process = Arc::new(Self {
+            name: name.clone(),
+            pid: child.id(),
+            reports: *reports,
+            log: log.clone(),
+            is_daemon: is_daemon.into(),
+            input: Mutex::new(child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?),
+            lines: Mutex::new(lines),
+            interruption: OnceLock::new(),
+            status: OnceLock::new(),
+        });
+        let waited = process.clone();
+        thread::spawn(move || waited.wait());
+        Ok(process)
+    }
+
+    fn wait(&self) {
+        let (pid, pauses) =
+            (Pid::from_raw(self.pid as i32), WaitPidFlag::WUNTRACED | WaitPidFlag::WCONTINUED);
+        loop {
+            match waitpid(pid, Some(pauses)) {
+                Ok(status @ (WaitStatus::Exited(..) | WaitStatus::Signaled(..))) => {
+                    self.status.get_or_init(|| status);
+                    break;
+                }
+                Ok(_) => self.note_pause(),
+                Err(_) => {}
+            }
+        }
+        if self.is_daemon() {
+            say(&json!({"event": "fault"}));
+        }
+    }
+
+    pub fn note_pause(&self) {
+        self.note_interruption(format!("{} was paused by a signal", self.name));
+    }
+
+    pub fn note_interruption(&self, text: String) {
+        if self.interruption.set(Fault { text, kind: FaultKind::Interruption }).is_ok() {
+            say(&json!({"event": "fault"}));
+        }
+    }
+
+    pub fn is_daemon(&self) -> bool {
+        self.is_daemon.load(Ordering::SeqCst)
+    }
+
+    /// A daemon's sockets close before its status is known, so its peers may fail first.
+    pub fn fault(&self) -> Option<Fault> {
+        let has_ended = self.is_daemon() && (self.status.get().is_some() || accounts::is_exiting(self.pid));
+        if has_ended { Some(self.end()) } else { self.interruption.get().cloned() }
+    }
+
+    /// Waits for it.
+    pub fn ending(&self) -> Result<(), Fault> {
+        if matches!(self.status.wait(), WaitStatus::Exited(_, 0)) { Ok(()) } else { Err(self.end()) }
+    }
+
+    fn end(&self) -> Fault {
+        let (how, kind) = match self.status.wait() {
+            WaitStatus::Signaled(_, signal, _) => (format!("was ended by {signal}"), FaultKind::Signal),
+            WaitStatus::Exited(_, status) => (format!("ended with status {status}"), FaultKind::Error),
+            _ => ("ended".into(), FaultKind::Error),
+        };
+        let words = last_words(&self.log).unwrap_or_default();
+        let colon = if words.is_empty() { "" } else { ": " };
+        Fault { text: format!("{} {how}{colon}{words}", self.name), kind }
+    }
+
+    pub fn next_line(&self) -> Option<String> {
+        lock(&self.lines).recv().ok()
+    }
+
+    pub fn until(&self, event: &str) -> Result<Value, Fault> {
+        let mut events =
+            std::iter::from_fn(|| self.next_line()).flat_map(|line| serde_json::from_str::<Value>(&line));
+        events.find(|found| found["event"] == event).ok_or_else(|| self.end())
+    }
+
+    pub fn tell(&self, line: &str) -> Result<(), Fault> {
+        writeln!(lock(&self.input), "{line}").map_err(|_| self.end())
+    }
+
+    pub fn signal(&self, signal: Signal) -> Result<(), Fault> {
+        // Once it has been waited for, its number may be another program's.
+        if self.status.get().is_some() {
+            return Err(self.end());
+        }
+        kill(Pid::from_raw(self.pid as i32), signal).map_err(|_| self.end())
+    }
+
+    pub fn retire(&self) -> Result<(), Fault> {
+        self.is_daemon.store(false, Ordering::SeqCst);
+        self.signal(Signal::SIGTERM)
+    }
+
+    pub fn kill_family(&self) {
+        for pid in if self.status.get().is_none() { family(self.pid) } else { Vec::new() } {
+            kill(Pid::from_raw(pid as i32), Signal::SIGKILL).ok();
+        }
+    }
+}
+
+fn last_words(log: &Path) -> io::Result<String> {
+    let (mut file, mut bytes) = (File::open(log)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(QUOTED_BYTES)))?;
+    file.read_to_end(&mut bytes)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<&str> = text.trim().lines().collect();
+    Ok(lines[lines.len().saturating_sub(QUOTED_LINES)..].join(" "))
+}

@@ -1,0 +1,207 @@
+"""The namespaces of one testbed, with an agent in each.
+
+Process 1 of the testbed reads a pipe from us. When that closes, because we close it or because we are
+killed, it ends, and the kernel ends every other process and frees the namespaces.
+"""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import signal
+import tempfile
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Awaitable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pqlab.backends import shaper
+from pqlab.backends.local.network import addresses_of, setup_script
+from pqlab.backends.local.workspace import scratch_prefix
+from pqlab.system import executables
+from pqlab.system.errors import PqlabError
+from pqlab.system.tasks import together
+from pqlab.testbed.agent import MAX_LINE_BYTES, Agent, AgentLost
+from pqlab.testbed.backend import LinkRecords
+from pqlab.testbed.limits import STEP_LIMIT_S
+from pqlab.testbed.plan import Files, Network, Relay
+
+_T = TypeVar("_T")
+_NICENESS = -15
+_PULSE_S = 0.5
+UNSHARE = ["--user", "--map-root-user", "--net", "--mount-proc", "--pid", "--fork", "--kill-child"]
+
+
+def environment() -> dict[str, str]:
+    return os.environ | {"PATH": f"{os.getenv('PATH', os.defpath)}:/usr/sbin:/sbin"}
+
+
+def link_files(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            path.write_text(content)
+        else:
+            path.symlink_to(content.resolve(strict=True))
+
+
+class LocalAgent(Agent):
+    """Its folder is on this machine, so symbolic links take the place of copies."""
+
+    def __init__(self, addresses: Mapping[str, str], folder: Path, logs: Path) -> None:
+        super().__init__(addresses)
+        self.folder = folder
+        folder.mkdir(parents=True)
+        self.keep("logs", logs)
+
+    def _executable(self, name: str, copy_to: str | None) -> str:
+        path = executables.require(name)
+        if copy_to and not os.statvfs(self.folder).f_flag & os.ST_NOEXEC:
+            return str(shutil.copy(path, self.folder / copy_to))
+        return str(path)
+
+    async def put(self, files: Files) -> None:
+        link_files(self.folder, files)
+
+    def keep(self, name: str, target: Path) -> None:
+        (self.folder / name).symlink_to(target.absolute())
+
+    async def collect(self, folder: Path) -> None:
+        pass
+
+
+class LocalDeployment:
+    shapers_carry = True
+
+    def __init__(self, network: Network, folder: Path) -> None:
+        self._network, self._folder = network, folder
+        self._scratch = Path(tempfile.mkdtemp(prefix=scratch_prefix(folder.parent))).resolve()
+        self.addresses = addresses_of(network)
+        self.agents = {
+            host.name: LocalAgent(self.addresses, self._scratch / "hosts" / host.name, folder / "logs")
+            for host in network.hosts
+        }
+        self._hub = LocalAgent(self.addresses, self._scratch / "links", folder / "logs")
+        self.shapers = [self._hub]
+        # The first is process 1's parent.
+        self._launches: list[asyncio.Task[Process]] = []
+
+    async def open(self) -> None:
+        await self.guard(self._open(), "building the network", STEP_LIMIT_S)
+
+    async def _open(self) -> None:
+        script = f"{setup_script(self._network)}\necho ready\nexec cat"
+        init = await self._launch("network", [executables.require("unshare"), *UNSHARE, "sh", "-c", script])
+        assert init.stdout
+        if not await init.stdout.readline():
+            raise PqlabError(await self._ending("network", init))
+        proc = f"/proc/{init.pid}"
+        entering = [
+            self._enter(agent, proc, f"{proc}/root{self._scratch}/{host}.net")
+            for host, agent in self.agents.items()
+        ]
+        await together(self._enter(self._hub, proc, f"{proc}/ns/net"), *entering)
+        for name in (shaper.PACKETS, shaper.PCAP):
+            self._hub.keep(name, self._folder / name)
+        await self._hub.start(shaper.shaper(self._network, self._network.links, shaper.SHAPER))
+
+    async def _enter(self, agent: LocalAgent, proc: str, net: str) -> None:
+        # The mounts too, so that /proc numbers processes as the agent does.
+        namespaces = [
+            f"--user={proc}/ns/user",
+            f"--pid={proc}/ns/pid_for_children",
+            f"--mount={proc}/ns/mnt",
+            f"--net={net}",
+        ]
+        nsenter = [str(executables.require("nsenter")), "--preserve-credentials", *namespaces]
+        process = await self._launch(
+            "agent", [*nsenter, executables.require("pqdns"), "agent", f"--folder={agent.folder}"]
+        )
+        agent.attach(process, lambda: self._ending("agent", process))
+
+    async def _launch(self, name: str, command: Sequence[str | Path]) -> Process:
+        async def launch() -> Process:
+            with (self._folder / f"logs/{name}.log").open("ab") as log:
+                # A session of its own, so that Ctrl-C reaches the runner alone.
+                process = await asyncio.create_subprocess_exec(
+                    *command,
+                    stdin=PIPE,
+                    stdout=PIPE,
+                    stderr=log,
+                    cwd=self._scratch,
+                    env=environment(),
+                    start_new_session=True,
+                    limit=MAX_LINE_BYTES,
+                )
+            _favour(process.pid)
+            return process
+
+        # Never cancelled. asyncio would kill nsenter, then wait for ever on the pipes that its child still holds.
+        self._launches.append(task := asyncio.create_task(launch()))
+        return await asyncio.shield(task)
+
+    async def _ending(self, name: str, process: Process) -> str:
+        status = await process.wait()
+        how = f"was ended by {signal.Signals(-status).name}" if status < 0 else f"ended with status {status}"
+        last = " ".join(
+            (self._folder / f"logs/{name}.log").read_text(errors="replace").strip().split("\n")[-3:]
+        )[-500:]
+        return f"{name} {how}: {last}" if last else f"{name} {how}"
+
+    async def guard(self, work: Awaitable[_T], doing: str, limit_s: float) -> _T:
+        try:
+            return await asyncio.wait_for(work, limit_s)
+        except TimeoutError:
+            raise PqlabError(f"{doing} did not end within {limit_s:.0f} s") from None
+        except AgentLost:
+            # Process 1 takes all others with it, and is the last to go.
+            with contextlib.suppress(TimeoutError):
+                raise PqlabError(
+                    await asyncio.wait_for(self._ending("network", self._launches[0].result()), 5)
+                ) from None
+            raise
+
+    async def relay(self, relay: Relay) -> None:
+        self.agents[relay.user].keep(relay.socket, self.agents[relay.owner].folder / relay.socket)
+
+    async def settling(self, host: str) -> list[str]:
+        self.agents[host].keep(shaper.SOCKET, self._hub.folder / shaper.SOCKET)
+        return [f"--settle={shaper.SOCKET}"]
+
+    async def drain(self) -> None:
+        await shaper.tell(self.shapers, "drained", command="drain")
+
+    async def phase(self, *, loss: bool, record: bool) -> bool:
+        await shaper.tell(self.shapers, "phase", command="phase", loss=loss, record=record)
+        return False
+
+    async def finish(self, answered_ns: int, tolerance_us: int) -> LinkRecords:
+        [stats] = await shaper.stop(self.shapers)
+        return LinkRecords(stats)
+
+    async def close(self) -> None:
+        launched = await asyncio.gather(*self._launches, return_exceptions=True)
+        processes = [each for each in launched if isinstance(each, Process)]
+        await together(*(agent.detach() for agent in (*self.agents.values(), self._hub)))
+        ended = asyncio.gather(*(process.communicate() for process in processes))
+        while not ended.done():
+            for process in (each for each in processes if each.returncode is None):
+                with contextlib.suppress(OSError, ValueError):
+                    # nsenter stops itself when its child is stopped. Closing the pipe would not end such a process 1.
+                    os.kill(process.pid, signal.SIGCONT)
+                    if process is launched[0]:
+                        os.kill(
+                            int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()),
+                            signal.SIGKILL,
+                        )
+            await asyncio.wait([ended], timeout=_PULSE_S)
+        (self._folder / "logs/network.log").unlink(missing_ok=True)
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _favour(session: int) -> None:
+    """Puts a process ahead of the machine's other work, where we may: that takes root."""
+    with contextlib.suppress(OSError):
+        os.setpriority(os.PRIO_PGRP, session, _NICENESS)
+        # Where the kernel schedules by session, only the session's own niceness counts.
+        Path(f"/proc/{session}/autogroup").write_text(str(_NICENESS))

@@ -1,0 +1,50 @@
+# It keeps its defaults, but for those that unbound.yaml names.
+id: bind
+role: resolver
+package: bind9
+executable: named
+version_option: -v
+run_from_copy: true
+arguments: [-g, -n, "1", -c, named.conf, "{{ '' if ipv6 else '-4' }}"]
+udp_sizes: [512, 4096]
+control:
+  executable: rndc
+  arguments: [-k, rndc.key, -s, 127.0.0.1]
+  forget_everything: [[-q, flush]]
+  forget_answer: [[-q, --, flushname, "{{ name }}"]]
+  status: [status]
+  idle: "^recursive clients: 0/"
+files:
+  # rndc needs a key. It guards nothing: only this host of the testbed can reach the port.
+  rndc.key: |
+    key control { algorithm hmac-sha256; secret "{{ "A" * 43 }}="; };
+  # In place of the built-in hints, which name the real root servers.
+  hints: |
+    . 3600 NS ns.
+    ns. 3600 {{ "AAAA" if ipv6 else "A" }} {{ root_address }}
+  named.conf: |
+    include "rndc.key";
+    controls { inet 127.0.0.1 allow { 127.0.0.1; } keys { control; }; };
+    options {
+        directory ".";
+        pid-file none;
+        session-keyfile none;
+        listen-on { {{ "none" if ipv6 else address }}; };
+        listen-on-v6 { {{ address if ipv6 else "none" }}; };
+        allow-recursion { any; };
+        edns-udp-size {{ udp_size }};
+        dnssec-validation yes;
+        trust-anchor-telemetry no;
+        qname-minimization off;
+        synth-from-dnssec no;
+        {% for zone in zones %}
+        disable-empty-zone "{{ zone }}";
+        {% endfor %}
+    };
+    trust-anchors {
+        {% for tag, algorithm, digest_type, digest in anchors %}
+        . static-ds {{ tag }} {{ algorithm }} {{ digest_type }} "{{ digest }}";
+        {% endfor %}
+    };
+    zone "." { type hint; file "hints"; };
+    zone "." { type static-stub; server-addresses { {{ root_address }}; }; };

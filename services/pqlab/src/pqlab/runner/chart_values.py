@@ -1,0 +1,132 @@
+"""The values of charts/testbed, installed by itself, as settings and as a plan."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pqlab.backends.kubernetes.values import plan_values
+from pqlab.experiment import rules
+from pqlab.experiment.load import Trial
+from pqlab.experiment.settings import LEVELS, Settings, Zone
+from pqlab.kinds.registry import parse_experiment
+from pqlab.system.errors import InputError
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.compile import compile_network, compile_plan, with_metrics
+from pqlab.testbed.plan import Plan, Process
+from pqlab.testbed.processes import CLIENT, SIDECAR_CONFIG
+
+# Each setting, by its value's name. Zones have the first four too.
+_ZONE_KEYS = {
+    "algorithm": "algorithm",
+    "delivery": "delivery",
+    "keyDelivery": "key_delivery",
+    "signing": "signing",
+}
+_KEYS = _ZONE_KEYS | {
+    "keyChunkSize": "key_chunk_size",
+    "kem": "kem",
+    "algorithmNumbers": "algorithm_numbers",
+    "denial": "denial",
+    "maxUdpSize": "max_udp_size",
+    "serverSidecar": "server_sidecar",
+    "sigTag": "sig_tag",
+    "names": "workload.names",
+    "pcap": "measurement.pcap",
+}
+# A person wants dig.
+_CLIENT_IMAGE = "servers"
+
+
+def default_plan() -> dict[str, Any]:
+    """The pods of every such install. The chart's `testbed.plan` reads it."""
+    network = compile_network(Settings())
+    plan = plan_values(replace(network, hosts=[with_metrics(host, Settings()) for host in network.hosts]))
+    plan["links"] = [
+        {key: link[key] for key in ("name", "label", "asker", "server")} for link in plan["links"]
+    ]
+    for kind, own in (("hosts", {"image": _CLIENT_IMAGE, "metricsPorts": {}}), ("links", {"loss": 0})):
+        for part in plan[kind]:
+            part |= {CLIENT: own | {"copies": "clients"}, "tld": {"needs": ["zones", "tld"]}}.get(
+                part["name"], {}
+            )
+    return plan
+
+
+def trial_of(values: dict[str, Any]) -> Trial[Settings]:
+    """`values["plan"]` has the links with their figures."""
+    tcp = values["tcp"]
+    settings = {setting: values[key] for key, setting in _KEYS.items()} | {
+        "workload.queries": values["names"],
+        "transport.atr_delay": f"{values['atrDelayUs']}us",
+        "tcp": {
+            "congestion_control": tcp["congestionControl"],
+            "initial_window": tcp["initialWindow"],
+            "mss": tcp["mss"] or None,
+        },
+    }
+    for level in LEVELS:
+        if zone := values["zones"].get(level):
+            own = {setting: zone[key] for key, setting in _ZONE_KEYS.items() if key in zone}
+            settings[f"zones.{level}"] = own | {"name": zone["origin"]}
+    for link in values["plan"]["links"]:
+        extras = dict(link.get("builtin", {}))
+        settings[f"links.{link['label']}"] = {
+            "delay": f"{link['delayUs']}us",
+            "jitter": f"{link['jitterUs']}us",
+            "rate": f"{link['rateBps']}bit" if link["rateBps"] else "unlimited",
+            "loss": f"{link['loss'] * 100:.10f}%",
+            "mtu": link["mtu"],
+            "reorder_delay": f"{extras.pop('reorder_delay_us', 5000)}us",
+            **{key: f"{extras.pop(key, 0) * 100:.10f}%" for key in ("reorder", "duplicate")},
+            **{key: value for key, value in extras.items() if value},
+        }
+    trial: Trial[Settings]
+    [trial] = parse_experiment(json.dumps({"settings": settings}), Path("values")).trials()
+    if not values["zones"].get("tld"):
+        # A leaf that is its own TLD hangs from the root, whatever its name. An experiment may not say so.
+        zones = trial.cell.settings.zones
+        zones = zones.model_copy(update={"tld": Zone(name=zones.leaf.name)})
+        trial = replace(
+            trial, cell=replace(trial.cell, settings=trial.cell.settings.model_copy(update={"zones": zones}))
+        )
+    if reason := rules.unsupported(trial.cell.settings):
+        raise InputError(f"values: {reason}")
+    return trial
+
+
+def plan_of(values: dict[str, Any], blueprint: Blueprint) -> Plan:
+    """With every client, and with the seeds and the sidecar's configuration that the values give."""
+    plan = compile_plan(blueprint, metrics=values["metrics"]["enabled"])
+    links = {link.name: link for link in plan.network.links}
+    hosts = {host.name: host for host in plan.network.hosts}
+
+    def configured(process: Process) -> Process:
+        if SIDECAR_CONFIG not in process.files:
+            return process
+        # Nobody collects a log of exchanges, which would grow without end.
+        config = (
+            json.loads(str(process.files[SIDECAR_CONFIG]))
+            | {"exchange_log": None}
+            | values["resolverSidecar"]
+        )
+        return replace(process, files={SIDECAR_CONFIG: json.dumps(config)})
+
+    network = replace(
+        plan.network,
+        hosts=[
+            hosts.get(host["name"]) or replace(hosts[CLIENT], name=host["name"])
+            for host in values["plan"]["hosts"]
+        ],
+        links=[
+            replace(
+                links[link["label"]],
+                name=link["name"],
+                asker=link["asker"],
+                far=link["name"],
+                seed=link["seed"],
+            )
+            for link in values["plan"]["links"]
+        ],
+    )
+    return replace(plan, network=network, processes=list(map(configured, plan.processes)))

@@ -1,0 +1,123 @@
+"""The only code that turns settings into a testbed. It starts nothing, and writes nothing."""
+
+from dataclasses import replace
+
+from pqlab.experiment.levels import ZonePlan, plan_leaves, plan_zones
+from pqlab.experiment.settings import Settings
+from pqlab.measure.waits import TAIL_FACTOR
+from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.programs.program import SERVERS, STOCK_RESOLVERS
+from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.plan import Host, Link, Network, Plan, Relay
+from pqlab.testbed.processes import (
+    CLIENT,
+    CONTROL,
+    METRICS_PORT,
+    RESOLVER,
+    SIDECAR_METRICS_PORT,
+    Processes,
+    held_back_us,
+)
+
+_TIMER_SLACK_S = 0.05
+# How long a server is given to begin its reply: the longest delay of a link, within these bounds.
+_LEAST_REPLY_US, _MOST_REPLY_US = 200, 5000
+
+
+def compile_network(settings: Settings) -> Network:
+    """It needs no signed zone, so a backend can say beforehand whether it can build it."""
+    zones = plan_zones(settings)
+    resolver = Host(RESOLVER, "resolver")
+    if settings.is_stock:
+        # It will try the real servers that a user's zone names. Its sidecar stands in for the testbed's.
+        intercepted = [zone.address for zone in zones] if settings.has_resolver_sidecar else []
+        resolver = replace(
+            resolver, image=STOCK_RESOLVERS[settings.resolver].image, aliases=intercepted, refuses_strays=True
+        )
+    hosts = [Host(CLIENT, "client"), resolver]
+    links = [Link(CLIENT, CLIENT, RESOLVER, far=CLIENT, label=CLIENT, impairment=settings.link_to("client"))]
+    for zone in zones:
+        # With no sidecar, nothing maps addresses, so a name server has the one that its zone's parent gives.
+        known_as = None if settings.has_resolver_sidecar else zone.address
+        hosts.append(Host(zone.level, "server", SERVERS[settings.server].image, known_as))
+        links.append(
+            Link(
+                zone.level,
+                RESOLVER,
+                zone.level,
+                far=zone.level,
+                label=zone.level,
+                impairment=settings.link_to(zone.level),
+                mss=settings.tcp.mss,
+                carries_tcp=_uses_tcp(settings, zone),
+            )
+        )
+    reply_us = min(max(_LEAST_REPLY_US, *(link.impairment.delay_us for link in links)), _MOST_REPLY_US)
+    if (held_us := held_back_us(settings)) is not None:
+        reply_us += held_us + _MOST_REPLY_US
+    return Network(
+        hosts,
+        links,
+        settings.tcp,
+        ipv6=settings.ip_version == "6",
+        pcap=settings.measurement.pcap,
+        logs_payloads=not settings.has_resolver_sidecar,
+        reply_us=reply_us,
+    )
+
+
+def _uses_tcp(settings: Settings, zone: ZonePlan) -> bool:
+    catalogue = load_catalogue()
+    by_http = catalogue.key_delivery(zone.signing.key_delivery).needs_web_server
+    return catalogue.delivery(zone.delivery).over_tcp or (by_http and settings.workload.cache != "warm")
+
+
+def compile_plan(blueprint: Blueprint, *, metrics: bool = False) -> Plan:
+    """With `metrics`, the processes offer them to Prometheus."""
+    settings, processes = blueprint.settings, Processes(blueprint.settings, blueprint.zones, metrics)
+    network, held_us = compile_network(settings), held_back_us(settings)
+    return Plan(
+        replace(
+            network,
+            hosts=[with_metrics(host, settings) if metrics else host for host in network.hosts],
+            links=[replace(link, seed=blueprint.link_seed(link.name)) for link in network.links],
+            labels=_labels(blueprint),
+        ),
+        processes=[
+            *processes.of_resolver(),
+            *(each for zone in blueprint.zones for each in processes.of_server(zone)),
+        ],
+        clients=[processes.client()],
+        relays=[Relay(CONTROL, RESOLVER, CLIENT)],
+        timeout_us=settings.workload.timeout_us,
+        stall_us=settings.measurement.tolerance_us * TAIL_FACTOR,
+        successors=[
+            processes.name_server(zone.after_change(), "changed") for zone in blueprint.zones if zone.changed
+        ],
+        trailing_s=0 if held_us is None else held_us / 1e6 + _TIMER_SLACK_S,
+    )
+
+
+def with_metrics(host: Host, settings: Settings) -> Host:
+    has_own, has_sidecar = {
+        "client": (True, False),
+        "resolver": (not settings.is_stock, settings.has_resolver_sidecar),
+        "server": (SERVERS[settings.server].has_metrics, settings.server_sidecar),
+    }[host.role]
+    ports = {"metrics": METRICS_PORT} if has_own else {}
+    return replace(
+        host, metrics_ports=ports | ({"metrics-sidecar": SIDECAR_METRICS_PORT} if has_sidecar else {})
+    )
+
+
+def _labels(blueprint: Blueprint) -> dict[str, str]:
+    """charts/pqlab has Prometheus put them on the pods' series."""
+    trial, leaf = blueprint.trial, plan_leaves(blueprint.settings)[0]
+    labels = {
+        "run": blueprint.run_id,
+        "trial": trial.number,
+        "cell": trial.cell.number,
+        "algorithm": leaf.algorithm,
+        "delivery": leaf.delivery,
+    }
+    return {f"pqlab/{name}": str(value) for name, value in labels.items() if value is not None}

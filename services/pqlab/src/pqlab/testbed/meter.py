@@ -1,0 +1,136 @@
+"""The accounts of a testbed's processes and kernels, read before and after the measured phase."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pqlab.measure.usage import Operations, ProcessUsage, Usage
+from pqlab.measure.waits import Waits
+from pqlab.system.tasks import together
+from pqlab.testbed.agent import HELPER, Agent
+from pqlab.testbed.backend import Deployment
+from pqlab.testbed.plan import Plan
+
+_CACHE_SIZES = ("cache_entries", "cache_bytes")
+# Of /proc/stat, on every architecture.
+_TICKS_PER_S = 100
+# Of processes that share a name, the worst counts for these. Other numbers are added up.
+_WORST = ("lateness_p50_us", "lateness_p99_us", "lateness_max_us", "slipped_us", "elapsed_us")
+
+
+def combined(parts: Iterable[Any], key: str = "") -> Any:
+    """The statistics of several processes as one's."""
+    known = [part for part in parts if part is not None]
+    if len(known) < 2 or not isinstance(known[0], Mapping | int | float):
+        return next(iter(known), None)
+    if isinstance(known[0], Mapping):
+        return {
+            key: combined((each.get(key) for each in known), key)
+            for key in {key: 0 for each in known for key in each}
+        }
+    return max(known) if key in _WORST else sum(known)
+
+
+def metered_agents(deployment: Deployment) -> list[Agent]:
+    return [*deployment.agents.values(), *(deployment.shapers if deployment.shapers_carry else [])]
+
+
+@dataclass(frozen=True)
+class Reading:
+    # By the clock of the first near host, as the records are.
+    time_ns: int
+    processes: dict[str, ProcessUsage]
+    # By host.
+    stolen_s: dict[str, float]
+    # Datagrams that reached a host but found a socket's buffer full: loss that nobody asked for.
+    socket_drops: int
+    # By the resolvers, from IP fragments.
+    reassembled: int
+    resolver: Mapping[str, Any] | None
+    operations: Operations
+
+    def since(self, earlier: "Reading", client: Mapping[str, Any], waits: Mapping[str, Waits]) -> Usage:
+        """`client` is its closing statistics: it has ended, and so it keeps its own account."""
+        processes = {
+            name: ProcessUsage(
+                now.cpu_s - earlier.processes[name].cpu_s,
+                waits[name].waited_ns / 1e9 if name in waits else None,
+                now.memory_bytes,
+            )
+            for name, now in self.processes.items()
+        }
+        waited_s = None if client["waited_ns"] is None else client["waited_ns"] / 1e9
+        processes["client"] = ProcessUsage(client["cpu_ns"] / 1e9, waited_s, client["memory_bytes"])
+        counters = None
+        if self.resolver and earlier.resolver:
+            counters = {
+                key: value if key in _CACHE_SIZES else value - earlier.resolver[key]
+                for key, value in self.resolver.items()
+                if key != "event"
+            }
+        operations = {
+            name: {
+                operation: count - earlier.operations[name][operation] for operation, count in counts.items()
+            }
+            for name, counts in self.operations.items()
+        }
+        stolen_s = max(now - earlier.stolen_s[host] for host, now in self.stolen_s.items())
+        return Usage(client["elapsed_us"] / 1e6, processes, stolen_s, counters, operations)
+
+
+async def take_reading(plan: Plan, deployment: Deployment) -> Reading:
+    agents, hosts = deployment.agents, plan.network.hosts
+    counting = [each for each in plan.processes if each.counts_operations]
+    told = await together(
+        *(agents[each.host].call("tell", name=each.name, until="operations") for each in counting)
+    )
+    controlled = [each for each in plan.processes if each.control_socket and not each.control]
+    counters = await together(
+        *(agents[each.host].call("ask", socket=each.control_socket, line="stats") for each in controlled)
+    )
+    kernels = await together(*(_kernel_counters(agents[host.name]) for host in hosts))
+    accounts = await together(*(agent.call("usage") for agent in metered_agents(deployment)))
+    processes = combined(account["processes"] for account in accounts)
+    return Reading(
+        time_ns=accounts[list(agents).index(plan.network.near_hosts[0])]["time_ns"],
+        processes={
+            name: ProcessUsage(waited_s=None, **each) for name, each in processes.items() if name != HELPER
+        },
+        stolen_s={
+            host.name: kernel["stolen"] / _TICKS_PER_S for host, kernel in zip(hosts, kernels, strict=True)
+        },
+        # A client counts its own.
+        socket_drops=sum(
+            kernel["UdpRcvbufErrors"]
+            for host, kernel in zip(hosts, kernels, strict=True)
+            if host.role != "client"
+        ),
+        reassembled=sum(
+            kernel["IpReasmOKs"]
+            for host, kernel in zip(hosts, kernels, strict=True)
+            if host.role == "resolver"
+        ),
+        resolver=combined(map(json.loads, counters)),
+        operations=combined(
+            {each.name: said["operations"]} for each, said in zip(counting, told, strict=True)
+        )
+        or {},
+    )
+
+
+async def _kernel_counters(agent: Agent) -> Counter[str]:
+    """Over both versions of IP."""
+    stat, over_ipv4, over_ipv6 = await agent.call(
+        "read", paths=["/proc/stat", "/proc/net/snmp", "/proc/net/snmp6"]
+    )
+    counters = Counter(stolen=int(stat.split(maxsplit=9)[8]))
+    lines = [line.split() for line in over_ipv4.splitlines()]
+    for (group, *keys), (_, *values) in zip(lines[::2], lines[1::2], strict=True):
+        counters.update(
+            {group.removesuffix(":") + key: int(value) for key, value in zip(keys, values, strict=True)}
+        )
+    for key, value in map(str.split, (over_ipv6 or "").splitlines()):
+        counters[key.replace("6", "", 1)] += int(value)
+    return counters

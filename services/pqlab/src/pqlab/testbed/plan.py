@@ -1,0 +1,147 @@
+"""All that a backend and the driver know of a testbed.
+
+A host's address is known only once it runs, so commands and texts write it as `@NAME@`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pqlab.experiment.settings import Link as Impairment
+from pqlab.experiment.settings import Tcp
+from pqlab.programs.program import Control
+
+__all__ = ["Client", "Host", "Impairment", "Link", "Network", "Plan", "Process", "Relay", "Tcp"]
+
+Files = Mapping[str, Path | str]
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    role: Literal["client", "resolver", "server"]
+    image: str = "pqdns"
+    # Where its peers must find it, whatever address the backend has for it.
+    known_as: str | None = None
+    # More addresses, which only it can reach.
+    aliases: Sequence[str] = ()
+    # A packet for an address outside the testbed is refused at once. Otherwise it is dropped, and fails the trial.
+    refuses_strays: bool = False
+    # Records know a socket by its port, so hosts of one role must have none in common.
+    ports: tuple[int, int] = (10_000, 65_535)
+    # For Prometheus, by name.
+    metrics_ports: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Link:
+    name: str
+    asker: str
+    server: str
+    # The end from which it is probed. Its other end is the near one, where a backend may shape it.
+    far: str
+    # What samples and traces call it. Links of one kind may share it.
+    label: str
+    # Of each direction.
+    impairment: Impairment
+    seed: int = 0
+    mss: int | None = None
+    # Whether its usual traffic includes TCP.
+    carries_tcp: bool = False
+
+    @property
+    def near(self) -> str:
+        return self.peer_of(self.far)
+
+    def peer_of(self, host: str) -> str:
+        return self.server if host == self.asker else self.asker
+
+
+@dataclass(frozen=True)
+class Network:
+    hosts: Sequence[Host]
+    links: Sequence[Link]
+    tcp: Tcp = field(default_factory=Tcp)
+    ipv6: bool = False
+    pcap: bool = False
+    # The packet log shows what packets carry, as no process logs its messages.
+    logs_payloads: bool = False
+    # How long after a request arrived its replies may still begin.
+    reply_us: int = 0
+    # For a backend that has a place for them.
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def links_of(self, host: str) -> list[Link]:
+        return [link for link in self.links if host in (link.asker, link.server)]
+
+    @property
+    def near_hosts(self) -> list[str]:
+        return list(dict.fromkeys(link.near for link in self.links))
+
+
+@dataclass(frozen=True)
+class Process:
+    """A daemon. Its name is its log's, and figures of processes that share a name are added up."""
+
+    name: str
+    host: str
+    command: Sequence[str]
+    # Below its host's, and with these files in it.
+    folder: str = "."
+    files: Files = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
+    run_from_copy: bool = False
+    # A command that ends once it is ready. Without one it is ours, and reports its readiness and its statistics.
+    wait: Sequence[str] | None = None
+    # Logs of JSON lines that it writes for the trial's folder.
+    records: Sequence[str] = ()
+    counts_operations: bool = False
+    # The socket by which a resolver is made to forget.
+    control_socket: str | None = None
+    # If it has no such socket itself, the driver answers for it with these commands.
+    control: Control | None = None
+    # Its sidecar's socket, which must hear of that too.
+    sidecar_socket: str | None = None
+
+
+@dataclass(frozen=True)
+class Relay:
+    """Makes a host's socket appear in another's folder. No link carries what is said there."""
+
+    socket: str
+    owner: str
+    user: str
+
+
+@dataclass(frozen=True)
+class Client:
+    """Several take the queries in turn."""
+
+    host: str
+    # `pqdns client`, without its files and its pace.
+    command: Sequence[str]
+    # The options of priming, and of the other phases.
+    priming: Sequence[str]
+    pace: Sequence[str]
+    # If it asks one query at a time, the socket that tells when the resolver is idle.
+    settles_by: str
+    is_open_loop: bool = False
+    # More options for the measured phase alone.
+    measured: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    network: Network
+    # A host starts its own in this order, and stops them in reverse.
+    processes: Sequence[Process]
+    clients: Sequence[Client]
+    relays: Sequence[Relay]
+    timeout_us: int
+    # A wait for a core that is longer is a stall.
+    stall_us: int
+    # What takes the place of the processes with these names, when the zones change.
+    successors: Sequence[Process] = ()
+    # How long after the last answer a server may still hold a response back, while its link is quiet.
+    trailing_s: float = 0
