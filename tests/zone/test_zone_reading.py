@@ -156,7 +156,7 @@ $GENERATE 1-2 txt$ TXT "\"costs \$$ or $$5\""
         ("$GENERATE 0-4294967295 h$ A 192.0.2.1", "narrow the range"),
         ("$GENERATE 1-4000000 h$ TXT ${0,255} ${0,255}", "narrow the range"),
         ("$GENERATE 1-2 h${0,999999999} A 192.0.2.1", "width"),
-        ("$GENERATE 1-9 h${-2} A 192.0.2.1", "out of range"),
+        ("$GENERATE 1-9 h${-2,0,x} A 192.0.2.1", "out of range"),
         ("$GENERATE 250-260 h$ A 192.0.2.$", "192.0.2.256"),
     ],
     ids=lambda value: ascii(value[:30]),

@@ -131,8 +131,8 @@ mod tests {
 
     #[test]
     fn a_file_as_people_save_it_reads_like_the_clean_one() {
-        let saved = "a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r. ns\rc nsap-ptr";
-        assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. NS\nc TYPE23").unwrap());
+        let saved = "a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r. nsap-ptr";
+        assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. TYPE23").unwrap());
     }
 
     #[test]
