@@ -63,7 +63,10 @@ def test_every_registered_type_is_served_as_secure(tmp_path, server):
 
 def test_every_level_may_be_the_users_file(tmp_path):
     (tmp_path / "root.zone").write_text(
-        SOA + "nl NS ns.nl.\nns.nl A 203.0.113.7\nnl DS 1 13 2 " + "ab" * 32 + "\n"
+        SOA
+        + "ns.provider.net A 203.0.113.6\nnl NS ns.nl.\nns.nl A 203.0.113.7\nnl DS 1 13 2 "
+        + "ab" * 32
+        + "\n"
     )
     (tmp_path / "nl.zone").write_text(SOA + "shop NS ns.provider.net.\n")
     (tmp_path / "my shop.zone").write_text(SOA + "=cmd A 203.0.113.9\nwww A 203.0.113.8\n")

@@ -38,7 +38,10 @@ async def call(
             await process.wait()
     if process.returncode == 0:
         return json.loads(output)
-    cause = messages.decode(errors="replace").strip().removeprefix("pqdns: ")
+    lines = messages.decode(errors="replace").strip().split("\n")
+    cause = "\n".join(line for line in lines if not line.startswith("pqdns: warning: ")).removeprefix(
+        "pqdns: "
+    )
     if process.returncode == 2:
         raise InputError(cause)
     if process.returncode == -signal.SIGKILL:
