@@ -53,8 +53,8 @@ MORE_CASES = {
     "ramp": _PATIENT
     | _SMALL
     | {
-        "workload": {"queries": None, "queries_per_second": 20, "duration": "200ms", "names": 100},
-        "ramp": {"p99": "10s", "up_to": 20},
+        "workload": {"queries": None, "queries_per_second": 200, "duration": "500ms", "names": 200},
+        "ramp": {"p99": "10s", "up_to": 200},
     },
 }
 # Without loss, these are the same on every backend.

@@ -11,20 +11,19 @@ use crate::error::{Context, Error};
 
 pub struct Settling {
     listener: UnixListener,
-    /// Only one client asks one query at a time, so a new one takes the place of the last.
-    client: Option<UnixStream>,
-    unanswered: usize,
+    /// Each with its lines that are still to be answered.
+    clients: Vec<(UnixStream, usize)>,
 }
 
 impl Settling {
     pub fn bind(path: &Path) -> Result<Self, Error> {
         let listener = UnixListener::bind(path).context(path.display())?;
         listener.set_nonblocking(true).context(path.display())?;
-        Ok(Self { listener, client: None, unanswered: 0 })
+        Ok(Self { listener, clients: Vec::new() })
     }
 
     pub fn fds(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
-        self.client.iter().map(AsFd::as_fd).chain([self.listener.as_fd()])
+        self.clients.iter().map(|(client, _)| client.as_fd()).chain([self.listener.as_fd()])
     }
 
     /// Call it when one of `fds` is readable.
@@ -32,24 +31,25 @@ impl Settling {
         if let Ok((client, _)) = self.listener.accept()
             && client.set_nonblocking(true).is_ok()
         {
-            (self.client, self.unanswered) = (Some(client), 0);
+            self.clients.push((client, 0));
         }
         let mut chunk = [0; 64];
-        match self.client.as_mut().map(|client| client.read(&mut chunk)) {
-            Some(Ok(length @ 1..)) => {
-                self.unanswered += chunk[..length].iter().filter(|&&byte| byte == b'\n').count();
+        self.clients.retain_mut(|(client, unanswered)| match client.read(&mut chunk) {
+            Ok(length) => {
+                *unanswered += chunk[..length].iter().filter(|&&byte| byte == b'\n').count();
+                length > 0
             }
-            Some(Err(cause)) if cause.kind() == ErrorKind::WouldBlock => {}
-            _ => (self.client, self.unanswered) = (None, 0),
-        }
+            Err(cause) => cause.kind() == ErrorKind::WouldBlock,
+        });
     }
 
     pub fn is_awaited(&self) -> bool {
-        self.unanswered > 0
+        self.clients.iter().any(|&(_, unanswered)| unanswered > 0)
     }
 
     pub fn answer(&mut self) {
-        let replies = b"ok\n".repeat(std::mem::take(&mut self.unanswered));
-        self.client.take_if(|client| client.write_all(&replies).is_err());
+        self.clients.retain_mut(|(client, unanswered)| {
+            client.write_all(&b"ok\n".repeat(std::mem::take(unanswered))).is_ok()
+        });
     }
 }
