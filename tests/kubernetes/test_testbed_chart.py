@@ -25,20 +25,24 @@ def render(values, status=0):
     return tool("helm", "template", "one", TESTBED_CHART, f"--set={values}", status=status)
 
 
-def render_plan():
-    return tool("helm", "template", "one", TESTBED_CHART, "--values=-", stdin=yaml.safe_dump({"plan": PLAN}))
+def objects_of(values):
+    text = tool("helm", "template", "one", TESTBED_CHART, "--values=-", stdin=yaml.safe_dump(values))
+    return [each for each in yaml.safe_load_all(text) if each]
 
 
-def signers_values(values):
-    [data] = (
-        each["data"] for each in yaml.safe_load_all(render(values)) if each and each["kind"] == "ConfigMap"
-    )
+def signers_values(**values):
+    [data] = (each["data"] for each in objects_of(values) if each["kind"] == "ConfigMap")
     return json.loads(data["values.json"])
 
 
 def test_the_signer_compiles_the_values(tmp_path):
+    leaf = {"builtin": {"reorder": 0.1}, "seed": 7}
     values = signers_values(
-        "zones.tld=null,clients=2,link.loss=0.015,links.leaf.builtin.reorder=0.1,links.leaf.seed=7,resolverSidecar.window=3"
+        zones={"tld": None},
+        clients=2,
+        link={"loss": 0.015},
+        links={"leaf": leaf},
+        resolverSidecar={"window": 3},
     )
     trial = trial_of(values)
     zones = asyncio.run(build_hierarchy(trial.cell.settings, Inputs(), ZoneCache(tmp_path)))
@@ -56,11 +60,11 @@ def test_the_signer_compiles_the_values(tmp_path):
     ]
     assert json.loads(plan.processes[0].files["sidecar.json"])["window"] == 3
     with pytest.raises(InputError, match="sl-dnssec"):
-        trial_of(signers_values("signing=online,delivery=sl-dnssec"))
+        trial_of(signers_values(signing="online", delivery="sl-dnssec"))
 
 
 def test_a_hosts_container_gets_its_sidecars_resources_too():
-    pods = [each for each in yaml.safe_load_all(render("resources.server.limits.memory=1Gi")) if each]
+    pods = objects_of({"resources": {"server": {"limits": {"memory": "1Gi"}}}})
     [leaf] = (pod["spec"]["containers"][0] for pod in pods if pod["metadata"]["name"] == "one-leaf")
     assert leaf["resources"] == {
         "requests": {"cpu": "30m", "memory": str(64 << 20)},
@@ -126,7 +130,7 @@ def test_only_the_restricted_option_passes_the_restricted_level(restricted_names
 
 
 def test_a_trials_policy_covers_its_pods_and_names_no_other_peer():
-    objects = [each for each in yaml.safe_load_all(render_plan()) if each]
+    objects = objects_of({"plan": PLAN})
     [policy] = [each["spec"] for each in objects if each["kind"] == "NetworkPolicy"]
     own = policy["podSelector"]
     assert own["matchLabels"]["app.kubernetes.io/instance"] == "one"
