@@ -8,8 +8,9 @@ import pytest
 
 from pqlab.analysis.changes import changes
 from pqlab.analysis.intervals import trial_figures
-from pqlab.analysis.metrics import METRICS, READINGS
+from pqlab.analysis.metrics import METRICS
 from pqlab.analysis.statistics import tally_columns
+from pqlab.kinds.resolution.readings import READINGS
 
 CELLS = 100
 # A right interval misses more often than this in one of 700 such tests.

@@ -1,4 +1,4 @@
-from pqlab.analysis.ranks import Span, ranks
+from pqlab.kinds.resolution.ranks import Span, ranks
 
 
 def span(value, spread):

@@ -103,3 +103,5 @@ class ReportChart(BaseModel):
 class Report(BaseModel):
     tables: list[ReportTable]
     charts: list[ReportChart]
+    # What `pqlab run` prints first, even if nothing was measured. Files and the API have these figures unrounded.
+    summaries: list[ReportTable] = Field(default_factory=list, exclude=True)

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from pqlab.analysis.cells import CellResult
 from pqlab.analysis.report import Report
-from pqlab.cli.report import print_report, save_report
-from pqlab.cli.survival import print_survival
-from pqlab.cli.table import print_comparison, print_missing
+from pqlab.cli.report import print_report, print_summaries, save_report
+from pqlab.cli.table import print_missing
 from pqlab.experiment.load import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.runner.cells import by_cell
@@ -22,11 +21,10 @@ def _report(experiment: Experiment, results: list[CellResult]) -> Report:
 
 def present(experiment: Experiment, folder: RunFolder, *, charts: bool) -> None:
     results = by_cell(folder.outcomes)
-    if kind_of(experiment.kind).sampled:
-        print_comparison(results)
-        print_survival(results)
+    report = _report(experiment, results)
+    print_summaries(report)
     if any(result.measured for result in results):
-        print_report(_report(experiment, results))
+        print_report(report)
     print_missing(results)
     _save(folder.path, experiment, results, charts)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from pqlab.analysis.report import Report, Tone
+from pqlab.analysis.report import Report, ReportTable, Tone
 from pqlab.analysis.report_files import write_tables
 from pqlab.cli.table import print_table
 
@@ -20,6 +20,20 @@ _STYLES: dict[Tone | None, str] = {
 _NOTE_WIDTH = 110
 
 
+def _print_rows(table: ReportTable, headings: list[str]) -> None:
+    rows = ([Text(entry.text, _STYLES[entry.tone]) for entry in row] for row in table.rows)
+    print_table(headings, rows, table.text_columns)
+
+
+def print_summaries(report: Report) -> None:
+    for table in (each for each in report.summaries if each.rows):
+        if table.title:
+            click.echo(f"\n{table.title}\n")
+        _print_rows(table, [column.head for column in table.columns])
+        if table.note:
+            click.echo(f"\n{table.note}")
+
+
 def print_report(report: Report) -> None:
     for table in (each for each in report.tables if each.rows and not each.is_detail):
         widths = (max(12, *(len(entry.text) for entry in column)) for column in zip(*table.rows, strict=True))
@@ -28,8 +42,7 @@ def print_report(report: Report) -> None:
             for column, width in zip(table.columns, widths, strict=True)
         ]
         click.secho(f"\n{table.title}\n", bold=True)
-        rows = ([Text(entry.text, _STYLES[entry.tone]) for entry in row] for row in table.rows)
-        print_table(headings, rows, table.text_columns)
+        _print_rows(table, headings)
         click.echo(f"\n{textwrap.fill(table.note, _NOTE_WIDTH, break_on_hyphens=False)}")
 
 

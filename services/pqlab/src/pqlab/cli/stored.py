@@ -52,6 +52,7 @@ def show(client: "Client", run_id: str) -> "RunDetail":
     click.echo(f"{run.id}  {run.name}  {run.status}" + (f": {run.reason}" if run.reason else ""))
     click.echo(f"{run.headline or 'No figures.'}\n")
     if kind_of(run.kind).sampled:
+        # Unlike the summary that `pqlab run` prints, this table has the intervals.
         click.echo(client.request("GET", f"/runs/{run_id}/export/table", params={"format": "md"}).text)
     print_report(client.report(run_id))
     for cell in run.cells:

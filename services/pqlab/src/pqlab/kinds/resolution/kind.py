@@ -6,7 +6,6 @@ from typing import Any
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import Finding, headline
-from pqlab.analysis.metrics import READINGS
 from pqlab.analysis.report import Report, ReportedCell
 from pqlab.backends.checks import require_all, server_check
 from pqlab.backends.contract import Backend
@@ -19,11 +18,14 @@ from pqlab.experiment.settings import Settings
 from pqlab.kinds.base import Kind
 from pqlab.kinds.context import Run
 from pqlab.kinds.resolution import estimate
+from pqlab.kinds.resolution.comparison_report import comparison_table
 from pqlab.kinds.resolution.ladder_report import ladder_report
 from pqlab.kinds.resolution.load_report import load_report
 from pqlab.kinds.resolution.migration_report import migration_report
 from pqlab.kinds.resolution.operations_report import operations_report
 from pqlab.kinds.resolution.ranking_report import ranking_report
+from pqlab.kinds.resolution.readings import READINGS
+from pqlab.kinds.resolution.survival_report import survival_table
 from pqlab.kinds.resolution.trials import TestbedTrials
 from pqlab.kinds.resolution.words import WORDS
 from pqlab.pqdns.catalogue import load_catalogue
@@ -108,6 +110,7 @@ class Resolution(Kind[Settings]):
             ladder_report(cells),
         ]
         return Report(
+            summaries=[comparison_table(cells), survival_table(cells)],
             tables=[table for part in parts for table in part.tables],
             charts=[chart for part in parts for chart in part.charts],
         )

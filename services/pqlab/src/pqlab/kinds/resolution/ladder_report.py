@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pqlab.analysis.report import Report, ReportedCell, ReportTable
-from pqlab.kinds.matrix_layout import Shown, bar_chart, figure_grid
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_grid
 
 VIEW = "Ladders"
 _HIT_SHARE = Shown("ladder_hit_share", "Ladder hits (%)", 100)

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
 from pqlab.kinds.layout import MISSING, figure, words
-from pqlab.kinds.matrix_layout import Shown, bar_chart, figure_grid, label_columns, label_entries
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_grid, label_columns, label_entries
 from pqlab.measure.step import Limit, RampResult
 
 VIEW = "Load"

@@ -8,7 +8,7 @@ from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntr
 from pqlab.experiment.keys import NONE
 from pqlab.experiment.settings import LEVELS
 from pqlab.kinds.layout import MISSING, words
-from pqlab.kinds.matrix_layout import Shown, bar_chart, figure_grid, label_columns, label_entries
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_grid, label_columns, label_entries
 from pqlab.zones.chain import ChainLink
 
 VIEW = "Migration"

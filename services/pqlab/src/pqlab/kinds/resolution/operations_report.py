@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pqlab.analysis.report import Report, ReportedCell, ReportTable
-from pqlab.kinds.matrix_layout import Shown, bar_chart, figure_grid
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_grid
 
 VIEW = "Operations"
 _SERVER_CPU = Shown("server_sidecars_cpu_ms", "Servers' sidecars: CPU (µs)", 1e3)

@@ -4,11 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pqlab.analysis.figures import Estimate
-from pqlab.analysis.ranks import NEGLIGIBLE, ranks, span_of
 from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
 from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.layout import MISSING, REPETITIONS, figure, mean_column, repetitions, words
-from pqlab.kinds.matrix_layout import Shown, bar_chart, label_columns, label_entries, leaf_algorithm
+from pqlab.kinds.resolution.matrix_layout import (
+    Shown,
+    bar_chart,
+    label_columns,
+    label_entries,
+    leaf_algorithm,
+    pooled,
+)
+from pqlab.kinds.resolution.ranks import NEGLIGIBLE, ranks, span_of
 
 AXIS = "approach"
 VIEW = "Ranking"
@@ -56,8 +63,7 @@ def _secure_share(cell: ReportedCell) -> float | None:
 
 def _takes_part(cell: ReportedCell) -> bool:
     """The figures of one that fell back are another delivery's."""
-    fallbacks = cell.figures.metrics.get("fallbacks_per_query") if cell.figures else None
-    return _secure_share(cell) == 1 and not (fallbacks and fallbacks.value)
+    return _secure_share(cell) == 1 and not pooled(cell, "fallbacks_per_query").value
 
 
 def _rows(rivals: Sequence[ReportedCell]) -> list[list[ReportEntry]]:

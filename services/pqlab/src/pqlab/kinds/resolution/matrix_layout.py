@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pqlab.analysis.figures import Estimate
 from pqlab.analysis.headline import cell_label
 from pqlab.analysis.intervals import mean_of
-from pqlab.analysis.metrics import METRICS, READINGS, Measure
+from pqlab.analysis.metrics import METRICS, Measure
 from pqlab.analysis.report import ReportBar, ReportChart, ReportColumn, ReportedCell, ReportEntry
 from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.layout import MISSING, REPETITIONS, mean, mean_column, repetitions, words
+from pqlab.kinds.resolution.readings import READINGS
 
 _LEAF_ALGORITHM = ("zones.leaf.zsk_algorithm", "zones.leaf.algorithm", "zsk_algorithm", "algorithm")
 
@@ -27,7 +28,12 @@ class Shown:
         return METRICS.get(self.id) or READINGS[self.id]
 
     def of(self, cell: ReportedCell) -> Estimate:
-        return (cell.figures.metrics.get(self.id) if cell.figures else None) or mean_of([])
+        return pooled(cell, self.id)
+
+
+def pooled(cell: ReportedCell, metric_id: str) -> Estimate:
+    """Without a value where the cell has no figures, or was stored without this one."""
+    return (cell.figures.metrics.get(metric_id) if cell.figures else None) or mean_of([])
 
 
 def leaf_algorithm(cell: ReportedCell) -> str:
