@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from pqlab.analysis.figures import Estimate, Figures
 from pqlab.analysis.intervals import mean_of
@@ -104,4 +105,4 @@ class Report(BaseModel):
     tables: list[ReportTable]
     charts: list[ReportChart]
     # What `pqlab run` prints first, even if nothing was measured. Files and the API have these figures unrounded.
-    summaries: list[ReportTable] = Field(default_factory=list, exclude=True)
+    summaries: SkipJsonSchema[list[ReportTable]] = Field(default_factory=list, exclude=True)
