@@ -145,6 +145,28 @@ def test_two_queries_side_by_side_show_three_round_trips_and_one(open_page, meas
     assert {row["Round trip"] for row in packets if row["Query"] == "qbf-1rtt"} == {"1"}
 
 
+def test_packets_are_drawn_between_whatever_hosts_a_trace_has(open_page, measured):
+    def with_other_hosts(route):
+        trace = route.fetch().json()
+        paths = [("stub", "forwarder"), ("forwarder", "resolver-2")]
+        paths += [("resolver-2", f"server-{number}") for number in range(1, 5)]
+        paths += [(server, asker) for asker, server in reversed(paths)]
+        packets = [
+            trace["packets"][0]
+            | {"from": sender, "to": to, "sent_ms": 10 * index, "arrived_ms": 10 * index + 10}
+            for index, (sender, to) in enumerate(paths)
+        ]
+        route.fulfill(json=trace | {"packets": packets})
+
+    page = open_page("/runs")
+    page.route("**/traces/*", with_other_hosts)
+    page.goto(f"/runs/{measured['id']}/query?b=none")
+    diagram = page.get_by_role("img", name="Packets of")
+    expect(diagram).to_contain_text("stubforwarderresolver-2server-1server-2server-3server-4")
+    expect(diagram).not_to_contain_text("client")
+    expect(diagram.locator("title", has_text="A query")).to_have_count(6)
+
+
 def test_lost_packets_and_their_retransmissions_are_drawn(open_page, api):
     run = api.run(
         "settings: {delivery: qbf-1rtt, link: {loss: 20%}, workload: {queries: 8}, measurement: {tolerance: 10s}}"

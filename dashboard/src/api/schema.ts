@@ -1195,7 +1195,7 @@ export interface components {
              * @description Of answered queries.
              */
             latency_max_ms: number | null;
-            /** @description Null without queries, and in older runs. */
+            /** @description Null without queries. */
             survival?: components["schemas"]["Survival"] | null;
         };
         JsonValue: unknown;
@@ -1940,19 +1940,19 @@ export interface components {
             /** Error */
             error: string | null;
             /** Blocked Packets */
-            blocked_packets?: number | null;
+            blocked_packets: number | null;
             /** Outcome */
-            outcome?: string | null;
+            outcome: string | null;
             /** Outcome Reason */
-            outcome_reason?: string | null;
+            outcome_reason: string | null;
             /** Icmp Errors */
-            icmp_errors?: number | null;
+            icmp_errors: number | null;
             /** Unproved Tx Bytes */
-            unproved_tx_bytes?: number | null;
+            unproved_tx_bytes: number | null;
             /** Unproved Rx Bytes */
-            unproved_rx_bytes?: number | null;
+            unproved_rx_bytes: number | null;
             /** Unproved Amplification */
-            unproved_amplification?: number | null;
+            unproved_amplification: number | null;
         };
         /** SamplePage */
         SamplePage: {
@@ -2115,7 +2115,7 @@ export interface components {
         TraceExchange: {
             /**
              * Server
-             * @description root, tld or leaf; null for an address outside the testbed.
+             * @description A host of the testbed; null for an address outside the testbed.
              */
             server: string | null;
             /** Zone */
@@ -2165,7 +2165,7 @@ export interface components {
         TracePacket: {
             /**
              * From
-             * @description client, resolver, root, tld or leaf.
+             * @description A host of the testbed, such as client, resolver or leaf.
              */
             from: string;
             /** To */

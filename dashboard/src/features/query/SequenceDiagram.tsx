@@ -3,7 +3,7 @@ import { colourOf, INK, PAPER } from "../../charts/look";
 import { Canvas, DOTTED } from "../../charts/parts";
 import { shortened, widthOf, wrapped } from "../../charts/text";
 import { counted, figure, quantity } from "../../ui/format";
-import { burstsOf, burstText, hostsOf, isRequest, type Packet } from "./packets";
+import { burstsOf, burstText, hostsOf, type Packet } from "./packets";
 import { type Timeline, timelineOf } from "./timeline";
 
 export interface Panel {
@@ -19,8 +19,10 @@ type Time = Timeline["y"];
 
 const TOP = 84;
 const AXIS_WIDTH = 52;
+const LEFT = AXIS_WIDTH + 14;
 const BRACKET_WIDTH = 44;
 const MIN_PANEL_WIDTH = 400;
+const MIN_LANE_WIDTH = 72;
 const LABEL_HEIGHT = 14;
 const KEY =
   "Sizes are on the wire. Numbered: round trips to name servers. Blue: TCP. Faint: acknowledgements and closes. Dashed: sent again. ×: lost.";
@@ -93,7 +95,7 @@ function Labels({
   packets: Packet[];
   lane: (host: string) => number;
   timeline: Timeline;
-  flightMs: number;
+  flightMs: (packet: Packet) => number;
 }) {
   const placed: { from: number; to: number; y: number }[] = [];
   const telling = packets.filter((packet) => !packet.incidental || packet.arrived_ms === null);
@@ -103,7 +105,7 @@ function Labels({
     const [from, to] = [lane(first.from), lane(first.to)];
     const width = widthOf(`${words} ${trouble}`, 11);
     const left = Math.max(AXIS_WIDTH + 2, (from + to - width) / 2);
-    let middle = y(first.sent_ms + flightMs / 2);
+    let middle = y(first.sent_ms + flightMs(first) / 2);
     while (
       placed.some(
         (other) => other.from < left + width && left < other.to && Math.abs(other.y - middle) < LABEL_HEIGHT,
@@ -131,15 +133,17 @@ function PanelDrawing({ panel, width, timeline }: { panel: Panel; width: number;
   const { y, bottom, ticks, waits } = timeline;
   const { trace, sample, packets } = panel;
   const hosts = hostsOf(trace);
-  const [left, right] = [AXIS_WIDTH + 14, width - BRACKET_WIDTH];
-  // The client's link carries two packets, so it needs less room.
-  const resolver = left + (right - left) * (hosts.length > 3 ? 0.24 : 0.34);
-  const lane = (host: string) =>
-    host === "client"
-      ? left
-      : resolver + ((right - resolver) * (hosts.indexOf(host) - 1)) / Math.max(1, hosts.length - 2);
-  const flown = packets.find((packet) => isRequest(packet) && packet.arrived_ms !== null);
-  const flightMs = flown ? flown.arrived_ms! - flown.sent_ms : 0;
+  const [left, right] = [LEFT, width - BRACKET_WIDTH];
+  // The first link carries only the query and its answer, so it needs less room than a lone second one.
+  const shares =
+    hosts.length === 3 ? [0, 1 / 3, 1] : hosts.map((_, index) => index / (hosts.length - 1 || 1));
+  const lane = (host: string) => left + (right - left) * shares[hosts.indexOf(host)]!;
+  const arrived = packets.filter(({ arrived_ms }) => arrived_ms !== null);
+  // Links differ in delay.
+  const flightMs = ({ from, to }: Packet) => {
+    const flown = arrived.find((each) => each.from === from && each.to === to) ?? arrived[0];
+    return flown ? flown.arrived_ms! - flown.sent_ms : 0;
+  };
   const summary = [
     trace.latency_ms === null ? "timed out" : quantity(trace.latency_ms, "ms"),
     sample.upstream_round_trips !== null && counted(sample.upstream_round_trips, "round trip"),
@@ -227,12 +231,18 @@ function PanelDrawing({ panel, width, timeline }: { panel: Panel; width: number;
           from={lane(packet.from)}
           to={lane(packet.to)}
           y={y}
-          flightMs={flightMs}
+          flightMs={flightMs(packet)}
         />
       ))}
       <Labels packets={packets} lane={lane} timeline={timeline} flightMs={flightMs} />
     </>
   );
+}
+
+/** The least at which the hosts' names stay apart. */
+function widthFor(hosts: string[]) {
+  const laneWidth = Math.max(MIN_LANE_WIDTH, ...hosts.map((host) => widthOf(host) + 8));
+  return LEFT + laneWidth * (hosts.length - 1) + BRACKET_WIDTH;
 }
 
 /** Time runs down, on one scale for every panel, so that the longer look-up is the longer drawing. */
@@ -245,8 +255,9 @@ export function SequenceDiagram({ width: room, panels }: { width: number; panels
     })),
     TOP,
   );
-  const sideBySide = room >= panels.length * MIN_PANEL_WIDTH;
-  const width = Math.max(MIN_PANEL_WIDTH, Math.min(820, sideBySide ? room / panels.length : room));
+  const least = Math.max(MIN_PANEL_WIDTH, ...panels.map(({ trace }) => widthFor(hostsOf(trace))));
+  const sideBySide = room >= panels.length * least;
+  const width = Math.max(least, Math.min(820, sideBySide ? room / panels.length : room));
   const step = timeline.bottom + 24;
   const [wholeWidth, keyTop] = sideBySide ? [width * panels.length, step] : [width, step * panels.length];
   const key = wrapped(KEY, wholeWidth - AXIS_WIDTH, 11);

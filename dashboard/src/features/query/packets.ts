@@ -10,21 +10,22 @@ export interface Packet extends TracePacket {
   incidental: boolean;
 }
 
-const HOSTS = ["client", "resolver", "root", "tld", "leaf"];
 const AGAIN = ", again";
 
-export const isRequest = ({ from, to }: TracePacket) =>
-  from === "client" || (from === "resolver" && to !== "client");
-
+/** From the host that sent first, outwards along the links. Of two linked hosts, the earlier is the one that asks. */
 export function hostsOf({ packets }: Trace) {
-  const seen = new Set(["client", "resolver", ...packets.flatMap(({ from, to }) => [from, to])]);
-  return [...HOSTS.filter((host) => seen.has(host)), ...[...seen].filter((host) => !HOSTS.includes(host))];
+  const hosts = new Set(packets.slice(0, 1).map(({ from }) => from));
+  // A set's iterator also visits what is added meanwhile.
+  for (const host of hosts) {
+    for (const { from, to } of packets) if (from === host || to === host) hosts.add(from).add(to);
+  }
+  return [...new Set([...hosts, ...packets.flatMap(({ from, to }) => [from, to])])];
 }
 
-function tcpLabel(packet: TracePacket) {
+function tcpLabel(packet: TracePacket, request: boolean) {
   const has = (flag: string) => packet.tcp_flags.includes(flag);
   if (has("S")) return has("A") ? "SYN-ACK" : "SYN";
-  if (packet.payload_bytes) return isRequest(packet) ? "TCP query" : "TCP reply";
+  if (packet.payload_bytes) return request ? "TCP query" : "TCP reply";
   return has("R") ? "RST" : has("F") ? "FIN" : "ACK";
 }
 
@@ -34,8 +35,7 @@ export function describePackets(trace: Trace): Packet[] {
     messages.filter(({ protocol }) => protocol === "udp"),
   );
 
-  function datagramLabel(packet: TracePacket) {
-    const request = isRequest(packet);
+  function datagramLabel(packet: TracePacket, request: boolean) {
     if (packet.is_copy) return "copy";
     if (packet.exchange === null) return request ? `${trace.type} query` : (trace.rcode ?? "reply");
     const [exchange, messages] = [trace.exchanges[packet.exchange], unmatched[packet.exchange] ?? []];
@@ -51,12 +51,14 @@ export function describePackets(trace: Trace): Packet[] {
     return label.replace(/^query/, `${exchange?.type ?? ""} query`);
   }
 
+  const hosts = hostsOf(trace);
   return trace.packets.map((packet) => {
+    const request = hosts.indexOf(packet.from) < hosts.indexOf(packet.to);
     const label =
       packet.protocol === "tcp"
-        ? tcpLabel(packet)
+        ? tcpLabel(packet, request)
         : packet.protocol === "udp"
-          ? datagramLabel(packet)
+          ? datagramLabel(packet, request)
           : packet.protocol.toUpperCase();
     return {
       ...packet,

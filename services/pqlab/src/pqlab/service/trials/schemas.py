@@ -93,7 +93,7 @@ class TraceMessage(BaseModel):
 
 
 class TraceExchange(BaseModel):
-    server: str | None = Field(description="root, tld or leaf; null for an address outside the testbed.")
+    server: str | None = Field(description="A host of the testbed; null for an address outside the testbed.")
     zone: str
     name: str
     type: str
@@ -110,7 +110,7 @@ class TraceExchange(BaseModel):
 
 
 class TracePacket(BaseModel):
-    sender: str = Field(alias="from", description="client, resolver, root, tld or leaf.")
+    sender: str = Field(alias="from", description="A host of the testbed, such as client, resolver or leaf.")
     to: str
     sent_ms: float
     arrived_ms: float | None
