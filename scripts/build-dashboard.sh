@@ -2,7 +2,7 @@
 # Builds the dashboard into the pqlab package, where `pqlab serve` finds it.
 #
 #   client     writes the API's types from the service's OpenAPI schema
-#   lint       fails on stale types, and runs prettier, tsc and eslint
+#   lint       fails on stale types, and runs prettier, tsc, eslint and dependency-cruiser
 #   format     runs prettier
 set -euo pipefail
 # shellcheck source=scripts/env.sh

@@ -7,7 +7,7 @@ import type { Column } from "../../ui/DataTable";
 import { cellLabel, when } from "../../ui/format";
 import { Failure, Loading, Notice } from "../../ui/states";
 import { useUrl } from "../../ui/url";
-import type { ViewProps } from "../run/views/registry";
+import type { ViewProps } from "../../ui/view";
 import { type Choice, choiceQuery, contrast } from "./choice";
 import type { Packet } from "./packets";
 import { SequenceDiagram } from "./SequenceDiagram";

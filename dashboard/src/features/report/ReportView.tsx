@@ -3,7 +3,7 @@ import { useParams } from "react-router";
 
 import { useKind } from "../../api/kind";
 import { reportQuery } from "../../api/queries";
-import type { ViewProps } from "../run/views/registry";
+import type { ViewProps } from "../../ui/view";
 import { ReportChart } from "./ReportChart";
 import { ReportTable } from "./ReportTable";
 import { partsOf } from "./views";

@@ -1,11 +1,11 @@
 import { Group, Progress, SimpleGrid, Stack, Text } from "@mantine/core";
 
 import type { Api } from "../../api/client";
+import { useLiveProgress } from "../../api/live";
 import { counted, figure, labelOf } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Failure } from "../../ui/states";
 import { TrialCounts } from "../../ui/Status";
-import { useLiveProgress } from "./live";
 
 export function LiveProgress({ run }: { run: Api["RunDetail"] }) {
   const { data: progress, error } = useLiveProgress(run);

@@ -8,8 +8,8 @@ import { cellLabel, figure, MISSING, quantity } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Empty } from "../../../ui/states";
 import { Status } from "../../../ui/Status";
+import type { ViewProps } from "../../../ui/view";
 import type { Cell } from "../cells";
-import type { ViewProps } from "./registry";
 
 const SIGNS = [
   "unanswered_share",

@@ -4,9 +4,9 @@ import { LineChart, type Series } from "../../../charts/LineChart";
 import { roundTripMarks } from "../../../charts/marks";
 import type { Column } from "../../../ui/DataTable";
 import { cellLabel, failureNote, quantity } from "../../../ui/format";
+import type { ViewProps } from "../../../ui/view";
 import { type Cell, useShownCells } from "../cells";
 import { MetricBars } from "../MetricBars";
-import type { ViewProps } from "./registry";
 
 const TABLED = [5, 10, 25, 50, 75, 90, 95, 99];
 const MARKED = [50, 95];

@@ -9,8 +9,8 @@ import { labelOf } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
 import { Pages, usePage } from "../../../ui/Pages";
 import { Empty, Loaded } from "../../../ui/states";
+import type { ViewProps } from "../../../ui/view";
 import { LINK_COLUMNS, LINKS_ABOUT } from "../../trial/links";
-import type { ViewProps } from "./registry";
 
 const PAGE_SIZE = 12;
 

@@ -4,8 +4,8 @@ import { useKind } from "../../../api/kind";
 import { comparisonQuery } from "../../../api/queries";
 import { MetricSelect, useMetric } from "../../../ui/MetricSelect";
 import { Loaded } from "../../../ui/states";
+import type { ViewProps } from "../../../ui/view";
 import { Sweep } from "../../compare/Sweep";
-import type { ViewProps } from "./registry";
 
 /** Each is drawn below the chosen metric, unless it is zero throughout. */
 const COSTS: Record<string, string> = {

@@ -1,7 +1,7 @@
+import type { ViewProps } from "../../../ui/view";
 import { useShownCells } from "../cells";
 import { Grid } from "../Grid";
 import { MetricBars } from "../MetricBars";
-import type { ViewProps } from "./registry";
 
 export default function Overview({ run }: ViewProps) {
   const { cells, controls } = useShownCells(run);

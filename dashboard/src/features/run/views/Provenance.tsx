@@ -7,7 +7,7 @@ import { provenanceQuery } from "../../../api/queries";
 import { when } from "../../../ui/format";
 import { Card, Facts, Preformatted } from "../../../ui/layout";
 import { Loaded, Notice } from "../../../ui/states";
-import type { ViewProps } from "./registry";
+import type { ViewProps } from "../../../ui/view";
 
 const SaveButton = ({ name, text }: { name: string; text: () => string }) => (
   <Button variant="default" size="xs" onClick={() => save(new Blob([text()]), name)}>

@@ -4,9 +4,9 @@ import type { Api } from "../../../api/client";
 import { DataTable } from "../../../ui/DataTable";
 import { cellLabel, figure, quantity } from "../../../ui/format";
 import { Card } from "../../../ui/layout";
+import type { ViewProps } from "../../../ui/view";
 import { CellGrid } from "../CellGrid";
 import { useShownCells } from "../cells";
-import type { ViewProps } from "./registry";
 
 const LOOKS: Record<Api["Fared"], [word: string, icon: LucideIcon, tone: string]> = {
   works: ["Works", CircleCheck, "good"],

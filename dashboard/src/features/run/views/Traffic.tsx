@@ -1,8 +1,8 @@
 import { SimpleGrid, Text } from "@mantine/core";
 
+import type { ViewProps } from "../../../ui/view";
 import { useShownCells } from "../cells";
 import { MetricBars } from "../MetricBars";
-import type { ViewProps } from "./registry";
 
 const METRICS = [
   "upstream_rx_bytes",

@@ -13,7 +13,7 @@ import { Pages, usePage } from "../../../ui/Pages";
 import { CompareButton, useSelection } from "../../../ui/selection";
 import { Loaded } from "../../../ui/states";
 import { Status } from "../../../ui/Status";
-import type { ViewProps } from "./registry";
+import type { ViewProps } from "../../../ui/view";
 
 type TrialColumn = Column<Api["TrialSummary"]>;
 

@@ -3,12 +3,10 @@ import { type ComponentType, lazy } from "react";
 
 import type { Api } from "../../../api/client";
 import { reportQuery } from "../../../api/queries";
+import type { ViewProps } from "../../../ui/view";
 import { reportTabs } from "../../report/views";
 
 type Run = Api["RunDetail"];
-export interface ViewProps {
-  run: Run;
-}
 
 interface View {
   /** The last part of its URL. */

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 
-import type { Api } from "../../api/client";
-import { hasEnded, progressQuery, queryClient } from "../../api/queries";
+import type { Api } from "./client";
+import { hasEnded, progressQuery, queryClient } from "./queries";
 
 const stateOf = (run: Api["Progress"] | Api["RunSummary"]) =>
   `${run.status} ${run.trials.pending} ${run.cancel_requested}`;
