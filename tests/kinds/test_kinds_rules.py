@@ -9,8 +9,8 @@ from scipy import stats
 from pqlab import pqdns
 from pqlab.analysis.report import ReportedCell
 from pqlab.analysis.significance import rank_test
-from pqlab.kinds.cpu import CpuWitness, Ticks, interference
-from pqlab.kinds.job_run import Unproven, Unsupported
+from pqlab.kinds.cpu import CpuMonitor, Ticks, interference
+from pqlab.kinds.job_run import Unsupported, Unverified
 from pqlab.kinds.primitives.scorecard import worst
 from pqlab.kinds.registry import KINDS, kind_of, load_experiment
 from pqlab.kinds.signing.trial import _refuse_what_cannot_fit
@@ -110,7 +110,7 @@ def test_the_scorecard_says_how_many_threads_its_rates_are_of():
 
 def test_a_zone_too_large_to_verify_may_still_be_signed(tmp_path):
     def estimate(mebibytes, *, verify):
-        job = SimpleNamespace(call=pqdns.call, tell=print, evidence={})
+        job = SimpleNamespace(call=pqdns.call, report_phase=print, evidence={})
         options = ["--shape=nu", "--scale=0.1", "--algorithm=ml-dsa-44", f"--folder={tmp_path}"]
         asyncio.run(_refuse_what_cannot_fit(job, [*options, f"--max-memory-mib={mebibytes}"], verify=verify))
 
@@ -158,9 +158,9 @@ def witnessed(level, ran, *, levels=("portable", "avx2"), own_s=1.0):
 
     async def sign():
         job = SimpleNamespace(call=call, evidence={}, workspace=SimpleNamespace(call=call, read=read))
-        witness = await CpuWitness.of(job, level, 0.25, ["falcon-512"])
-        await witness.call("sign")
-        return witness.readings
+        monitor = await CpuMonitor.of(job, level, 0.25, ["falcon-512"])
+        await monitor.call("sign")
+        return monitor.readings
 
     return asyncio.run(sign())
 
@@ -168,7 +168,7 @@ def witnessed(level, ran, *, levels=("portable", "avx2"), own_s=1.0):
 def test_a_cpu_level_counts_only_if_it_ran():
     assert witnessed("avx2", "avx2") == {"threads_used": 1, "avx2_ran": 1, "interference": 0}
     for ran in ("portable", "mixed", None):
-        with pytest.raises(Unproven):
+        with pytest.raises(Unverified):
             witnessed("avx2", ran)
     with pytest.raises(Unsupported):
         witnessed("avx2", "avx2", levels=["portable"])

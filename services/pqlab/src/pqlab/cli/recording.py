@@ -26,7 +26,7 @@ from pqlab.zones.inputs import Inputs
 
 
 @dataclass(frozen=True)
-class Bench:
+class CommandContext:
     """What the runs of one command share."""
 
     backend: Backend
@@ -36,12 +36,12 @@ class Bench:
 
 
 class Recording:
-    def __init__(self, bench: Bench, inputs: Inputs, folder: RunFolder, mirror: Mirror) -> None:
+    def __init__(self, context: CommandContext, inputs: Inputs, folder: RunFolder, mirror: Mirror) -> None:
         self.folder = folder
         self.mirror = mirror
-        self._reporter = bench.reporter
+        self._reporter = context.reporter
         cache = ZoneCache(default_folder())
-        self.work = Run(inputs, bench.backend, bench.machine, cache, folder.trials, self, mirror.run_id)
+        self.work = Run(inputs, context.backend, context.machine, cache, folder.trials, self, mirror.run_id)
 
     def progress(self, trial: Trial, phase: str, done: int, total: int) -> None:
         self._reporter.progress(trial, phase, done, total)
@@ -64,15 +64,15 @@ def set_earlier_aside(out: Destination) -> None:
 
 @contextmanager
 def recorded(
-    bench: Bench, experiment: Experiment, inputs: Inputs, out: Destination, tags: Sequence[str]
+    context: CommandContext, experiment: Experiment, inputs: Inputs, out: Destination, tags: Sequence[str]
 ) -> Iterator[Recording]:
-    described = describe_run(experiment, inputs, bench.backend, bench.machine.jobs)
+    described = describe_run(experiment, inputs, context.backend, context.machine.jobs)
     set_earlier_aside(out)
     with RunFolder(out.path, experiment, described) as folder:
         mirror = Mirror(folder.trials, lambda warning: click.echo(warning, err=True))
-        mirror.open(bench.open_store, experiment, inputs, described, list(tags))
+        mirror.open(context.open_store, experiment, inputs, described, list(tags))
         try:
-            yield Recording(bench, inputs, folder, mirror)
+            yield Recording(context, inputs, folder, mirror)
         except Exception as error:
             mirror.close(RunStatus.FAILED, str(error))
             raise

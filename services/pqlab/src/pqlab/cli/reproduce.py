@@ -93,7 +93,7 @@ def reproduce(
     out = out or Path("results", f"papers-{time.strftime('%Y%m%d-%H%M%S')}")
 
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recording import Bench, recorded, set_earlier_aside, until_signal
+    from pqlab.cli.recording import CommandContext, recorded, set_earlier_aside, until_signal
     from pqlab.store.store import Store
 
     top = Destination(out, list(COMPARISON_FILES.values()), files_of_comparison)
@@ -108,9 +108,11 @@ def reproduce(
     with ExitStack() as stack:
         reporter = stack.enter_context(reporting(sum(len(each.trials()) for each in experiments.values())))
         machine = machine_for(backend, jobs)
-        bench = Bench(backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url))
+        context = CommandContext(
+            backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url)
+        )
         recordings = {
-            key: stack.enter_context(recorded(bench, each, inputs[key], folders[key], [TAG]))
+            key: stack.enter_context(recorded(context, each, inputs[key], folders[key], [TAG]))
             for key, each in experiments.items()
         }
         work = run_all(machine, [(experiments[key], each.work) for key, each in recordings.items()])

@@ -96,7 +96,7 @@ def run(
         raise InputError("--tag: use at most 20 tags, each of 1 to 60 printable characters")
     experiment, inputs = _read(file, presets)
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recording import Bench, recorded, until_signal
+    from pqlab.cli.recording import CommandContext, recorded, until_signal
     from pqlab.runner.folder import run_destination
     from pqlab.store.store import Store
 
@@ -116,10 +116,10 @@ def run(
     trials = experiment.running_order()
     with destination.claimed():
         with reporting(len(trials)) as reporter:
-            bench = Bench(
+            context = CommandContext(
                 backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url)
             )
-            with recorded(bench, experiment, inputs, destination, tags) as recording:
+            with recorded(context, experiment, inputs, destination, tags) as recording:
                 stopped_by = asyncio.run(until_signal(run_trials(recording.work, trials), [recording]))
         present(experiment, recording.folder, charts=charts)
     click.echo(f"\nResults are in {folder}")

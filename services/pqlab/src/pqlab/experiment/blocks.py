@@ -6,7 +6,7 @@ BLOCKS = ("tcp", "ip-fragments", "unknown-records", "extra-responses")
 NOTHING = "none"
 
 
-def tidy_blocks(value: object) -> str:
+def normalise_blocks(value: object) -> str:
     items = value if isinstance(value, list) else [value]
     words = {
         word for item in items for word in re.split(r"[\s,+]+", str(item).lower().replace("_", "-")) if word

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from pqlab.experiment.blocks import BLOCKS, NOTHING, tidy_blocks
+from pqlab.experiment.blocks import BLOCKS, NOTHING, normalise_blocks
 from pqlab.experiment.quantities import (
     Bounded,
     parse_duration_us,
@@ -24,7 +24,7 @@ _QUANTITIES: dict[Callable[..., Any], ValueType] = {
     parse_duration_us: "duration",
     parse_rate_bps: "rate",
     parse_share: "share",
-    tidy_blocks: "set",
+    normalise_blocks: "set",
 }
 _UNITS: dict[ValueType, str] = {"duration": "ms", "rate": "Mbit", "share": "%"}
 _TYPES: dict[Any, ValueType] = {bool: "boolean", int: "integer", float: "number", Path: "file"}

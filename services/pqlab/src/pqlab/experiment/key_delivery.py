@@ -17,8 +17,11 @@ def signer_options(zone: ZonePlan) -> list[str]:
     if delivery.reference_bytes is None:
         return []
     options = [f"--key-delivery={delivery.id}", *(f"--keep-inline={id_}" for id_ in signing.kept_inline())]
-    options += [f"--key-chunk-size={signing.key_chunk_size}"] * delivery.needs_chunk_size
-    return options + [f"--key-url={_base_url(zone)}"] * delivery.needs_web_server
+    if delivery.needs_chunk_size:
+        options.append(f"--key-chunk-size={signing.key_chunk_size}")
+    if delivery.needs_web_server:
+        options.append(f"--key-url={_base_url(zone)}")
+    return options
 
 
 def key_field_bytes(zone: ZonePlan, key: Key) -> int:

@@ -45,6 +45,15 @@ def plan_zones(settings: Settings) -> list[ZonePlan]:
     return [*plans, _plan(settings, "leaf", leaf, zones.leaf)]
 
 
+def plan_leaf(settings: Settings) -> ZonePlan:
+    return plan_zones(settings)[-1]
+
+
+def plan_ancestors(settings: Settings) -> list[ZonePlan]:
+    """The zones above the leaf, from the root down."""
+    return plan_zones(settings)[:-1]
+
+
 def post_quantum_leaves(settings: Settings) -> int:
     """How many leaves are signed as the leaf's settings say."""
     leaves = settings.leaves
@@ -53,7 +62,7 @@ def post_quantum_leaves(settings: Settings) -> int:
 
 def plan_leaves(settings: Settings) -> list[ZonePlan]:
     """The leaf and its siblings, all on one server. Those left classical come last."""
-    leaf = plan_zones(settings)[-1]
+    leaf = plan_leaf(settings)
     name, adopted = dns.name.from_text(leaf.origin), post_quantum_leaves(settings)
     siblings = (
         dns.name.Name([b"%s-%d" % (name[0], index), *name[1:]]) for index in range(1, settings.leaves.count)

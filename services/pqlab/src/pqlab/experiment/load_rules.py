@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import dns.name
 
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.levels import plan_zones, post_quantum_leaves
+from pqlab.experiment.levels import plan_leaf, post_quantum_leaves
 from pqlab.experiment.quantities import show_share
 from pqlab.experiment.settings import MAX_LEAVES, MAX_QUERIES, Settings, Workload
 from pqlab.pqdns.catalogue import load_catalogue
@@ -21,7 +21,7 @@ def load_mistakes(settings: Settings) -> Iterator[Conflict]:
     leaves, workload = settings.leaves, settings.workload
     if load_catalogue().algorithm(leaves.classical).standing != "classical":
         yield Conflict("leaves.classical", "use a classical algorithm, such as ecdsa-p256")
-    if leaves.count > 1 and len(dns.name.from_text(plan_zones(settings)[-1].origin)[0]) > _MAX_LABEL_BYTES:
+    if leaves.count > 1 and len(dns.name.from_text(plan_leaf(settings).origin)[0]) > _MAX_LABEL_BYTES:
         yield Conflict(
             "zones.leaf.name", f"for many leaves, keep its first label to {_MAX_LABEL_BYTES} bytes"
         )
@@ -97,11 +97,11 @@ def load_limits(settings: Settings) -> Iterator[Conflict]:
                 f"{show_share(share)} of {leaves.count:,} leaves rounds to all or none; raise leaves.count"
             )
             yield Conflict("leaves.post_quantum", cause)
-        if share and not any(key.post_quantum for key in plan_zones(settings)[-1].signing.own_keys()):
+        if share and not any(key.post_quantum for key in plan_leaf(settings).signing.own_keys()):
             yield Conflict(
                 "leaves.post_quantum", "the leaf's algorithm is classical; choose a post-quantum one"
             )
-    if leaves.count > 1 and plan_zones(settings)[-1].kem:
+    if leaves.count > 1 and plan_leaf(settings).kem:
         yield Conflict(
             "leaves.count", "a name server's sidecar holds one zone's KEM key; use another delivery"
         )

@@ -11,12 +11,12 @@ from pqlab.pqdns.catalogue import load_catalogue
 
 def migration_limits(settings: Settings) -> Iterator[Conflict]:
     for plan in plan_zones(settings):
-        for key, cause in _objections(plan.signing):
+        for key, cause in _signing_conflicts(plan.signing):
             own = getattr(getattr(settings.zones, plan.level), key) is not None
             yield Conflict(f"zones.{plan.level}.{key}" if own else key, f"in {plan.origin} {cause}")
 
 
-def _objections(signing: Signing) -> Iterator[tuple[str, str]]:
+def _signing_conflicts(signing: Signing) -> Iterator[tuple[str, str]]:
     def clashes(other: str) -> bool:
         ours = (signing.ksk_algorithm, signing.zsk_algorithm)
         return load_catalogue().algorithm(other).number in (

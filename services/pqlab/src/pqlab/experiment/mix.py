@@ -33,5 +33,5 @@ def parse_mix(value: object) -> dict[str, float]:
     return {name: share for name, share in shares.items() if share}
 
 
-def tidy_mix(value: object) -> str:
+def normalise_mix(value: object) -> str:
     return ", ".join(f"{name} {show_share(share)}" for name, share in parse_mix(value).items())

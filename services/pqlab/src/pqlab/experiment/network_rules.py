@@ -13,8 +13,8 @@ from pqlab.resolvers.base import SMALLEST_EDNS_SIZE
 _SMALLEST_IPV6_MTU = 1280
 _IP_AND_TCP_HEADERS = {"4": 40, "6": 60}
 # These differ from tcp-fallback only in what the resolver's sidecar does.
-_ASKERS_DELIVERIES = ("tcp-first", "tcp-reuse")
-_ASKERS_TRANSPORT = ("tcp_fallback", "window", "retries", "retransmit_timer_us")
+_RESOLVER_SIDE_DELIVERIES = ("tcp-first", "tcp-reuse")
+_RESOLVER_SIDE_TRANSPORT = ("tcp_fallback", "window", "retries", "retransmit_timer_us")
 
 
 def network_mistakes(settings: Settings) -> Iterator[Conflict]:
@@ -69,9 +69,9 @@ def unsupported_by_resolver(settings: Settings) -> str | None:
     if settings.has_resolver_sidecar:
         return None
     for zone in plan_zones(settings):
-        if zone.delivery in _ASKERS_DELIVERIES:
+        if zone.delivery in _RESOLVER_SIDE_DELIVERIES:
             return f"{zone.delivery} is the work of the resolver's sidecar; set resolver_sidecar to true"
-    for key in _ASKERS_TRANSPORT:
+    for key in _RESOLVER_SIDE_TRANSPORT:
         if getattr(settings.transport, key) != getattr(Transport(), key):
             setting = f"transport.{key.removesuffix('_us')}"
             return f"{setting} is a setting of the resolver's sidecar; set resolver_sidecar to true"

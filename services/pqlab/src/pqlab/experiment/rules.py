@@ -7,7 +7,7 @@ import dns.name
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.key_delivery import key_field_bytes, unsupported_references
 from pqlab.experiment.keys import INLINE, Key
-from pqlab.experiment.levels import ZonePlan, plan_zones
+from pqlab.experiment.levels import ZonePlan, plan_leaf, plan_zones
 from pqlab.experiment.load_rules import load_limits, load_mistakes
 from pqlab.experiment.migration_rules import migration_limits
 from pqlab.experiment.network_rules import network_limits, network_mistakes, unsupported_by_resolver
@@ -41,7 +41,7 @@ def _zone_mistakes(settings: Settings) -> Iterator[Conflict]:
     for level, zone in (("tld", zones.tld), ("leaf", zones.leaf)):
         if zone.name == ".":
             yield Conflict(f"zones.{level}.name", "use a name below the root")
-    leaf = plan_zones(settings)[-1].origin
+    leaf = plan_leaf(settings).origin
     name = dns.name.from_text(leaf)
     if zones.tld.name and (
         zones.tld.name == leaf or not name.is_subdomain(dns.name.from_text(zones.tld.name))
@@ -49,7 +49,8 @@ def _zone_mistakes(settings: Settings) -> Iterator[Conflict]:
         yield Conflict("zones.tld.name", f"the leaf, {leaf}, must lie below it")
     if len(name) == 2:
         unused = [f"zones.tld.{key}" for key, value in zones.tld if value is not None]
-        unused += ["links.tld"] * any(value is not None for _, value in settings.links.tld)
+        if any(value is not None for _, value in settings.links.tld):
+            unused.append("links.tld")
         for setting in unused:
             yield Conflict(setting, f"the leaf, {leaf}, hangs from the root, so there is no TLD")
 
@@ -62,7 +63,8 @@ def out_of_range(settings: Settings) -> Iterator[Conflict]:
         yield Conflict("zone_change", "it changes generated leaves; remove it, or zones.leaf.file")
     zones = plan_zones(settings)
     deliveries = [zone.delivery for zone in zones]
-    deliveries += [settings.transport.second_delivery] * any(zone.kem for zone in zones)
+    if any(zone.kem for zone in zones):
+        deliveries.append(settings.transport.second_delivery)
     for delivery in map(load_catalogue().delivery, deliveries):
         if settings.max_udp_size < delivery.min_udp_size and not delivery.ignores_max_udp_size:
             yield Conflict("max_udp_size", f"{delivery.id} needs at least {delivery.min_udp_size}")
@@ -82,13 +84,14 @@ def unsupported(settings: Settings) -> str | None:
     for zone in plan_zones(settings):
         if (size := _key_answer_bytes(zone)) > MAX_MESSAGE_BYTES:
             limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}"
-            limit += "; set key_delivery to chunked or http" * (zone.signing.key_delivery == INLINE)
+            if zone.signing.key_delivery == INLINE:
+                limit += "; set key_delivery to chunked or http"
             return (
                 f"the DNSKEY answer of {_algorithms(zone.signing.own_keys())} needs {size:,} bytes; {limit}"
             )
     answers = settings.answers
     # Servers would silently leave records out, and the result would pass for a full answer's.
-    signers = [key for key in plan_zones(settings)[-1].signing.own_keys() if key.signs_data]
+    signers = [key for key in plan_leaf(settings).signing.own_keys() if key.signs_data]
     size = sum(load_catalogue().algorithm(key.algorithm).least_answer_bytes(3) for key in signers)
     if not answers.minimal and size > MAX_MESSAGE_BYTES:
         limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}; set answers.minimal to true"

@@ -10,9 +10,9 @@ import dns.exception
 import dns.name
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from pqlab.experiment.blocks import NOTHING, blocks_in, tidy_blocks
+from pqlab.experiment.blocks import NOTHING, blocks_in, normalise_blocks
 from pqlab.experiment.keys import INLINE, MAX_CHUNK_BYTES, NONE, PHASES, STRIPS
-from pqlab.experiment.mix import tidy_mix
+from pqlab.experiment.mix import normalise_mix
 from pqlab.experiment.quantities import BitsPerSecond, Count, Microseconds, Share, between, lasting
 from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.resolvers import OWN_RESOLVER, STOCK_RESOLVERS
@@ -93,7 +93,7 @@ Mtu = Annotated[Count, between(576, 65_535)]
 Burst = Annotated[Count, between(1, 100)]
 Reordering = Annotated[Share, AfterValidator(_at_most_half)]
 Detour = Annotated[Microseconds, lasting("1ms", "1s")]
-Blocks = Annotated[str, BeforeValidator(tidy_blocks)]
+Blocks = Annotated[str, BeforeValidator(normalise_blocks)]
 # Of `link`, these are for the links to name servers alone.
 _UPSTREAM_ONLY = {"loss": 0.0, "reorder": 0.0, "duplicate": 0.0, "block": NOTHING}
 
@@ -226,7 +226,7 @@ class Workload(Section):
     duration_us: Annotated[Microseconds, lasting("100ms", "24h")] | None = Field(None, alias="duration")
     warm_up_us: Annotated[Microseconds, lasting("0s", "24h")] | None = Field(None, alias="warm_up")
     zipf: Annotated[float, between(0, 4)] | None = None
-    types: Annotated[str, BeforeValidator(tidy_mix)] | None = None
+    types: Annotated[str, BeforeValidator(normalise_mix)] | None = None
     missing: Share = Field("0%")  # type: ignore[assignment]
     replay: Path | None = None
     replay_speed: Annotated[float, Field(ge=0.001, le=10_000)] | None = None

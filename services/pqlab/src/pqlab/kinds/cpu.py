@@ -11,7 +11,7 @@ from pqlab.analysis.metrics import Measure
 from pqlab.backends.workspace import Workspace
 from pqlab.experiment.quantities import Count, Share, between
 from pqlab.experiment.settings import Section, one_of
-from pqlab.kinds.job_run import Job, Unproven, Unsupported
+from pqlab.kinds.job_run import Job, Unsupported, Unverified
 from pqlab.measure.verdict import Disturbed
 
 _PAPERS_NAMES = {"x86-64-v2": "portable", "x86-64-v3": "avx2"}
@@ -71,7 +71,7 @@ def interference(before: Ticks, after: Ticks, own_s: float, threads: int) -> flo
     return min(max(others - (after.cores - used), 0.0) / used, 1.0)
 
 
-class CpuWitness:
+class CpuMonitor:
     """Runs a trial's timed commands."""
 
     def __init__(self, job: Job, level: str, tolerance: float, has_levels: bool) -> None:
@@ -113,7 +113,9 @@ class CpuWitness:
 
     def _check_code(self, command: str, ran: str | None) -> None:
         if self._has_levels and self._level not in ("native", ran):
-            raise Unproven(f"cpu_level is {self._level}, but pqdns {command} ran {ran or 'no counted'} code")
+            raise Unverified(
+                f"cpu_level is {self._level}, but pqdns {command} ran {ran or 'no counted'} code"
+            )
         if ran:
             self._codes.add(ran)
         self._job.evidence["code"] = "mixed" if len(self._codes) > 1 else next(iter(self._codes), None)

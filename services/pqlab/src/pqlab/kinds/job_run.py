@@ -25,7 +25,7 @@ class Unsupported(PqlabError):
     """The machine that the workspace turned out to be on cannot measure these settings."""
 
 
-class Unproven(PqlabError):
+class Unverified(PqlabError):
     """Something other than what was asked for may have run. Running it again would not help."""
 
 
@@ -43,7 +43,7 @@ class Job:
     def folder(self, trial: Trial) -> Path:
         return self.run.trials_folder / str(trial.number)
 
-    def tell(self, phase: str) -> None:
+    def report_phase(self, phase: str) -> None:
         self.run.listener.progress(self.trials[0], phase, 0, 1)
 
     async def call(self, *args: str) -> Any:
@@ -110,7 +110,7 @@ class JobRun:
             (folder / "logs").mkdir(parents=True)
         workspace = self.whole.backend.workspace(folders[0], self.limit_us / 1e6)
         job = Job(self.whole, self.trials, workspace, evidence)
-        job.tell("starting")
+        job.report_phase("starting")
         try:
             async with asyncio.timeout(self.limit_us / 1e6):
                 results = await self.measure(job)
@@ -127,4 +127,4 @@ class JobRun:
 def _status_of(error: Exception) -> Status:
     if isinstance(error, Unsupported):
         return Status.UNSUPPORTED
-    return Status.INVALID if isinstance(error, Disturbed | Unproven) else Status.FAILED
+    return Status.INVALID if isinstance(error, Disturbed | Unverified) else Status.FAILED

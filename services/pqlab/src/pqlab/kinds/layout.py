@@ -95,9 +95,10 @@ class Layout:
         taken = max(
             (each.get("interference") or 0 for row in self.rows for each in row.cell.readings), default=0
         )
-        mixed = f"Cells ran on different CPUs: {', '.join(sorted(cpus))}. "
-        disturbed = f"Other processes took up to {taken:.0%} of a trial's CPU, which slowed it. "
-        return mixed * (len(cpus) > 1) + disturbed * (taken >= _NOTABLE_INTERFERENCE)
+        text = f"Cells ran on different CPUs: {', '.join(sorted(cpus))}. " if len(cpus) > 1 else ""
+        if taken >= _NOTABLE_INTERFERENCE:
+            text += f"Other processes took up to {taken:.0%} of a trial's CPU, which slowed it. "
+        return text
 
     def bar(self, row: Row, series_key: str, estimate: Estimate, scale: float = 1) -> ReportBar:
         """A group per algorithm, a series per value of one facet, and a panel per value of the rest."""
@@ -143,9 +144,9 @@ def _facets(flat: Mapping[str, str], names: Mapping[str, str], zoned: bool) -> d
         facets["zone"] = f"{file}, origin {settings.get('zone.name')!r}"
     elif zoned:
         scale = settings.get("zone.scale", "1").removesuffix(".0")
-        facets["zone"] = f".{settings.get('zone.shape', DEFAULT_SHAPE)} shape" + f" × {scale}" * (
-            scale != "1"
-        )
+        facets["zone"] = f".{settings.get('zone.shape', DEFAULT_SHAPE)} shape"
+        if scale != "1":
+            facets["zone"] += f" × {scale}"
     return facets
 
 

@@ -13,7 +13,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Literal
 
-from pqlab.experiment.levels import plan_zones
+from pqlab.experiment.levels import plan_leaf
 from pqlab.experiment.settings import Settings
 
 Phase = Literal["work", "calibrate", "measure"]
@@ -31,9 +31,7 @@ def default_jobs() -> int:
 
 def mean_delay_us(settings: Settings) -> float:
     """Of the two links that a warm query crosses."""
-    return (
-        settings.link_to("client").delay_us + settings.link_to(plan_zones(settings)[-1].level).delay_us
-    ) / 2
+    return (settings.link_to("client").delay_us + settings.link_to(plan_leaf(settings).level).delay_us) / 2
 
 
 class Machine:
@@ -52,11 +50,11 @@ class Machine:
             return self.jobs
         return min(self.jobs, math.ceil(_IDLE_DELAY_US / delay_us))
 
-    async def _until(self, condition: Callable[[], bool]) -> None:
+    async def _wait_for(self, condition: Callable[[], bool]) -> None:
         while not condition():
             await self._changed.wait()
 
-    def _announce(self) -> None:
+    def _notify_all(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
 
@@ -65,16 +63,16 @@ class Machine:
         """First come, first served, so that a trial that must be alone gets its turn."""
         self._queue.append(ticket := object())
         try:
-            await self._until(lambda: self._queue[0] is ticket and self._free >= count)
+            await self._wait_for(lambda: self._queue[0] is ticket and self._free >= count)
         finally:
             self._queue.remove(ticket)
-            self._announce()
+            self._notify_all()
         self._free -= count
         try:
             yield
         finally:
             self._free += count
-            self._announce()
+            self._notify_all()
 
     def turn(self, phase: Phase, settings: Settings) -> AbstractAsyncContextManager[None]:
         """To calibrate or to measure. All that have places do so at once."""
@@ -83,11 +81,11 @@ class Machine:
     @asynccontextmanager
     async def phase(self, phase: Phase) -> AsyncIterator[None]:
         """Any number of trials may be in one phase, and none in another."""
-        await self._until(lambda: not self._in_phase or self._phase == phase)
+        await self._wait_for(lambda: not self._in_phase or self._phase == phase)
         self._phase = phase
         self._in_phase += 1
         try:
             yield
         finally:
             self._in_phase -= 1
-            self._announce()
+            self._notify_all()

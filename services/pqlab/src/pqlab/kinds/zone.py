@@ -135,7 +135,7 @@ async def start_with_zone(job: Job, zone: ZoneSource, texts: Mapping[str, str]) 
 
 async def generate(job: Job, zone: ZoneSource) -> list[str]:
     """The same zone in every trial of a run. Gives the arguments that name it."""
-    job.tell("generating the zone")
+    job.report_phase("generating the zone")
     seed = f"--seed={job.trials[0].seed}"
     made = job.evidence["zone"] = await job.call(
         "generate", *zone.shape_options, seed, f"--output={_GENERATED}"

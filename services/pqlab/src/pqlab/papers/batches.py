@@ -28,7 +28,7 @@ _SHARES_PER_CORE, _SLOW_DELAY_US = 24, 100_000
 _SHARES = {("calibrate", True): 8, ("calibrate", False): 24, ("measure", True): 1, ("measure", False): 16}
 
 
-class _Crowd(Machine):
+class _OversubscribedMachine(Machine):
     """Holds more testbeds than may be busy at once, and gives them turns."""
 
     def __init__(self, cores: int) -> None:
@@ -48,7 +48,7 @@ class _Crowd(Machine):
             if not is_slow:
                 # The slow ones entered the phase at this same moment, and go first.
                 await asyncio.sleep(0)
-            await self._until(lambda: self._free_shares >= shares)
+            await self._wait_for(lambda: self._free_shares >= shares)
             self._free_shares -= shares
             try:
                 yield
@@ -57,7 +57,7 @@ class _Crowd(Machine):
 
 
 @dataclass(frozen=True)
-class _Waiting:
+class _PendingTrial:
     trials: TestbedTrials
     blueprint: Blueprint
 
@@ -66,15 +66,17 @@ def machine_for(backend: Backend, jobs: int | None) -> Machine:
     """On a cluster, each testbed more is several pods of a quota."""
     if jobs or backend.platform:
         return Machine(jobs or default_jobs())
-    return _Crowd(len(os.sched_getaffinity(0)))
+    return _OversubscribedMachine(len(os.sched_getaffinity(0)))
 
 
 async def run_all(machine: Machine, runs: Sequence[tuple[Experiment, Run]]) -> None:
-    waiting: list[_Waiting] = []
+    waiting: list[_PendingTrial] = []
     for experiment, run in runs:
         if kind_of(experiment.kind).sampled:
             trials = TestbedTrials(run)
-            waiting += [_Waiting(trials, each) for each in await trials.prepare(experiment.running_order())]
+            waiting += [
+                _PendingTrial(trials, each) for each in await trials.prepare(experiment.running_order())
+            ]
     for batch in _batches(machine, waiting):
         await together(*(each.trials.run_one(each.blueprint) for each in batch))
     for experiment, run in runs:
@@ -82,14 +84,14 @@ async def run_all(machine: Machine, runs: Sequence[tuple[Experiment, Run]]) -> N
             await run_trials(run, experiment.running_order())
 
 
-def _batches(machine: Machine, waiting: list[_Waiting]) -> Iterator[list[_Waiting]]:
+def _batches(machine: Machine, waiting: list[_PendingTrial]) -> Iterator[list[_PendingTrial]]:
     """Slowest first. Trials that run alone keep their shuffled order, and come last."""
 
-    def order(each: _Waiting) -> tuple[int, float]:
+    def order(each: _PendingTrial) -> tuple[int, float]:
         places = machine.places_for(each.blueprint.settings)
         return places, -query_seconds(each.blueprint.settings) if places < machine.jobs else 0
 
-    batch: list[_Waiting] = []
+    batch: list[_PendingTrial] = []
     free = machine.jobs
     for each in sorted(waiting, key=order):
         if (places := machine.places_for(each.blueprint.settings)) > free:

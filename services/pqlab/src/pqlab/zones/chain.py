@@ -1,9 +1,10 @@
 """Which links of a chain of trust a forger of classical signatures could still break."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 from pqlab.experiment.keys import Key
-from pqlab.experiment.levels import ZonePlan, plan_leaves, plan_zones
+from pqlab.experiment.levels import ZonePlan, plan_ancestors, plan_leaves
 from pqlab.experiment.settings import Settings
 
 
@@ -24,12 +25,8 @@ class ChainLink:
 
 def chain_of(settings: Settings) -> list[ChainLink]:
     """From the root down, as the zones' owners publish it."""
-    leaves = plan_leaves(settings)
-    alike = {
-        plan.signing: [other for other in leaves if other.signing == plan.signing]
-        for plan in (leaves[0], leaves[-1])
-    }
-    groups = [*([plan] for plan in plan_zones(settings)[:-1]), *alike.values()]
+    alike = (list(leaves) for _, leaves in groupby(plan_leaves(settings), key=lambda leaf: leaf.signing))
+    groups = [*([plan] for plan in plan_ancestors(settings)), *alike]
     return [link for plans in groups for link in _links(plans, strict=settings.validation == "post-quantum")]
 
 

@@ -20,7 +20,7 @@ def named_files(experiment: Experiment, inputs: Inputs) -> dict[str, Path]:
     named = dict(experiment.files)
     for name, file in experiment.files.items():
         for path in sorted(inputs.included[file]):
-            named.setdefault(os.path.normpath(Path(name).parent / _way(file, path)), path)
+            named.setdefault(os.path.normpath(Path(name).parent / _relative_path(file, path)), path)
     return named
 
 
@@ -38,12 +38,12 @@ def portable_files(experiment: Experiment, inputs: Inputs) -> Iterator[dict[str,
         yield named
 
 
-def _way(start: Path, target: Path) -> str:
+def _relative_path(start: Path, target: Path) -> str:
     return os.path.relpath(target, start.parent.resolve())
 
 
 def _copy_if_needed(file: Path, copy: Path, roots: list[Path], read: Collection[Path]) -> bool:
-    """An absolute path, or one through a symbolic link, becomes the plain way from `file`."""
+    """An absolute path, or one through a symbolic link, becomes the path relative to `file`."""
     if not file.stat().st_size:
         return False
     with file.open("rb") as source, mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ) as text:
@@ -52,8 +52,8 @@ def _copy_if_needed(file: Path, copy: Path, roots: list[Path], read: Collection[
             written = os.fsdecode(match[1].strip(b'"')).removeprefix("./").replace("\0", "")
             places = (Path(os.path.realpath(folder / written)) for folder in (file.parent, *roots))
             target = next((place for place in places if place in read), None)
-            if target and (way := _way(file, target)) != written:
-                changes.append((*match.span(1), _escaped(way)))
+            if target and (relative := _relative_path(file, target)) != written:
+                changes.append((*match.span(1), _escaped(relative)))
         if not changes:
             return False
         copy.parent.mkdir()

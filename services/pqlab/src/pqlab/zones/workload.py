@@ -8,7 +8,7 @@ from itertools import accumulate, count, cycle, islice
 
 import dns.name
 
-from pqlab.experiment.levels import plan_leaves, plan_zones
+from pqlab.experiment.levels import plan_ancestors, plan_leaf, plan_leaves, plan_zones
 from pqlab.experiment.mix import parse_mix
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Settings, Workload
@@ -100,7 +100,7 @@ async def plan_traffic(settings: Settings, inputs: Inputs, seed: str = "") -> Tr
 
 def warn_of_idle_zones(settings: Settings, traffic: Traffic, inputs: Inputs) -> None:
     """Who brings a root or a TLD takes the figures to be about it."""
-    if not (files := [zone.file for zone in plan_zones(settings)[:-1] if zone.file]):
+    if not (files := [zone.file for zone in plan_ancestors(settings) if zone.file]):
         return
     leaves = {leaf.origin.lower() for leaf in plan_leaves(settings)}
 
@@ -134,7 +134,7 @@ async def traffic_at(settings: Settings, pace: Workload, inputs: Inputs, seed: s
 
 
 async def _drawn_from_zones(settings: Settings, inputs: Inputs, seed: str) -> Iterator[Query]:
-    leaf = plan_zones(settings)[-1]
+    leaf = plan_leaf(settings)
     if not (user := await inputs.zone(leaf, None)):
         sizes = (await generated_contents(settings, inputs)).hosts
         leaves = _leaves_in_turn(settings) if settings.workload.zipf is None else list(sizes)

@@ -7,7 +7,7 @@ from pqlab.analysis.cells import Subject
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.report import Report, ReportedCell
 from pqlab.experiment.load import Experiment
-from pqlab.kinds.cpu import CpuWitness
+from pqlab.kinds.cpu import CpuMonitor
 from pqlab.kinds.job import JobKind
 from pqlab.kinds.job_run import Job, Result
 from pqlab.kinds.layout import span
@@ -58,16 +58,16 @@ class Primitives(JobKind[PrimitivesSettings]):
     async def measure(self, job: Job) -> list[Result]:
         settings: PrimitivesSettings = job.trials[0].cell.settings
         await job.workspace.start([], {})
-        witness = await CpuWitness.of(
+        monitor = await CpuMonitor.of(
             job, settings.cpu_level, settings.measurement.tolerance, [settings.algorithm]
         )
         options = [f"--seconds={settings.duration_us / 1e6}", f"--threads={settings.threads}"]
         options += [f"--message-bytes={settings.message_bytes}"] if settings.message_bytes else []
-        job.tell("measuring")
-        measured = await witness.call("primitives", selectors()[settings.algorithm], *options)
+        job.report_phase("measuring")
+        measured = await monitor.call("primitives", selectors()[settings.algorithm], *options)
         [found] = measured["results"]
         rates = {f"{name}_per_s": operation["per_second"] for name, operation in found["operations"].items()}
-        readings = {**rates, **{id_: found.get(id_) for id_ in SIZES}, **witness.readings}
+        readings = {**rates, **{id_: found.get(id_) for id_ in SIZES}, **monitor.readings}
         return [
             Result(readings, {"operations": found["operations"], "message_bytes": measured["message_bytes"]})
         ]
@@ -78,7 +78,7 @@ class Primitives(JobKind[PrimitivesSettings]):
         for id_ in ("verify_per_s", "decapsulate_per_s", "hmac_per_s"):
             if rates := span(cells, READINGS[id_], ""):
                 scored = f"; all four requirements are met in {grades.count('met')} of {len(grades)} cases"
-                return f"{READINGS[id_].label}: {rates}{scored * bool(grades)}."
+                return f"{READINGS[id_].label}: {rates}{scored if grades else ''}."
         return None
 
     def report(self, cells: Sequence[ReportedCell]) -> Report:

@@ -1,7 +1,7 @@
 """A rough forecast of how long a run takes. Nothing here is a result."""
 
 from pqlab.experiment.key_delivery import fetched_key_sizes
-from pqlab.experiment.levels import ZonePlan, plan_zones
+from pqlab.experiment.levels import ZonePlan, plan_leaf, plan_zones
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.machine import Machine
 from pqlab.pqdns.catalogue import load_catalogue
@@ -33,7 +33,7 @@ def _key_round_trips(zone: ZonePlan, key_bytes: int) -> int:
 
 
 def query_seconds(settings: Settings) -> float:
-    workload, link, zone = settings.workload, settings.link_to("leaf"), plan_zones(settings)[-1]
+    workload, link, zone = settings.workload, settings.link_to("leaf"), plan_leaf(settings)
     signatures = 1 if settings.answers.minimal else 3
     answer_bytes = load_catalogue().algorithm(zone.algorithm).least_answer_bytes(signatures)
     trips = _ROUND_TRIPS[workload.cache]

@@ -11,7 +11,7 @@ from pqlab.backends.checks import require_all, server_check
 from pqlab.backends.contract import Backend
 from pqlab.experiment import rules
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.levels import plan_leaves, plan_zones
+from pqlab.experiment.levels import plan_leaf, plan_leaves, plan_zones
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.load_rules import load_limits
 from pqlab.experiment.settings import Settings
@@ -61,18 +61,19 @@ class Resolution(Kind[Settings]):
         return rules.unsupported(settings) or (backend.unsupported(settings) if backend else None)
 
     def subject(self, settings: Settings) -> Subject:
-        leaf = plan_zones(settings)[-1]
+        leaf = plan_leaf(settings)
         delays_us = {settings.link_to("client").delay_us, settings.link_to("leaf").delay_us}
         return Subject(leaf.algorithm, leaf.delivery, delays_us.pop() / 500 if len(delays_us) == 1 else None)
 
     def schemes(self, settings: Settings) -> dict[str, Any]:
         catalogue, zones = load_catalogue(settings.algorithm_numbers), plan_zones(settings)
-        keys = [key for zone in (*zones, plan_leaves(settings)[-1]) for key in zone.signing.own_keys()]
+        signings = dict.fromkeys(zone.signing for zone in (*zones, *plan_leaves(settings)))
+        keys = [key for signing in signings for key in signing.own_keys()]
         schemes = {key.algorithm: catalogue.algorithm(key.algorithm).model_dump() for key in keys}
         return schemes | {zone.kem: catalogue.kem(zone.kem).model_dump() for zone in zones if zone.kem}
 
     def servers(self, settings: Settings) -> list[str]:
-        return [settings.server, *[settings.resolver] * settings.is_stock]
+        return [settings.server, settings.resolver] if settings.is_stock else [settings.server]
 
     def queries(self, settings: Settings, inputs: Inputs) -> int:
         return estimate.query_count(settings, inputs)

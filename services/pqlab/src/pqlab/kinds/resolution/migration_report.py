@@ -30,7 +30,7 @@ _KEY_SETTINGS = (
     "strip",
     "validation",
 )
-_AT_REST = (NONE, "false", "any-signature")
+_DEFAULT_VALUES = (NONE, "false", "any-signature")
 _LINKS = [(level, covers) for level in LEVELS for covers in ("keys", "data")]
 _CHAIN = TypeAdapter(list[ChainLink])
 
@@ -52,7 +52,7 @@ def migration_report(every: Sequence[ReportedCell]) -> Report:
 
 def _migrates(cell: ReportedCell) -> bool:
     return any(
-        (key.rpartition(".")[2] in _KEY_SETTINGS and text not in _AT_REST)
+        (key.rpartition(".")[2] in _KEY_SETTINGS and text not in _DEFAULT_VALUES)
         or (key.endswith(".algorithm") and text != cell.settings.get("algorithm"))
         for key, text in cell.settings.items()
     )
@@ -83,7 +83,7 @@ def _chain(cell: ReportedCell) -> list[ChainLink]:
         return []
 
 
-def _standing(links: list[ChainLink]) -> ReportEntry:
+def _chain_status(links: list[ChainLink]) -> ReportEntry:
     """Of one link, in each group of zones that are signed alike."""
     if not links:
         return words(MISSING)
@@ -102,7 +102,7 @@ def _grid(cells: Sequence[ReportedCell]) -> ReportTable:
     columns = [ReportColumn(id=f"{level}_{covers}", head=f"{level} {covers}") for level, covers in _LINKS]
     rows = [
         label_entries(cell)
-        + [_standing([link for link in chain if (link.level, link.covers) == each]) for each in _LINKS]
+        + [_chain_status([link for link in chain if (link.level, link.covers) == each]) for each in _LINKS]
         for cell in cells
         if (chain := _chain(cell))
     ]
@@ -131,9 +131,9 @@ def _links(cells: Sequence[ReportedCell]) -> ReportTable:
     rows = [
         [
             *label_entries(cell),
-            words(link.zone + f" and {link.zones - 1:,} more" * (link.zones > 1)),
+            words(f"{link.zone} and {link.zones - 1:,} more" if link.zones > 1 else link.zone),
             *map(words, (link.covers, ", ".join(link.trusted), ", ".join(link.signed_by))),
-            _standing([link]),
+            _chain_status([link]),
         ]
         for cell in cells
         for link in _chain(cell)

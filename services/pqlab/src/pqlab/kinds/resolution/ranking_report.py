@@ -36,12 +36,12 @@ _NOTE = (
 
 def ranking_report(every: Sequence[ReportedCell]) -> Report:
     """Empty without that axis."""
-    contests: dict[tuple[tuple[str, str], ...], list[ReportedCell]] = {}
+    groups: dict[tuple[tuple[str, str], ...], list[ReportedCell]] = {}
     for cell in (cell for cell in every if AXIS in cell.labels):
         others = {key: text for key, text in cell.labels.items() if key != AXIS}
         placed = replace(cell, labels=others | {AXIS: cell.labels[AXIS]})
-        contests.setdefault(tuple(others.items()), []).append(placed)
-    cells = [cell for rivals in contests.values() for cell in rivals]
+        groups.setdefault(tuple(others.items()), []).append(placed)
+    cells = [cell for group in groups.values() for cell in group]
     columns = [*label_columns(cells), ReportColumn(id="algorithm", head="Algorithm"), REPETITIONS]
     columns.append(ReportColumn(id="secure_share", head="Secure", unit="share"))
     for name, shown in _CRITERIA.items():
@@ -49,7 +49,7 @@ def ranking_report(every: Sequence[ReportedCell]) -> Report:
             mean_column(shown.measure, shown.head),
             ReportColumn(id=f"{name}_rank", head="#", unit="count"),
         ]
-    rows = [row for rivals in contests.values() for row in _rows(rivals)]
+    rows = [row for group in groups.values() for row in _rows(group)]
     table = ReportTable(
         id="ranking", view=VIEW, title="Approaches, ranked", note=_NOTE, columns=columns, rows=rows
     )
@@ -61,20 +61,20 @@ def _secure_share(cell: ReportedCell) -> float | None:
     return cell.figures.secure / cell.figures.queries if cell.figures and cell.figures.queries else None
 
 
-def _takes_part(cell: ReportedCell) -> bool:
+def _is_ranked(cell: ReportedCell) -> bool:
     """The figures of one that fell back are another delivery's."""
     return _secure_share(cell) == 1 and not pooled(cell, "fallbacks_per_query").value
 
 
-def _rows(rivals: Sequence[ReportedCell]) -> list[list[ReportEntry]]:
+def _rows(group: Sequence[ReportedCell]) -> list[list[ReportEntry]]:
     """In order of their ranks, latency's first."""
     by_criterion = [
-        ranks([span_of(cell, shown.id) if _takes_part(cell) else None for cell in rivals])
+        ranks([span_of(cell, shown.id) if _is_ranked(cell) else None for cell in group])
         for shown in _CRITERIA.values()
     ]
     placed = sorted(
-        zip(rivals, zip(*by_criterion, strict=True), strict=True),
-        key=lambda pair: [rank or len(rivals) + 1 for rank in pair[1]],
+        zip(group, zip(*by_criterion, strict=True), strict=True),
+        key=lambda pair: [rank or len(group) + 1 for rank in pair[1]],
     )
     rows = []
     for cell, own in placed:

@@ -66,7 +66,9 @@ def tables(layout: Layout, found: list[Family]) -> list[ReportTable]:
     overall, pairwise = [], []
     for family in found:
         test, names = family.test, [row.facets[family.key] for row in family.rows]
-        measure = f"{TIMES[family.metric]} time" + f" over {BASELINE}'s" * (family.key == "zone")
+        measure = f"{TIMES[family.metric]} time"
+        if family.key == "zone":
+            measure += f" over {BASELINE}'s"
         within = family.rows[0].label(key for key in layout.keys if key != family.key)
         head = [words(measure), words(family.key), words(within or "the run")]
         overall.append([*head, figure(len(names)), figure(test.h), p_entry(test.p), _verdict(test.p < ALPHA)])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pqlab.kinds.cpu import CpuWitness
+from pqlab.kinds.cpu import CpuMonitor
 from pqlab.kinds.job_run import Job, Result
 from pqlab.kinds.signing.settings import SigningSettings
 from pqlab.kinds.zone import generate, start_with_zone
@@ -13,7 +13,7 @@ _SIGNED = "signed.zone"
 
 async def measure(job: Job, settings: SigningSettings) -> Result:
     own_zone = await start_with_zone(job, settings.zone, {})
-    witness = await CpuWitness.of(
+    monitor = await CpuMonitor.of(
         job, settings.cpu_level, settings.measurement.tolerance, settings.algorithms
     )
     case = [f"--algorithm={settings.suite}", f"--layout={settings.keys}", f"--denial={settings.denial}"]
@@ -22,27 +22,27 @@ async def measure(job: Job, settings: SigningSettings) -> Result:
     await _refuse_what_cannot_fit(job, estimated, verify=settings.verify)
     zone = own_zone or await generate(job, settings.zone)
 
-    job.tell("signing")
-    signed = await witness.call("sign", *zone, *case, *threads, f"--output={_SIGNED}", "--json")
+    job.report_phase("signing")
+    signed = await monitor.call("sign", *zone, *case, *threads, f"--output={_SIGNED}", "--json")
     job.evidence["keys"] = [
         {name: key[name] for name in ("role", "algorithm", "state")} for key in signed["keys"]
     ]
     job.evidence["warnings"] = signed["warnings"]
     readings = _of_signing(signed)
     if settings.verify:
-        job.tell("verifying")
-        checked = await witness.call("verify", _SIGNED, zone[1], *threads, "--json")
+        job.report_phase("verifying")
+        checked = await monitor.call("verify", _SIGNED, zone[1], *threads, "--json")
         if checked["valid"] != signed["rrsigs"]:
             raise PqlabError(
                 f"only {checked['valid']:,} of the {signed['rrsigs']:,} signatures were verified"
             )
         readings |= _of_verifying(checked)
     used_s = readings["sign_total_s"] + readings.get("verify_total_s", 0)
-    return Result({**readings, "window_share": used_s * 1e6 / settings.window_us, **witness.readings})
+    return Result({**readings, "window_share": used_s * 1e6 / settings.window_us, **monitor.readings})
 
 
 async def _refuse_what_cannot_fit(job: Job, arguments: list[str], *, verify: bool) -> None:
-    job.tell("estimating disk and memory")
+    job.report_phase("estimating disk and memory")
     estimate = job.evidence["estimate"] = await job.call("estimate", *arguments)
     if not (refusal := estimate["cases"][0]["refusal"]):
         return

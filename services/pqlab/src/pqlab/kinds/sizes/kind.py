@@ -56,11 +56,11 @@ class Sizes(ZoneKind[SizesSettings]):
     def headline(self, cells: Sequence[tuple[Mapping[str, str], Figures]]) -> str | None:
         if shares := span(cells, READINGS["all_over_1232"], "%"):
             return f"Queries whose answer is over 1,232 bytes: {shares}."
-        sizes = span(cells, READINGS["nxdomain_p50_bytes"], " bytes")
-        keys = span(cells, READINGS["dnskey_p50_bytes"], " bytes")
-        parts = [f"the median NXDOMAIN answer has {sizes}"] * bool(sizes) + [
-            f"the DNSKEY answer has {keys}"
-        ] * bool(keys)
+        parts = []
+        if sizes := span(cells, READINGS["nxdomain_p50_bytes"], " bytes"):
+            parts.append(f"the median NXDOMAIN answer has {sizes}")
+        if keys := span(cells, READINGS["dnskey_p50_bytes"], " bytes"):
+            parts.append(f"the DNSKEY answer has {keys}")
         return f"T{'; '.join(parts)[1:]}." if parts else None
 
     def report(self, cells: Sequence[ReportedCell]) -> Report:

@@ -96,7 +96,10 @@ def _share(value: float | None) -> ReportEntry:
     return entry
 
 
-def _used(evidence: _Evidence, queries: _Queries) -> str:
+def _weighting(evidence: _Evidence) -> str:
+    if not (queries := evidence.queries):
+        source = "Without a query file, the questions come from the zone's own names"
+        return f"{source}, by a sample." if evidence.sampled else f"{source}."
     left_out = {"queries outside the zone": queries.outside_zone} | evidence.left_out
     reasons = "; ".join(f"{what}: {count:,}" for what, count in left_out.items() if count)
     used = queries.total - queries.outside_zone
@@ -112,16 +115,8 @@ def _used(evidence: _Evidence, queries: _Queries) -> str:
     return " ".join(sentences)
 
 
-def _weighing(layout: Layout) -> str:
-    found = [_evidence(row) for row in layout.rows if row.cell.readings]
-    sentences = [
-        _used(each, each.queries)
-        if each.queries
-        else "Without a query file, the questions come from the zone's own names"
-        + ", by a sample" * bool(each.sampled)
-        + "."
-        for each in found
-    ]
+def _weighting_note(layout: Layout) -> str:
+    sentences = [_weighting(_evidence(row)) for row in layout.rows if row.cell.readings]
     return " ".join(list(dict.fromkeys(sentences))[:4])
 
 
@@ -141,7 +136,7 @@ def _medians(layout: Layout, answers: dict[str, str]) -> ReportTable:
         id="answer-sizes",
         view="overview",
         title="Answer sizes in bytes: median (largest)",
-        note=f"{layout.shared}DNS messages with name compression; unless a capture says otherwise, with DNSSEC records and no cookie. Red is a median over 1,232. {_weighing(layout)}",
+        note=f"{layout.shared}DNS messages with name compression; unless a capture says otherwise, with DNSSEC records and no cookie. Red is a median over 1,232. {_weighting_note(layout)}",
         columns=[
             *layout.columns,
             *(ReportColumn(id=f"{id_}_p50_bytes", head=head, unit="bytes") for id_, head in answers.items()),

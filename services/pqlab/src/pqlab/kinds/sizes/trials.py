@@ -33,10 +33,13 @@ async def measure(job: Job) -> list[Result]:
     job.evidence["left_out"] = file.left_out if file else {}
     job.evidence["as_asked"] = sum(map(bool, asked_as))
     zone = await start_with_zone(job, first.zone, {_QUERIES: text} if queries else {})
-    options = [*(zone or await generate(job, first.zone)), *["--full-answers"] * (not first.answers.minimal)]
-    options += [f"--queries={_QUERIES}", "--counted", "--per-query"] if queries else []
+    options = list(zone or await generate(job, first.zone))
+    if not first.answers.minimal:
+        options.append("--full-answers")
+    if queries:
+        options += [f"--queries={_QUERIES}", "--counted", "--per-query"]
 
-    job.tell("sizing answers")
+    job.report_phase("sizing answers")
     results: dict[int, Result] = {}
     for cases in _calls(every, distinct):
         report = await job.call("sizes", *options, *cases)

@@ -143,7 +143,7 @@ def comparison_table(comparison: Comparison, metrics: Sequence[str], *, paper: b
         if paper:
             count = row.figures.repetitions if row.figures else (row.no_figures or "").partition(":")[0]
             shown = [_shown(row.figures, each) + _shown_change(row.changes.get(each.id)) for each in measures]
-            rows.append([row.label + " (baseline)" * row.is_baseline, count, *shown])
+            rows.append([f"{row.label} (baseline)" if row.is_baseline else row.label, count, *shown])
             continue
         settings = [value.text if value else None for value in row.settings.values()]
         figures = _full(kind.id, row.figures, metrics, [row.no_figures] if row.no_figures else [])
