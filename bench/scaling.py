@@ -2,27 +2,36 @@
 
 Start-up costs the same at any size, and would hide what grows. So each is also run at its smallest, and what the
 larger runs add to that is compared.
+
+Last comes what a query costs to turn from records into a sample and a trace, in a trial of a million.
 """
 
 import argparse
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from synthetic_records import write_records
 
 from pqlab.backends.local.meter import family
+from pqlab.experiment.settings import Settings
+from pqlab.measure.analyse import analyse
 from pqlab.system import executables
 
 FACTOR = 10
 # How far two runs of one size differ: as a share, and at least.
 NOISE, NOISE_CPU_S, NOISE_MB = 0.15, 0.1, 5
+# For records to become samples. The sample itself is 250 of the bytes.
+QUERY_CPU_MS, QUERY_BYTES = 0.1, 500
 SAMPLE_EVERY_S = 0.1
 QUICK = {"link": {"delay": "1ms"}, "measurement": {"tolerance": "10s"}}
 
@@ -105,13 +114,34 @@ def holds(part: str) -> bool:
     return all(held)
 
 
+def analysis_cost(queries: int) -> Cost:
+    settings = Settings.model_validate({"workload": {"cache": "natural"}})
+    with tempfile.TemporaryDirectory() as name:
+        observations, started_s = write_records(Path(name), queries), time.process_time()
+        analyse(observations, settings, {"client": settings.link, "leaf": settings.link}, queries, alone=True)
+        peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
+        return Cost(time.process_time() - started_s, peak_bytes / 1e6)
+
+
+def samples_hold() -> bool:
+    few, many = 100_000, 1_000_000
+    # A process each, as a peak is never forgotten.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        some, most = pool.map(analysis_cost, (few, many))
+    cpu_ms, size = most.cpu_s * 1000 / many, (most.peak_mb - some.peak_mb) * 1e6 / (many - few)
+    print(f"samples: a query takes {cpu_ms:.3f} ms of CPU (allowed {QUERY_CPU_MS})", end=" ")
+    print(f"and adds {size:.0f} bytes (allowed {QUERY_BYTES})", end="; ")
+    print(f"peak {some.peak_mb:.0f} MB at {few:,} queries, {most.peak_mb:.0f} MB at {many:,}")
+    return cpu_ms <= QUERY_CPU_MS and size <= QUERY_BYTES
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", choices=PARTS, action="append")
-    parts = parser.parse_args().part or PARTS
+    parser.add_argument("--part", choices=[*PARTS, "samples"], action="append")
+    parts = parser.parse_args().part or [*PARTS, "samples"]
     print(f"{'':12}{'usual':>7}{'':9}{'at 1':>9}{'usual':>9}{f'{FACTOR}×':>9}{'allowed':>9}")
-    missed = [part for part in parts if not holds(part)]
-    print(f"Faster than the work: {', '.join(missed)}." if missed else "Nothing grows faster than the work.")
+    missed = [part for part in parts if not (holds(part) if part in PARTS else samples_hold())]
+    print(f"Over what is allowed: {', '.join(missed)}." if missed else "Nothing grows faster than the work.")
     return int(bool(missed))
 
 

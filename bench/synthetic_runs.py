@@ -5,10 +5,10 @@ import pyarrow as pa
 
 from pqlab.kinds.registry import load_experiment
 from pqlab.measure.outcome import Status
+from pqlab.measure.samples import SCHEMA
 from pqlab.measure.survival import Fared
 from pqlab.store.plans import RunPlan, add_run
 from pqlab.store.recorder import Recorder
-from pqlab.store.samples import SCHEMA
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.store import Store
 from pqlab.store.tables import now

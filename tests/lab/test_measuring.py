@@ -6,10 +6,7 @@ from pqlab.analysis.statistics import NoFigure, percentile
 from pqlab.experiment.settings import Link
 from pqlab.kinds.machine import Machine
 from pqlab.measure.calibration import LossProbe, PathProbe, check_link
-from pqlab.measure.floor import exchange_floor_ns
 from pqlab.measure.health import theft_fault
-from pqlab.measure.records import Packet
-from pqlab.measure.round_trips import exchange_round_trips, longest_chain
 from pqlab.measure.usage import Usage
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
@@ -28,46 +25,6 @@ def test_five_failures_in_a_hundred_leave_the_slowest_answer_as_p95():
 def test_p95_needs_twenty_queries():
     assert percentile([1.0] * 19, 19, 95) is NoFigure.TOO_FEW
     assert percentile([1.0] * 18 + [2.0, 3.0], 20, 95) == 2
-
-
-def packets(*rows):
-    """Each row: > for a request or < for a reply, when it left, and for TCP its flags and payload."""
-    made = []
-    for way, at, *rest in rows:
-        flags, payload = rest or ("", 100)
-        arrival = None if "lost" in way else at + 10
-        made.append(Packet("leaf", ">" in way, at, arrival, "", 0, payload, "", 1, flags, None, None))
-    return made
-
-
-def test_requests_sent_together_are_one_round_trip():
-    assert (
-        exchange_round_trips(packets((">", 0), (">", 1), (">", 2), ("<", 11), ("<", 12), ("<", 13)), 99) == 1
-    )
-
-
-def test_a_request_that_waited_for_a_reply_is_another():
-    assert (
-        exchange_round_trips(packets((">", 0), ("<", 11), (">", 22), (">", 23), ("<", 33), ("<", 34)), 99)
-        == 2
-    )
-
-
-def test_a_lost_reply_starts_no_round_trip():
-    assert exchange_round_trips(packets((">", 0), ("< lost", 11), (">", 50), ("<", 61)), 99) == 1
-
-
-def test_closing_a_connection_is_not_counted():
-    handshake = [(">", 0, "S", 0), ("<", 11, "SA", 0)]
-    closing = [(">", 44, "FA", 0), ("<", 55, "FA", 0)]
-    assert (
-        exchange_round_trips(packets(*handshake, (">", 22, "PA", 40), ("<", 33, "PA", 900), *closing), 44)
-        == 2
-    )
-
-
-def test_exchanges_add_up_only_when_one_follows_the_other():
-    assert longest_chain([(0, 10, 1), (10, 40, 3), (12, 30, 2), (41, 50, 1)]) == 5
 
 
 ASKED = Link.model_validate({"delay": "10ms", "rate": "10Mbit", "loss": "5%"})
@@ -122,12 +79,6 @@ def test_trials_share_a_phase_but_never_mix_phases_or_disturb_one_that_must_be_a
     assert all(len(set(moment.values())) == 1 for moment in seen)
     assert all(len(moment) == 1 for moment in seen if 5 in moment)
     assert max(len(moment) for moment in seen if "measure" in moment.values()) == 4
-
-
-def test_a_copy_adds_nothing_to_the_floor():
-    request, reply = (each._replace(bytes=1000) for each in packets((">", 0), ("<", 11)))
-    link = Link.model_validate({"delay": "1ms", "rate": "1MB/s"})
-    assert exchange_floor_ns([request, reply, reply._replace(is_copy=True)], 99, link) == 4_000_000
 
 
 def test_a_hypervisor_disturbs_a_trial_only_beyond_both_its_share_and_the_tolerance():

@@ -1,23 +1,21 @@
 """What recording a trial reads must not grow with the trials before it, and the run's figures must end whole."""
 
+import pyarrow as pa
 import pytest
 
 from pqlab.kinds.registry import load_experiment
 from pqlab.kinds.resolution.kind import Resolution
 from pqlab.measure.outcome import Status
-from pqlab.measure.samples import Sample
+from pqlab.measure.samples import SCHEMA
 from pqlab.store import recorder
 from pqlab.store.plans import RunPlan, add_run
-from pqlab.store.samples import SCHEMA, table_of
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.store import Store
 from pqlab.store.tables import RunRow, now
 
 TRIALS = 21
 TEXTS = {"name": "a.", "type": "A", "rcode": "NOERROR", "security": "secure"}
-SAMPLE = Sample(
-    **{field.name: None if field.nullable else 1 for field in SCHEMA} | TEXTS | {"latency_ms": 1.0}
-)
+SAMPLE = {field.name: None if field.nullable else 1 for field in SCHEMA} | TEXTS | {"latency_ms": 1.0}
 
 
 def record(folder, text):
@@ -28,7 +26,7 @@ def record(folder, text):
         id_ = add_run(session, plan, [], **fields).id
         recording = recorder.Recorder(store, id_, session)
     for number in range(1, TRIALS + 1):
-        recording.add(number, Status.OK, None, {}, table_of([SAMPLE]), now())
+        recording.add(number, Status.OK, None, {}, pa.Table.from_pylist([SAMPLE], SCHEMA), now())
     with store.writing() as session:
         assert session.get_one(RunRow, id_).counts == {"ok": TRIALS}
         recorder.end_run(store, session, id_, None, None)

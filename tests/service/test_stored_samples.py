@@ -1,31 +1,41 @@
-"""Runs stored before samples had outcomes must still be read, and must not be given any."""
+"""Samples of 0.1.0 get today's columns once, and what it did not measure stays missing."""
 
-from dataclasses import fields
+import tarfile
+from pathlib import Path
 
-import pyarrow.parquet as pq
+import pytest
+from sqlalchemy import select
 
-from pqlab.analysis.intervals import figures_of
-from pqlab.analysis.statistics import stored_totals, summary_of, tally_columns
-from pqlab.measure.samples import Sample
-from pqlab.store.samples import FILE, SCHEMA, columns_of, read_samples, table_of
+from pqlab.analysis.statistics import stored_totals, summarise, summary_of
+from pqlab.measure.samples import SCHEMA
+from pqlab.store.samples import FILE, read_samples
+from pqlab.store.store import Store
+from pqlab.store.tables import TrialRow
 
-LATER = [field.name for field in fields(Sample) if field.default is None]
+
+@pytest.fixture
+def files(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "released/0.1.0/store.tar.gz") as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(tmp_path)
+    return sorted(tmp_path.glob(f"runs/*/trials/*/{FILE}"))
 
 
-def test_older_samples_and_totals_read_as_missing(tmp_path):
-    texts = {"name": "a.", "type": "A", "rcode": "NOERROR", "security": "secure", "fallback_reason": None}
-    counts = {field.name: 1 for field in fields(Sample) if field.default is not None}
-    older = table_of([Sample(**counts | texts | {"error": None})] * 2).drop_columns(LATER)
-    pq.write_table(older, tmp_path / FILE)
-    table = read_samples(tmp_path)
-    assert table.schema.equals(SCHEMA) and table["outcome"].null_count == 2
+def test_what_a_release_did_not_measure_is_null(tmp_path, files):
+    before = [read_samples(file.parent) for file in files]
+    store = Store(tmp_path)
+    for file, old in zip(files, before, strict=True):
+        table = read_samples(file.parent)
+        assert table.schema.equals(SCHEMA) and table.select(old.column_names).equals(old)
+        assert summarise(table).unproved_amplification is None
+    with store.reading() as session:
+        totals = list(filter(None, session.scalars(select(TrialRow.totals))))
+    store.close()
+    summaries = [summary_of(stored_totals(each), 1.0, 1.0, None) for each in totals]
+    assert files and [each.unproved_amplification for each in summaries] == [None] * len(files)
 
-    counted = tally_columns(columns_of(table))
-    imported = figures_of([counted])
-    assert (imported.survival.outcome, imported.survival.reasons) == ("falls back", [])
-    assert imported.metrics["blocked_packets_per_query"].value is None
-    assert imported.metrics["unproved_amplification"].value is None
 
-    totals = {name: total for name, total in counted.totals.items() if name not in ("fell_back", "repeated")}
-    stored = summary_of(stored_totals(totals), 1.0, 1.0, None)
-    assert (stored.retransmitted_share, stored.unproved_amplification, stored.secure) == (None, None, 2)
+def test_a_damaged_file_keeps_no_other_from_being_migrated(tmp_path, files):
+    files[0].write_bytes(b"damaged")
+    Store(tmp_path).close()
+    assert {read_samples(file.parent).schema for file in files[1:]} == {SCHEMA}

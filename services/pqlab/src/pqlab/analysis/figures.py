@@ -38,7 +38,7 @@ class Figures(BaseModel):
     )
     latency_min_ms: float | None
     latency_max_ms: float | None = Field(description="Of answered queries.")
-    survival: Survival | None = Field(None, description="Null without queries, and in older runs.")
+    survival: Survival | None = Field(None, description="Null without queries.")
 
     @classmethod
     def without_queries(cls, repetitions: int) -> Self:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from pqlab.analysis.metrics import METRICS, Metric
 from pqlab.analysis.query_noise import Spread
 from pqlab.analysis.survival import Reasons, Survival, survival_of
-from pqlab.measure.samples import Sample
 
 Floats = NDArray[np.float64]
 _SUMMED = (
@@ -29,18 +29,6 @@ _SUMMED = (
     "lost_packets",
     "blocked_packets",
     "icmp_errors",
-    "unproved_tx_bytes",
-    "unproved_rx_bytes",
-)
-# Totals that a run stored by an earlier version lacks.
-_LATER_TOTALS = (
-    "blocked_packets",
-    "fell_back",
-    "repeated",
-    "timeouts",
-    "failure_ms",
-    "icmp_errors",
-    "upstream_bytes",
     "unproved_tx_bytes",
     "unproved_rx_bytes",
 )
@@ -87,8 +75,7 @@ class Tally:
 
 def stored_totals(totals: Mapping[str, float | None]) -> dict[str, float]:
     """JSON has no NaN, which is the total of a field that the samples lack."""
-    known = {name: total for name, total in totals.items() if total is not None}
-    return dict.fromkeys([*totals, *_LATER_TOTALS], np.nan) | known
+    return {name: np.nan if total is None else total for name, total in totals.items()}
 
 
 def _reasons(column: Callable[[str], ArrayLike]) -> Reasons:
@@ -144,8 +131,12 @@ def _per_query(column: Callable[[str], ArrayLike], answered: NDArray[np.bool_]) 
     return each | {name: np.asarray(values, dtype=float) for name, values in counts.items()}
 
 
-def tally(samples: Sequence[Sample]) -> Tally:
-    return tally_columns(lambda name: np.array([getattr(sample, name) for sample in samples]))
+def columns_of(samples: pa.Table) -> Callable[[str], ArrayLike]:
+    return lambda name: samples[name].to_numpy()
+
+
+def tally(samples: pa.Table) -> Tally:
+    return tally_columns(columns_of(samples))
 
 
 def pool(tallies: Sequence[Tally]) -> Tally:
@@ -203,15 +194,10 @@ class Summary:
     unproved_amplification: float | None
 
 
-def summarise(samples: Sequence[Sample]) -> Summary:
+def summarise(samples: pa.Table) -> Summary:
     counted = tally(samples)
     p50, p95 = percentiles(counted.latencies_ms, len(samples), [50, 95])
     return summary_of(counted.totals, p50, p95, survival_of(counted.totals, counted.reasons))
-
-
-def survival_in(samples: Sequence[Sample]) -> Survival | None:
-    counted = tally(samples) if samples else None
-    return survival_of(counted.totals, counted.reasons) if counted else None
 
 
 def summary_of(

@@ -1,6 +1,5 @@
 """What became of a trial's or a cell's queries: works, falls back or fails."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 
@@ -38,10 +37,7 @@ class Survival(BaseModel):
         return next((reason.text for reason in self.reasons if reason.outcome == self.outcome), None)
 
 
-def survival_of(totals: Mapping[str, float], reasons: Reasons) -> Survival | None:
-    """None for stored totals that do not tell."""
-    if math.isnan(totals["fell_back"]):
-        return None
+def survival_of(totals: Mapping[str, float], reasons: Reasons) -> Survival:
     failed, fell_back = int(totals["unanswered"]), int(totals["fell_back"])
     queries = dict(zip(Fared, (int(totals["queries"]) - failed - fell_back, fell_back, failed), strict=True))
     listed = [

@@ -13,6 +13,7 @@ from pqlab.cli.stored import show
 from pqlab.client import Client, connect
 from pqlab.experiment.load import Experiment
 from pqlab.measure.outcome import Outcome
+from pqlab.measure.samples import SCHEMA
 from pqlab.runner.destination import Destination
 from pqlab.runner.folder import RunFolder
 from pqlab.runner.provenance import FORMAT
@@ -83,9 +84,10 @@ def _provenance(manifest: Manifest, experiment: Experiment) -> dict[str, object]
 
 def _add_trials(folder: RunFolder, experiment: Experiment, manifest: Manifest) -> None:
     for trial, ended in zip(experiment.trials(), manifest.trials, strict=True):
-        measured, place = [], folder.trials / str(trial.number)
+        measured, place = SCHEMA.empty_table(), folder.trials / str(trial.number)
         if manifest.has_samples(ended):
-            measured = samples.samples_of(samples.read_samples(place, samples.SCHEMA.names))
+            samples.migrate_samples(place)
+            measured = samples.read_samples(place, SCHEMA.names)
             (place / samples.FILE).unlink()
         readings = dict(ended.readings or {})
         folder.add(Outcome(trial, ended.status, ended.reason, measured, dict(ended.evidence), readings))

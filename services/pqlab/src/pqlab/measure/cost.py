@@ -1,10 +1,13 @@
 """What a trial cost its resolver and servers, as one number each."""
 
-import math
-from collections.abc import Callable, Iterable
-from itertools import accumulate
+from collections import Counter
+from collections.abc import Callable
 
-from pqlab.measure.attribution import Attribution, TracedExchange
+import numpy as np
+
+from pqlab.experiment.settings import Settings
+from pqlab.measure.attribution import Attribution, Batch
+from pqlab.measure.columns import LARGEST, Column, run_starts
 from pqlab.measure.operations import operations_per_query
 from pqlab.measure.records import Observations
 from pqlab.measure.usage import ProcessUsage, Usage
@@ -22,6 +25,7 @@ PARTS: dict[str, Callable[[str], bool]] = {
 NO_PORTS = "every UDP port was used"
 _NO_TCP_PORTS = "Cannot assign requested address"
 OUT_OF_PORTS = "the resolver's sidecar ran out of ports, each of which rests after an exchange"
+_CONNECTION_PACKET = np.dtype([("flow", int), ("entered_ns", int), ("opens", bool), ("closes", bool)])
 
 
 def ran_out_of_ports(observations: Observations) -> bool:
@@ -40,33 +44,41 @@ def check_ports(observations: Observations) -> None:
         )
 
 
+def exchange_counts(batch: Batch) -> dict[str, int]:
+    asked, (flows, owners) = batch.exchanges.has("host"), batch.exchanges.items_of("flows")
+    over_tcp = asked[np.unique(owners[flows["protocol"] == "tcp"])]
+    return {
+        "exchanges": int(asked.sum()),
+        "over_tcp": int(over_tcp.sum()),
+        "answered": int(batch.answered.sum()),
+    }
+
+
 def readings_of(
-    observations: Observations, attribution: Attribution, *, open_loop: bool, measures_cpu: bool = False
+    observations: Observations,
+    attribution: Attribution,
+    counts: Counter[str],
+    connections: list[Column],
+    settings: Settings,
 ) -> dict[str, float | None]:
     """Rates need an open loop. CPU and memory need a trial that runs alone, as one with an open loop does."""
-    exchanges = [each for query in attribution.queries for each in query.exchanges if each.record.host]
-    over_tcp = sum(any(flow.protocol == "tcp" for flow in each.record.flows) for each in exchanges)
-    readings = {"tcp_share": _ratio(over_tcp, len(exchanges))}
+    queries, answered, open_loop = attribution.queries, counts["answered"], settings.workload.open_loop
+    readings = {"tcp_share": _ratio(counts["over_tcp"], counts["exchanges"])}
     if observations.saw_packets:
-        readings["tcp_connections_peak"] = _peak_connections(exchanges)
-    answers = [query.answer for query in attribution.queries]
-    sent_ns = [answer.sent_ns for answer in answers]
+        readings["tcp_connections_peak"] = _peak_connections(np.concatenate(connections))
     # The queries span one interval less than they fill.
-    seconds = (
-        _ratio((max(sent_ns) - min(sent_ns)) / 1e9 * len(answers), len(answers) - 1) if open_loop else None
-    )
-    answered = sum(answer.security in ("secure", "insecure") for answer in answers)
+    seconds = _ratio(attribution.sending_ns / 1e9 * queries, queries - 1) if open_loop else None
     readings["answers_per_second"] = _ratio(answered, seconds)
-    if (usage := observations.usage) and (open_loop or measures_cpu):
+    if (usage := observations.usage) and (open_loop or settings.measures_cpu):
         readings |= _process_readings(usage, answered)
-    readings |= operations_per_query(usage, len(answers))
+    readings |= operations_per_query(usage, queries)
     if usage and (counters := usage.resolver):
         checks = counters["signature_checks"]
         readings |= {
             "cache_hit_share": _ratio(counters["cache_hits"], counters["queries"]),
             "cache_entries": counters["cache_entries"],
             "cache_bytes": counters["cache_bytes"],
-            "validations_per_query": checks / len(answers),
+            "validations_per_query": checks / queries,
             "validations_per_second": _ratio(checks, seconds),
             "post_quantum_validation_share": _ratio(counters["post_quantum_checks"], checks),
         }
@@ -94,19 +106,28 @@ def _process_readings(usage: Usage, answered: int) -> dict[str, float | None]:
     return readings
 
 
-def _peak_connections(exchanges: Iterable[TracedExchange]) -> int:
+def connection_packets(batch: Batch) -> Column:
+    """Those that may open or close one: its first in the batch, a SYN of the resolver, a FIN or a RST."""
+    packets = batch.packets
+    opens, closes = packets["is_request"] & packets["syn"], packets["fin"] | packets["rst"]
+    rows = np.rec.fromarrays(
+        [packets["flow"], packets["entered_ns"], opens, closes], dtype=_CONNECTION_PACKET
+    )
+    return _opening_or_closing(rows[(packets["protocol"] == "tcp") & ~packets["blocked"]])
+
+
+def _opening_or_closing(packets: Column) -> Column:
+    packets = packets[np.lexsort([packets["entered_ns"], packets["flow"]])]
+    return np.asarray(packets[run_starts(packets["flow"]) | packets["opens"] | packets["closes"]])
+
+
+def _peak_connections(packets: Column) -> int:
     """Each is open from the resolver's SYN, or from before the phase if that was not seen, to a FIN or RST."""
-    every = (packet for each in exchanges for packet in each.packets)
-    packets = [packet for packet in every if packet.protocol == "tcp" and not packet.is_blocked]
-    changes: list[tuple[float, int]] = []
-    is_open: dict[tuple[str, int | None], bool] = {}
-    for packet in sorted(packets, key=lambda packet: packet.entered_ns):
-        key, flags = (packet.link, packet.asker_port), set(packet.tcp_flags)
-        opens = packet.is_request and "S" in flags
-        if key not in is_open or (opens and not is_open[key]):
-            is_open[key] = True
-            changes.append((packet.entered_ns if opens else -math.inf, 1))
-        if is_open[key] and flags & {"F", "R"}:
-            is_open[key] = False
-            changes.append((packet.entered_ns, -1))
-    return max(accumulate(change for _, change in sorted(changes)), default=0)
+    packets = _opening_or_closing(packets)
+    first, times_ns = run_starts(packets["flow"]), packets["entered_ns"]
+    was_open = ~first & ~np.roll(packets["closes"], 1)
+    opening = first | (packets["opens"] & ~was_open)
+    opened_ns = np.sort(np.where(packets["opens"], times_ns, -LARGEST)[opening])
+    closed_ns = np.sort(times_ns[packets["closes"] & (was_open | opening)])
+    still_open = np.arange(1, len(opened_ns) + 1) - np.searchsorted(closed_ns, opened_ns, "right")
+    return int(still_open.max(initial=0))

@@ -1,54 +1,63 @@
 """The least latency that a query's packets allow: what is left if no software takes any time."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from statistics import fmean
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
 
 from pqlab.experiment.settings import Link, LinkName
-from pqlab.measure.attribution import TracedQuery
-from pqlab.measure.records import Packet
-from pqlab.measure.round_trips import longest_chain, packet_round_trips
+from pqlab.measure.attribution import Batch
+from pqlab.measure.columns import LARGEST, Column, Columns, reduce_by
+from pqlab.measure.round_trips import chain_lengths, count_round_trips
 
 
-def mean_floor_ms(queries: Sequence[TracedQuery], links: Mapping[LinkName, Link]) -> float | None:
+def mean_floor_ms(counts: Counter[str]) -> float | None:
     """Over the answered queries, as the mean latency is. None unless each of them has a floor."""
-    by_name = {str(name): link for name, link in links.items()}
-    floors = [_floor_ns(each, by_name) for each in queries if each.answer.security in ("secure", "insecure")]
-    known = [floor for floor in floors if floor is not None]
-    return fmean(known) / 1e6 if known and len(known) == len(floors) else None
+    return counts["floor_ns"] / counts["floors"] / 1e6 if 0 < counts["floors"] == counts["answered"] else None
 
 
-def _floor_ns(query: TracedQuery, links: Mapping[str, Link]) -> int | None:
-    exchanges = [each for each in query.exchanges if each.link and not each.record.aside]
-    if not query.client_packets or any(exchange.pipelined for exchange in exchanges):
-        return None
-    upstream = longest_chain(
-        (
-            each.record.started_ns,
-            each.record.finished_ns,
-            exchange_floor_ns(each.packets, each.record.finished_ns, links[str(each.link)]),
-        )
-        for each in exchanges
-    )
-    last_ns = max(packet.left_ns or 0 for packet in query.client_packets)
-    return upstream + exchange_floor_ns(query.client_packets, last_ns, links["client"])
+def floor_counts(batch: Batch, links: Mapping[LinkName, Link]) -> dict[str, int]:
+    exchanges, client, queries = batch.exchanges, batch.client_packets, batch.answers.rows
+    awaited = exchanges.has("link") & ~exchanges.has("background")
+    upstream = _floors_ns(batch.packets, batch.packet_round_trips, exchanges["finished_ns"], links)
+    floors = reduce_by(np.maximum, exchanges["query"], chain_lengths(exchanges, upstream * awaited), queries)
+    last_ns = reduce_by(np.maximum, client["query"], client["left_ns"], queries)
+    floors += _floors_ns(client, count_round_trips(client, last_ns)[1], last_ns, links)
+    known = batch.answered & np.isin(np.arange(queries), client["query"])
+    known[exchanges["query"][awaited & exchanges["pipelined"]]] = False
+    return {"floors": int(known.sum()), "floor_ns": int(floors[known].sum())}
 
 
-def exchange_floor_ns(packets: list[Packet], finished_ns: int, link: Link) -> int:
+def _floors_ns(
+    packets: Columns, trips: Column, finished_ns: Column, links: Mapping[LinkName, Link]
+) -> Column:
     """Each round trip costs the delay twice, and the time to send its smallest request and reply. From any
     round trip on, all replies must also pass the link one after another. The longest such path is the floor.
     """
-    requests, replies = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
-    for index, trip in packet_round_trips(packets, finished_ns).items():
-        packet = packets[index]
-        if packet.left_ns and packet.left_ns <= finished_ns and not packet.is_copy:
-            (requests if packet.is_request else replies)[trip].append(packet.bytes)
-    byte_ns = 8e9 / link.rate_bps if link.rate_bps else 0
-    bytes_to_come = sum(map(sum, replies.values()))
-    floor_ns = chain_ns = 0.0
-    for trip in sorted(replies):
-        chain_ns += 2000 * (link.delay_us - link.jitter_us) + byte_ns * min(requests[trip], default=0)
-        floor_ns = max(floor_ns, chain_ns + byte_ns * bytes_to_come)
-        chain_ns += byte_ns * min(replies[trip])
-        bytes_to_come -= sum(replies[trip])
-    return int(floor_ns)
+    owners, left_ns = packets["exchange"], packets["left_ns"]
+    arrived = (left_ns > 0) & (left_ns <= finished_ns[owners])
+    counted = np.flatnonzero(arrived & (trips > 0) & ~packets["is_copy"])
+    # A group for each round trip of each exchange, in that order.
+    _, firsts, groups = np.unique((owners << 32 | trips)[counted], return_index=True, return_inverse=True)
+    sizes, requests, firsts = packets["bytes"][counted], packets["is_request"][counted], counted[firsts]
+    request, reply = (
+        reduce_by(np.minimum, groups[side], sizes[side], len(firsts), LARGEST)
+        for side in (requests, ~requests)
+    )
+    replies = reduce_by(np.add, groups, sizes * ~requests, len(firsts))
+    to_come = reduce_by(np.add, owners[firsts], replies, len(finished_ns)).tolist()
+    costs_ns = {
+        str(name): (2000 * (link.delay_us - link.jitter_us), 8e9 / link.rate_bps if link.rate_bps else 0)
+        for name, link in links.items()
+    }
+    floors, chains = [0.0] * len(finished_ns), [0.0] * len(finished_ns)
+    columns = owners[firsts], packets["link"][firsts], np.where(request < LARGEST, request, 0), reply, replies
+    for owner, link, request_bytes, reply_bytes, all_bytes in zip(
+        *(each[reply < LARGEST].tolist() for each in columns), strict=True
+    ):
+        delay_ns, byte_ns = costs_ns[link]
+        chains[owner] += delay_ns + byte_ns * request_bytes
+        floors[owner] = max(floors[owner], chains[owner] + byte_ns * to_come[owner])
+        chains[owner] += byte_ns * reply_bytes
+        to_come[owner] -= all_bytes
+    return np.array(floors).astype(int)

@@ -1,15 +1,21 @@
 """Checks that a trial measured the testbed, and not the machine under it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pqlab.experiment.keys import NONE
 from pqlab.experiment.levels import plan_leaves, plan_zones
 from pqlab.experiment.quantities import show_duration
 from pqlab.experiment.settings import Settings
-from pqlab.measure.attribution import Attribution
+from pqlab.measure.attribution import Attribution, Batch
 from pqlab.measure.records import Observations
-from pqlab.measure.round_trips import fragmented
+from pqlab.measure.round_trips import datagrams_of
+from pqlab.measure.survival import distinct_by_query
 from pqlab.measure.usage import Usage
 from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.measure.waits import TAIL_FACTOR, sharing_fault, waiting_fault, waits_in
@@ -24,37 +30,42 @@ _STOLEN_SHARE = 0.05
 _UNWARM_SHARE = 0.01
 
 
-def check_warm(attribution: Attribution) -> None:
+class KeyFetches:
     """A zone whose keys are never to be had is asked nothing else. That is a result, and not a cold cache.
 
     Nor is it one where keys fail every time, as behind a middlebox, and a stock resolver asks the rest first.
     But keys that were still arriving when the client gave up are to be had.
     """
-    records = [exchange.record for query in attribution.queries for exchange in query.exchanges]
-    keys = [record for record in records if record.type == "DNSKEY"]
-    usable = {record.zone for record in records if record.type != "DNSKEY"}
-    usable &= {record.zone for record in keys if not record.failure}
-    usable |= {
-        each.record.zone
-        for query in attribution.queries
-        for each in query.exchanges
-        if query.answer.rcode is None and each.record.follows_reference and not each.record.failure
-    }
-    fetched = [
-        {each.record.zone for each in query.exchanges if each.record.type == "DNSKEY"} & usable
-        for query in attribution.queries
-        if query.answer.type != "DNSKEY"
-    ]
-    if (count := sum(map(bool, fetched))) > len(attribution.queries) * _UNWARM_SHARE:
-        zones = ", ".join(sorted({zone for each in fetched for zone in each}))
-        raise PqlabError(
-            f"the cache was not warm: {count} of {len(attribution.queries)} queries fetched the keys of {zones} "
-            "as priming failed (see priming.jsonl) or their TTL ran out; "
-            "raise the TTL of the zone's SOA or key_chunk_size, or set workload.cache to natural"
-        )
+
+    def __init__(self) -> None:
+        self._asked, self._fetched, self._arriving = set[str](), set[str](), set[str]()
+        # Queries, by the zones whose keys they fetched.
+        self._queries = Counter[frozenset[str]]()
+
+    def add(self, batch: Batch) -> None:
+        answers, exchanges = batch.answers, batch.exchanges
+        zones, queries, keys = exchanges["zone"], exchanges["query"], exchanges["type"] == "DNSKEY"
+        fetched = keys & ~exchanges.has("failure")
+        self._asked.update(zones[~keys])
+        self._fetched.update(zones[fetched])
+        # A key's chunks and its file have other names than the zone.
+        self._arriving.update(zones[fetched & (exchanges["name"] != zones) & ~answers.has("rcode")[queries]])
+        by_query = distinct_by_query(exchanges, keys & (answers["type"] != "DNSKEY")[queries], "zone")
+        self._queries.update(frozenset(zone for (zone,) in each) for each in by_query.values())
+
+    def check_warm(self, queries: int) -> None:
+        usable = (self._asked & self._fetched) | self._arriving
+        count = sum(number for zones, number in self._queries.items() if zones & usable)
+        if count > queries * _UNWARM_SHARE:
+            zones = ", ".join(sorted(usable & set().union(*self._queries)))
+            raise PqlabError(
+                f"the cache was not warm: {count} of {queries} queries fetched the keys of {zones} "
+                "as priming failed (see priming.jsonl) or their TTL ran out; "
+                "raise the TTL of the zone's SOA or key_chunk_size, or set workload.cache to natural"
+            )
 
 
-def check_bogus(attribution: Attribution, settings: Settings) -> None:
+def check_bogus(samples: pa.Table, settings: Settings) -> None:
     """Where only the lab's own programs handle zones that nobody strips, every answer must validate."""
     zones = [*plan_zones(settings), *plan_leaves(settings)]
     has_cause = (
@@ -63,24 +74,24 @@ def check_bogus(attribution: Attribution, settings: Settings) -> None:
         or settings.is_stock
         or SERVERS[settings.server].package is not None
     )
-    bogus = [query.answer for query in attribution.queries if query.answer.security == "bogus"]
+    bogus = samples.filter(pc.equal(samples["security"], pa.scalar("bogus")))
     if bogus and not has_cause:
+        [first] = bogus.slice(0, 1).to_pylist()
         raise PqlabError(
-            f"{len(bogus)} of {len(attribution.queries)} answers were bogus, which nothing in the experiment "
-            f"explains, so the fault is pqlab's; {bogus[0].name} {bogus[0].type}: {bogus[0].extended_error_text}"
+            f"{len(bogus)} of {len(samples)} answers were bogus, which nothing in the experiment "
+            f"explains, so the fault is pqlab's; {first['name']} {first['type']}: {first['error']}"
         )
 
 
-def check_reassembly(observations: Observations, attribution: Attribution) -> None:
-    if observations.reassembled is None:
-        return
-    whole = 0
-    for query in attribution.queries:
-        for exchange in query.exchanges:
-            replies = [packet for packet in exchange.packets if not packet.is_request]
-            came = [bool(packet.left_ns and packet.left_ns <= observations.ended_ns) for packet in replies]
-            whole += sum(all(came[index] for index in datagram) for datagram in fragmented(replies))
-    if (drops := whole - observations.reassembled) > 0:
+def whole_datagrams(batch: Batch, ended_ns: float) -> int:
+    """Replies in IP fragments, all of which reached the resolver."""
+    fragments, datagrams = datagrams_of(batch.packets, ~batch.packets["is_request"])
+    left_ns = batch.packets["left_ns"][fragments]
+    return len(np.setdiff1d(datagrams, datagrams[(left_ns <= 0) | (left_ns > ended_ns)]))
+
+
+def check_reassembly(observations: Observations, whole: int) -> None:
+    if observations.reassembled is not None and (drops := whole - observations.reassembled) > 0:
         raise Disturbed(
             f"this machine failed to reassemble {drops} datagrams whose IP fragments all arrived; "
             "lower the loss or the rate of queries"
@@ -88,27 +99,27 @@ def check_reassembly(observations: Observations, attribution: Attribution) -> No
 
 
 def check_health(
-    observations: Observations, attribution: Attribution, tolerance_us: int, *, alone: bool
+    observations: Observations, attribution: Attribution, whole: int, tolerance_us: int, *, alone: bool
 ) -> None:
     shaper, client = observations.stats["shaper"], observations.stats["client"]
     if shaper["strays"]:
         raise PqlabError(f"{shaper['strays']} packets were addressed outside the testbed; none left it")
-    if too_big := attribution.fates["too-big"]:
+    if too_big := attribution.too_big:
         raise PqlabError(f"{too_big} frames were over the MTU; segmentation offload is still on")
     if drops := (shaper["kernel_drops"] or 0) + client["kernel_drops"] + observations.socket_drops:
         raise Busy(f"this machine dropped {drops} packets that the link did not")
-    check_reassembly(observations, attribution)
+    check_reassembly(observations, whole)
     if attribution.unexplained:
         raise Disturbed(f"{attribution.unexplained} upstream packets belong to no query")
-    sent_ns = [query.answer.sent_ns for query in attribution.queries]
-    sending_us, waits = (max(sent_ns) - min(sent_ns)) / 1000, waits_in(observations.stats["waits"])
+    queries, sending_us = attribution.queries, attribution.sending_ns / 1000
+    waits = waits_in(observations.stats["waits"])
     faults = [slip_fault(client, sending_us, tolerance_us)]
-    faults.append(waiting_fault(waits, len(sent_ns), sending_us, tolerance_us))
+    faults.append(waiting_fault(waits, queries, sending_us, tolerance_us))
     if not alone:
-        latency_us = sum(query.answer.latency_ms or 0 for query in attribution.queries) * 1000
-        faults.append(sharing_fault(waits, len(sent_ns), latency_us, tolerance_us))
+        faults.append(sharing_fault(waits, queries, attribution.latency_ms * 1000, tolerance_us))
     faults += [lateness_fault(part, observations.stats[part], tolerance_us) for part in ("shaper", "client")]
-    faults += [theft_fault(observations.usage, len(sent_ns), tolerance_us)] if observations.usage else []
+    if observations.usage:
+        faults.append(theft_fault(observations.usage, queries, tolerance_us))
     if fault := next(filter(None, faults), None):
         raise Busy(fault)
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+import pyarrow as pa
+
 from pqlab.experiment.load import Trial
-from pqlab.measure.samples import Sample
+from pqlab.measure.samples import SCHEMA
 
 
 class Status(StrEnum):
@@ -22,7 +24,7 @@ class Outcome:
     status: Status
     reason: str | None = None
     # Only an `ok` trial has any: a number without evidence is not reported.
-    samples: list[Sample] = field(default_factory=list)
+    samples: pa.Table = field(default_factory=SCHEMA.empty_table)
     # Zones, calibration and each process's counters, as far as the trial came.
     evidence: dict[str, Any] = field(default_factory=dict)
     # By the identifiers of the kind's `readings`. Like samples, only an `ok` trial has any.

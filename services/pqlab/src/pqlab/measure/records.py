@@ -1,23 +1,34 @@
 """What a testbed's processes wrote (docs/processes.md)."""
 
 import builtins
-import csv
+import io
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from sys import intern
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.json
 from pydantic import TypeAdapter
 
+from pqlab.measure.columns import schema_of
 from pqlab.measure.usage import Usage
+from pqlab.system.errors import PqlabError
 
 # With what the middlebox blocks, a packet's fate.
 BLOCKED = "blocked-"
+BLOCK_BYTES = 2 << 20
+_PACKET_LOG = dict.fromkeys(
+    ["link", "direction", "fate", "protocol", "tcp_flags", "copy", "payload_head"], pa.string()
+) | dict.fromkeys(
+    ["entered_ns", "left_ns", "bytes", "payload_bytes", "asker_port", "tcp_seq", "dns_id", "fragment_offset"],
+    pa.int64(),
+)
 
 
-# A trial's records are all in memory at once, and a pydantic model takes several times the room of slots.
 @dataclass(slots=True)
 class Answer:
     index: int
@@ -67,16 +78,11 @@ class Exchange:
     flows: list[Flow]
     events: list[Event]
     # The client's answer did not wait for it, as when a stock resolver looks up its servers' other addresses.
-    aside: bool = False
+    background: bool | None = None
     # "condensed" or "full", for an answer signed in Merkle Tree Ladder mode.
     ladder: str | None = None
     # When it first sent a cookie that the server had given, and needs for fragments.
     cookie_ns: int | None = None
-
-    @property
-    def follows_reference(self) -> bool:
-        """It asks for a key's chunk, or for its file."""
-        return self.type == "DNSKEY" and self.name != self.zone
 
 
 ANSWER, EXCHANGE = TypeAdapter(Answer), TypeAdapter(Exchange)
@@ -96,16 +102,10 @@ class Packet(NamedTuple):
     tcp_seq: int | None
     dns_id: int | None
     fragment_offset: int | None = None
-    # A TCP segment that its connection carried before.
-    repeated: bool = False
     # The link made it; its sender sent only the original.
     is_copy: bool = False
     # How its payload starts, where the shaper was asked to log that.
     head: builtins.bytes = b""
-
-    @property
-    def is_blocked(self) -> bool:
-        return self.fate.startswith(BLOCKED)
 
 
 @dataclass(frozen=True)
@@ -141,30 +141,51 @@ class Observations:
             return sorted(map(EXCHANGE.validate_json, lines), key=lambda exchange: exchange.started_ns)
 
     def packets(self) -> Iterator[Packet]:
-        if not self.saw_packets:
-            return
-        with (self.folder / "packets.csv").open(newline="") as file:
-            for row in csv.DictReader(file):
-                if int(row["entered_ns"]) > self.ended_ns:
-                    continue
-                yield Packet(
-                    link=intern(row["link"]),
-                    is_request=row["direction"] == "request",
-                    entered_ns=int(row["entered_ns"]),
-                    left_ns=_number(row["left_ns"]),
-                    fate=intern(row["fate"]),
-                    bytes=int(row["bytes"]),
-                    payload_bytes=_number(row["payload_bytes"]) or 0,
-                    protocol=intern(row["protocol"]),
-                    asker_port=_number(row["asker_port"]),
-                    tcp_flags=intern(row["tcp_flags"]),
-                    tcp_seq=_number(row["tcp_seq"]),
-                    dns_id=_number(row["dns_id"]),
-                    fragment_offset=_number(row["fragment_offset"]),
-                    is_copy=bool(row.get("copy")),
-                    head=bytes.fromhex(row.get("payload_head") or ""),
-                )
+        for block in self.packet_blocks():
+            for row in block.select([*Packet._fields[:-1], "payload_head"]).to_pylist():
+                yield Packet(head=bytes.fromhex(row.pop("payload_head") or ""), **row)
+
+    def packet_blocks(self) -> Iterator[pa.Table]:
+        empty = io.BytesIO(",".join(_PACKET_LOG).encode() + b"\n")
+        with (self.folder / "packets.csv").open("rb") if self.saw_packets else empty as file:
+            heading = file.readline()
+            if missing := set(_PACKET_LOG) - {"copy", "payload_head", *heading.decode().strip().split(",")}:
+                raise PqlabError(f"the packet log lacks {', '.join(sorted(missing))}")
+            for block in _blocks(file):
+                table = _packet_table(heading + block)
+                yield table.filter(table["entered_ns"].to_numpy() <= self.ended_ns)
+
+    def record_blocks(self, name: str, record: type) -> Iterator[pa.Table]:
+        with (self.folder / name).open("rb") as file:
+            for block in _blocks(file):
+                yield _record_table(block, record)
 
 
-def _number(text: str) -> int | None:
-    return int(text) if text else None
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Of whole lines. The last is empty, so that even an empty log gives a table."""
+    while block := file.read(BLOCK_BYTES) + file.readline():
+        yield block
+    yield b""
+
+
+def _record_table(lines: bytes, record: type) -> pa.Table:
+    schema = schema_of(record)
+    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+    return pyarrow.json.read_json(io.BytesIO(lines), reading, parsing) if lines else schema.empty_table()
+
+
+def _packet_table(text: bytes) -> pa.Table:
+    reading = pyarrow.csv.ReadOptions(use_threads=False)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=_PACKET_LOG, include_columns=list(_PACKET_LOG), include_missing_columns=True
+    )
+    log: Any = pyarrow.csv.read_csv(io.BytesIO(text), reading, convert_options=converting)
+    derived = {
+        "is_request": pc.equal(log["direction"], pa.scalar("request")),
+        "is_copy": pc.not_equal(log["copy"].fill_null(""), pa.scalar("")),
+        "payload_bytes": log["payload_bytes"].fill_null(0),
+        "blocked": pc.starts_with(log["fate"], BLOCKED),
+        **{name: pc.match_substring(log["tcp_flags"], name[0].upper()) for name in ("syn", "fin", "rst")},
+    }
+    return pa.table({name: log[name] for name in _PACKET_LOG} | derived)

@@ -1,55 +1,56 @@
 """Round trips, counted from packets: the longest chain of request and reply until the answer is whole."""
 
-from collections.abc import Iterable
 from heapq import heappop, heappush
 
+import numpy as np
+
+from pqlab.measure.columns import Column, Columns, run_starts
 from pqlab.measure.records import Packet
 
-_ARRIVES, _LEAVES = 0, 1
 
+def count_round_trips(packets: Columns, finished_ns: Column) -> tuple[Column, Column]:
+    """Those of each exchange; and which one each packet belongs to, from 1. Closing packets and ICMP have 0.
 
-def exchange_round_trips(packets: list[Packet], finished_ns: int) -> int:
-    return _depths(packets, finished_ns)[0]
-
-
-def packet_round_trips(packets: list[Packet], finished_ns: int) -> dict[int, int]:
-    """By index, which of the exchange's round trips each packet belongs to. Closing packets are in none."""
-    total, depths = _depths(packets, finished_ns)
-    return {index: depth for index, depth in depths.items() if 0 < depth <= total}
-
-
-def _depths(packets: list[Packet], finished_ns: int) -> tuple[int, dict[int, int]]:
-    """A request is one deeper than the deepest reply that had arrived when it left. A reply is as deep as
+    A request is one deeper than the deepest reply that had arrived when it left. A reply is as deep as
     the deepest request that had arrived when it left. A bare acknowledgement from the server tells the
     asker nothing, so it starts no new round trip. Nor do the fragments of a datagram that lost one, nor a
-    copy that the link made, which arrives with its original. An ICMP error is in no round trip.
+    copy that the link made, which arrives with its original.
     """
-    moments = [(packet.entered_ns, _LEAVES, index) for index, packet in enumerate(packets)]
-    unread = _never_reassembled(packets)
-    moments += [
-        (packet.left_ns, _ARRIVES, index)
-        for index, packet in enumerate(packets)
-        if packet.left_ns and index not in unread and not packet.is_copy
-    ]
-    depths: dict[int, int] = {}
-    at_asker = at_server = 0
-    for time_ns, moment, index in sorted(moments):
-        if (packet := packets[index]).protocol == "icmp":
-            continue
-        if time_ns > finished_ns:
-            break
-        if moment == _LEAVES or index not in depths:
-            depths.setdefault(index, at_asker + 1 if packet.is_request else at_server)
-        if moment == _ARRIVES and packet.is_request:
-            at_server = max(at_server, depths[index])
-        elif moment == _ARRIVES and (packet.payload_bytes or packet.tcp_flags not in ("A", "")):
-            at_asker = max(at_asker, depths[index])
-    return at_asker, depths
+    indexes, arrivals = _moments(packets, finished_ns[packets["exchange"]])
+    exchanges, requests = packets["exchange"].tolist(), packets["is_request"].tolist()
+    flags = packets["tcp_flags"]
+    informs = ((packets["payload_bytes"] > 0) | ((flags != "A") & (flags != ""))).tolist()
+    at_asker, at_server, depths = [0] * len(finished_ns), [0] * len(finished_ns), [-1] * packets.rows
+    for index, arrives in zip(indexes.tolist(), arrivals.tolist(), strict=True):
+        exchange = exchanges[index]
+        if depths[index] < 0:
+            depths[index] = at_asker[exchange] + 1 if requests[index] else at_server[exchange]
+        if arrives and requests[index]:
+            at_server[exchange] = max(at_server[exchange], depths[index])
+        elif arrives and informs[index]:
+            at_asker[exchange] = max(at_asker[exchange], depths[index])
+    totals, trips = np.array(at_asker, int), np.array(depths, int)
+    return totals, np.where((trips > 0) & (trips <= totals[packets["exchange"]]), trips, 0)
 
 
-def _never_reassembled(packets: list[Packet]) -> set[int]:
-    broken = (each for each in fragmented(packets) if any(packets[index].left_ns is None for index in each))
-    return {index for datagram in broken for index in datagram}
+def _moments(packets: Columns, until_ns: Column) -> tuple[Column, Column]:
+    """In order of time: which packet, and whether it arrives or leaves. In a tie, arrivals come first."""
+    counted, delivered = packets["protocol"] != "icmp", packets["left_ns"] > 0
+    read = counted & delivered & ~packets["is_copy"] & (packets["left_ns"] <= until_ns)
+    fragments, datagrams = datagrams_of(packets, np.ones(packets.rows, bool))
+    read[fragments[np.isin(datagrams, datagrams[~delivered[fragments]])]] = False
+    arriving, leaving = np.flatnonzero(read), np.flatnonzero(counted & (packets["entered_ns"] <= until_ns))
+    times_ns = np.concatenate([packets["left_ns"][arriving], packets["entered_ns"][leaving]])
+    order = np.argsort(times_ns, kind="stable")
+    return np.concatenate([arriving, leaving])[order], order < len(arriving)
+
+
+def datagrams_of(packets: Columns, among: Column) -> tuple[Column, Column]:
+    """As `fragmented`, for many exchanges: the index of each IP fragment, and a number for its datagram."""
+    found = np.flatnonzero(among & (packets["fragment_offset"] >= 0) & ~packets["is_copy"])
+    keys = [packets[name][found] for name in ("fragment_offset", "entered_ns", "is_request", "exchange")]
+    found = found[np.lexsort(keys)]
+    return found, np.cumsum((packets["fragment_offset"][found] == 0) | run_starts(packets["exchange"][found]))
 
 
 def fragmented(packets: list[Packet]) -> list[list[int]]:
@@ -67,20 +68,17 @@ def fragmented(packets: list[Packet]) -> list[list[int]]:
     return datagrams
 
 
-def longest_chain(exchanges: Iterable[tuple[int, int, int]]) -> int:
-    """Of exchanges given as start, finish and round trips, in order of start: those that overlap do not add up."""
-    return max(chain_lengths(exchanges), default=0)
-
-
-def chain_lengths(exchanges: Iterable[tuple[int, int, int]]) -> list[int]:
-    """The longest chain that ends with each exchange."""
-    lengths: list[int] = []
-    # The finish and length of those that had not ended when the latest began. A key in chunks makes thousands.
+def chain_lengths(exchanges: Columns, lengths: Column) -> Column:
+    """The longest chain of its query's exchanges that ends with each. Those that overlap do not add up."""
+    chains: list[int] = []
+    # The finish and chain of those that had not ended when the latest began. A key in chunks makes thousands.
     running: list[tuple[int, int]] = []
-    before = 0
-    for started_ns, finished_ns, round_trips in exchanges:
+    columns = run_starts(exchanges["query"]), exchanges["started_ns"], exchanges["finished_ns"], lengths
+    for is_first, started_ns, finished_ns, length in zip(*(each.tolist() for each in columns), strict=True):
+        if is_first:
+            running, before = [], 0
         while running and running[0][0] <= started_ns:
             before = max(before, heappop(running)[1])
-        lengths.append(before + round_trips)
-        heappush(running, (finished_ns, lengths[-1]))
-    return lengths
+        chains.append(before + length)
+        heappush(running, (finished_ns, chains[-1]))
+    return np.array(chains, int)

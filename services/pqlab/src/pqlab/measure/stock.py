@@ -44,5 +44,5 @@ def write_exchange_log(observations: Observations, settings: Settings) -> None:
         if answer.latency_ms is not None
     }
     for exchange in exchanges:
-        exchange.aside = exchange.finished_ns > answered_ns.get(exchange.cause, math.inf)
+        exchange.background = exchange.finished_ns > answered_ns.get(exchange.cause, math.inf)
     log.write_bytes(b"".join(EXCHANGE.dump_json(exchange) + b"\n" for exchange in exchanges))

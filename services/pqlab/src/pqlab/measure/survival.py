@@ -3,14 +3,14 @@
 A reason names no query, so that the queries of a trial that met the same trouble share one.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
 from enum import StrEnum
-from typing import Self
 
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.quantities import show_duration
 from pqlab.experiment.settings import Settings
-from pqlab.measure.attribution import TracedQuery
+from pqlab.measure.attribution import Batch
+from pqlab.measure.columns import Column, Columns
 from pqlab.measure.records import BLOCKED
 
 _STOPPED = "the sidecar stopped first"
@@ -24,54 +24,46 @@ class Fared(StrEnum):
     FAILS = "fails"
 
 
-@dataclass(frozen=True)
-class Judge:
-    timeout: str
-    # What a stock resolver cannot check in this testbed.
-    blind_spot: str | None
+def outcomes_of(batch: Batch, settings: Settings) -> list[tuple[Fared, str | None]]:
+    blocked = distinct_by_query(batch.packets, batch.packets["blocked"], "link", "fate")
+    fell_back = distinct_by_query(batch.exchanges, batch.exchanges.has("fallback"), "fallback")
+    failing = batch.exchanges.has("failure") & batch.exchanges.has("link")
+    failed = distinct_by_query(batch.exchanges, failing, "link", "delivery", "type", "fallback", "failure")
+    timeout, unsupported = show_duration(settings.workload.timeout_us), _unsupported_algorithms(settings)
 
-    @classmethod
-    def of(cls, settings: Settings) -> Self:
-        keys = (key for zone in plan_zones(settings) for key in zone.signing.own_keys())
-        unknown = " or ".join(dict.fromkeys(key.algorithm for key in keys if key.post_quantum))
-        blind_spot = (
-            f"{settings.resolver} cannot validate {unknown}" if unknown and settings.is_stock else None
-        )
-        return cls(show_duration(settings.workload.timeout_us), blind_spot)
-
-    def verdict(self, query: TracedQuery) -> tuple[Fared, str | None]:
-        answer, reasons = query.answer, _blocks(query)
-        fallbacks = list(
-            dict.fromkeys(each.record.fallback for each in query.exchanges if each.record.fallback)
-        )
-        if answer.security in ("failed", "bogus"):
-            ending = answer.rcode or f"no answer within {self.timeout}"
-            failure = _failure(query)
-            reasons += [failure] if failure else filter(None, [*fallbacks, answer.extended_error_text])
-            return Fared.FAILS, "; ".join([*reasons, ending])
+    def outcome(query: int, security: str, rcode: str | None, error: str | None) -> tuple[Fared, str | None]:
+        reasons = [f"the {link} link blocked {fate.removeprefix(BLOCKED)}" for link, fate in blocked[query]]
+        fallbacks = [fallback for (fallback,) in fell_back[query]]
+        if security in ("failed", "bogus"):
+            # The first failure, which the later ones repeat or follow from.
+            reasons += [_failure(*failed[query][0])] if failed[query] else filter(None, [*fallbacks, error])
+            return Fared.FAILS, "; ".join([*reasons, rcode or f"no answer within {timeout}"])
         reasons += fallbacks
-        if self.blind_spot:
-            effect = "checked only classical signatures" if answer.security == "secure" else "checked nothing"
-            reasons.append(f"{self.blind_spot}, and {effect}")
+        if unsupported:
+            effect = "checked only classical signatures" if security == "secure" else "checked nothing"
+            reasons.append(f"{settings.resolver} cannot validate {unsupported}, and {effect}")
         return Fared.FALLS_BACK if fallbacks else Fared.WORKS, "; ".join(reasons) or None
 
-
-def _blocks(query: TracedQuery) -> list[str]:
-    packets = (packet for exchange in query.exchanges for packet in exchange.packets if packet.is_blocked)
-    return list(
-        dict.fromkeys(
-            f"the {packet.link} link blocked {packet.fate.removeprefix(BLOCKED)}" for packet in packets
-        )
-    )
+    answers = (batch.answers[name] for name in ("security", "rcode", "extended_error_text"))
+    return list(map(outcome, range(batch.answers.rows), *answers))
 
 
-def _failure(query: TracedQuery) -> str | None:
-    """The first one, which the later ones repeat or follow from."""
-    exchange = next((each for each in query.exchanges if each.record.failure and each.link), None)
-    if exchange is None:
-        return None
-    record = exchange.record
-    failure = "still waiting when the trial ended" if record.failure == _STOPPED else record.failure
-    steps = ", then ".join(step for step in (record.fallback, failure) if step)
-    server = "web server" if record.delivery == "http" else "server"
-    return f"asking the {exchange.link} {server} for {record.type}: {steps}"
+def distinct_by_query(rows: Columns, among: Column, *names: str) -> defaultdict[int, list[tuple[str, ...]]]:
+    """The values that those columns have together, in the order of the rows."""
+    found = defaultdict(list)
+    columns = (rows[name][among].tolist() for name in ("query", *names))
+    for query, *values in dict.fromkeys(zip(*columns, strict=True)):
+        found[query].append(tuple(values))
+    return found
+
+
+def _unsupported_algorithms(settings: Settings) -> str:
+    """What a stock resolver cannot check in this testbed."""
+    keys = (key for zone in plan_zones(settings) for key in zone.signing.own_keys())
+    return " or ".join(dict.fromkeys(key.algorithm for key in keys if key.post_quantum and settings.is_stock))
+
+
+def _failure(link: str, delivery: str, type_: str, fallback: str | None, failure: str) -> str:
+    failure = "still waiting when the trial ended" if failure == _STOPPED else failure
+    steps = ", then ".join(step for step in (fallback, failure) if step)
+    return f"asking the {link} {'web server' if delivery == 'http' else 'server'} for {type_}: {steps}"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import groupby
 
+import pyarrow as pa
+
 from pqlab.analysis.cells import CellResult
 from pqlab.analysis.statistics import summarise
 from pqlab.kinds.registry import kind_of
@@ -14,7 +16,7 @@ def by_cell(outcomes: Iterable[Outcome]) -> list[CellResult]:
     ordered = sorted(outcomes, key=lambda outcome: outcome.trial.number)
     for _, group in groupby(ordered, key=lambda outcome: outcome.trial.cell.labels):
         repetitions = list(group)
-        samples = [sample for outcome in repetitions for sample in outcome.samples]
+        samples = pa.concat_tables(outcome.samples for outcome in repetitions)
         missing = [outcome for outcome in repetitions if outcome.status is not Status.OK]
         measured = [outcome for outcome in repetitions if outcome.status is Status.OK]
         cell = repetitions[0].trial.cell

@@ -1,18 +1,19 @@
 """The rows of trials.csv and queries.csv."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
+
+import pyarrow as pa
 
 from pqlab.analysis.formats import FORMULA_STARTS
 from pqlab.analysis.metrics import Readings
 from pqlab.analysis.statistics import NoFigure, Summary, summarise
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Outcome
-from pqlab.measure.samples import Sample
+from pqlab.measure.samples import SCHEMA
 
 _FIGURES = [field.name for field in fields(Summary)]
-_SAMPLE_FIELDS = [field.name for field in fields(Sample)]
-QUERY_COLUMNS = ["trial", *_SAMPLE_FIELDS]
+QUERY_COLUMNS = ["trial", *SCHEMA.names]
 
 
 def trial_columns(matrix_keys: Sequence[str], kind_id: str) -> list[str]:
@@ -46,15 +47,12 @@ def query_rows(outcome: Outcome) -> Iterator[list[object]]:
     return sample_rows(outcome.trial.number, outcome.samples)
 
 
-def sample_rows(trial: int, samples: Iterable[Sample]) -> Iterator[list[object]]:
-    for sample in samples:
-        # An escape keeps it the same DNS name.
-        name = (
-            f"\\{ord(sample.name[0]):03}{sample.name[1:]}"
-            if sample.name.startswith(FORMULA_STARTS)
-            else sample.name
-        )
-        yield [
-            trial,
-            *(name if key == "name" else getattr(sample, key) for key in _SAMPLE_FIELDS),
-        ]
+def sample_rows(trial: int, samples: pa.Table) -> Iterator[list[object]]:
+    for batch in samples.to_batches(max_chunksize=10_000):
+        for name, *rest in zip(*batch.to_pydict().values(), strict=True):
+            # An escape keeps it the same DNS name.
+            yield [
+                trial,
+                f"\\{ord(name[0]):03}{name[1:]}" if name.startswith(FORMULA_STARTS) else name,
+                *rest,
+            ]

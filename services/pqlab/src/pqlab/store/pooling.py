@@ -6,9 +6,9 @@ from pathlib import Path
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.intervals import trial_figures
 from pqlab.analysis.metrics import Readings
-from pqlab.analysis.statistics import TALLIED_COLUMNS, tally_columns
+from pqlab.analysis.statistics import TALLIED_COLUMNS, tally
 from pqlab.kinds.registry import kind_of
-from pqlab.store.samples import columns_of, read_samples
+from pqlab.store.samples import read_samples
 
 
 def pooled_figures(
@@ -17,7 +17,7 @@ def pooled_figures(
     """`readings` are those of its `ok` trials, by number."""
     kind, numbers = kind_of(kind_id), sorted(readings)
     tallies = [
-        tally_columns(columns_of(read_samples(trials_folder / str(number), TALLIED_COLUMNS)))
+        tally(read_samples(trials_folder / str(number), TALLIED_COLUMNS))
         for number in numbers
         if kind.sampled
     ]

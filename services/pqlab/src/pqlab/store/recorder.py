@@ -15,7 +15,7 @@ from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import own_labels
 from pqlab.analysis.intervals import trial_figures
 from pqlab.analysis.metrics import Readings
-from pqlab.analysis.statistics import tally_columns
+from pqlab.analysis.statistics import tally
 from pqlab.experiment.describe import flatten
 from pqlab.experiment.load import Trial
 from pqlab.kinds.registry import kind_of
@@ -23,7 +23,7 @@ from pqlab.measure.outcome import Outcome, Status
 from pqlab.runner.folder import timestamp
 from pqlab.store.plans import cell_of, storable, trials_of
 from pqlab.store.pooling import pooled_figures
-from pqlab.store.samples import columns_of, table_of, write_samples
+from pqlab.store.samples import write_samples
 from pqlab.store.states import RunStatus
 from pqlab.store.store import Store
 from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TrialRow, now
@@ -100,8 +100,7 @@ class Recorder:
                 self._update(session, activity=list(self._active.values()))
 
     def finished(self, outcome: Outcome) -> None:
-        samples = table_of(outcome.samples) if outcome.samples else None
-        number = outcome.trial.number
+        number, samples = outcome.trial.number, outcome.samples or None
         self.add(number, outcome.status, outcome.reason, outcome.evidence, samples, now(), outcome.readings)
 
     def add(
@@ -123,7 +122,7 @@ class Recorder:
             folder = self._store.trial_folder(self._id, number)
             folder.mkdir(parents=True, exist_ok=True)
             write_samples(folder, samples)
-            counted = tally_columns(columns_of(samples))
+            counted = tally(samples)
             # JSON has no NaN, which is the total of a field that the samples lack.
             row.totals = {
                 name: None if math.isnan(total) else total for name, total in counted.totals.items()

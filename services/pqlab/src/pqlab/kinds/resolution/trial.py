@@ -1,35 +1,23 @@
 """One trial, from an empty machine to its samples."""
 
 import asyncio
-import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import asdict, dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from pqlab.backends.contract import Backend, Blueprint, Testbed
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.machine import Machine
-from pqlab.measure.attribution import attribute
+from pqlab.measure.analyse import Measured, analyse
 from pqlab.measure.calibration import Calibration, check_link
-from pqlab.measure.cost import check_ports, readings_of
-from pqlab.measure.floor import mean_floor_ms
-from pqlab.measure.health import check_bogus, check_health, check_warm
-from pqlab.measure.ladders import ladder_readings
-from pqlab.measure.operations import check_online_signing
 from pqlab.measure.outcome import Outcome, Status
-from pqlab.measure.records import Observations
-from pqlab.measure.samples import Sample, sample_of, trace_of, without_packets
-from pqlab.measure.survival import Judge
 from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import before_cancellation, despite_cancellation, until_set
 from pqlab.zones.workload import Traffic, priming_queries
-
-_Measured = tuple[list[Sample], dict[str, float | None]]
 
 
 @dataclass(frozen=True)
@@ -96,7 +84,7 @@ class TrialRun:
 
     async def _conclude(
         self, testbed: Testbed, evidence: dict[str, Any], stopping: asyncio.Event
-    ) -> _Measured:
+    ) -> Measured:
         """A run that is stopping keeps what it has measured, and does not wait for another run's trials."""
         async with AsyncExitStack() as turn:
             try:
@@ -107,35 +95,10 @@ class TrialRun:
                 await despite_cancellation(testbed.close())
             evidence["processes"] = observations.stats
             evidence["usage"] = observations.usage and asdict(observations.usage)
-            return await asyncio.to_thread(self._analyse, observations, alone=evidence["ran_alone"])
-
-    def _analyse(self, observations: Observations, *, alone: bool) -> _Measured:
-        attribution = attribute(observations)
-        if len(attribution.queries) != (asked := len(self.traffic.measured)):
-            raise PqlabError(f"the client recorded {len(attribution.queries)} of {asked} queries")
-        _write_traces(self.blueprint.folder / "traces.jsonl", map(trace_of, attribution.queries))
-        check_ports(observations)
-        check_online_signing(observations)
-        check_bogus(attribution, self.blueprint.settings)
-        check_health(observations, attribution, self.blueprint.settings.measurement.tolerance_us, alone=alone)
-        if self.blueprint.settings.workload.cache == "warm":
-            check_warm(attribution)
-        judge = Judge.of(self.blueprint.settings)
-        samples = [sample_of(query, judge) for query in attribution.queries]
-        readings = readings_of(
-            observations,
-            attribution,
-            open_loop=self.blueprint.settings.workload.open_loop,
-            measures_cpu=self.blueprint.settings.measures_cpu,
-        )
-        readings |= ladder_readings(attribution)
-        readings["latency_floor_ms"] = mean_floor_ms(attribution.queries, self.blueprint.links)
-        return samples if observations.saw_packets else list(map(without_packets, samples)), readings
-
-
-def _write_traces(path: Path, traces: Iterable[dict[str, object]]) -> None:
-    with path.open("w") as file:
-        file.writelines(json.dumps(trace, separators=(",", ":")) + "\n" for trace in traces)
+            settings, links, asked = self.blueprint.settings, self.blueprint.links, len(self.traffic.measured)
+            return await asyncio.to_thread(
+                analyse, observations, settings, links, asked, evidence["ran_alone"]
+            )
 
 
 async def warm(

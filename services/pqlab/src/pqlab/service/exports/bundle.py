@@ -17,6 +17,7 @@ from pqlab.analysis.statistics import SECURITIES
 from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
+from pqlab.measure.samples import SCHEMA
 from pqlab.service.exports.ended import ended_run
 from pqlab.service.exports.layout import EXPERIMENT, MANIFEST, TRIALS, places_of, runnable_text
 from pqlab.service.fields import MAX_FILES, Tags
@@ -131,10 +132,9 @@ def _checked_samples(folder: Path) -> None:
     size = sum(about.row_group(index).total_byte_size for index in range(about.num_row_groups))
     if not 1 <= about.num_rows <= MAX_QUERIES or size > _MAX_SAMPLES_BYTES:
         raise ValueError(f"trial {folder.name} needs 1 to {MAX_QUERIES:,} samples")
+    samples.migrate_samples(folder)
     table = samples.read_samples(folder)
-    if not table.schema.equals(samples.SCHEMA) or set(table["security"].unique().to_pylist()) - set(
-        SECURITIES
-    ):
+    if not table.schema.equals(SCHEMA) or set(table["security"].unique().to_pylist()) - set(SECURITIES):
         raise ValueError(f"trial {folder.name} has other columns or outcomes than samples have")
     for name in (field.name for field in table.schema if field.type != pa.string()):
         values = table[name].drop_null().to_numpy()

@@ -15,6 +15,7 @@ from starlette.concurrency import run_in_threadpool
 from pqlab.analysis.formats import Table, TableFormat, csv_text, render
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
+from pqlab.measure.samples import SCHEMA
 from pqlab.runner.rows import QUERY_COLUMNS, sample_rows
 from pqlab.service.compare.schemas import Comparison, Selection
 from pqlab.service.compare.service import compare
@@ -35,7 +36,7 @@ from pqlab.service.runs.schemas import RunSummary
 from pqlab.service.runs.views import cell_views, find_run, summary
 from pqlab.service.uploads.service import receive
 from pqlab.store.plans import cell_of
-from pqlab.store.samples import SCHEMA, read_samples, samples_of
+from pqlab.store.samples import read_samples
 from pqlab.store.tables import RunRow, TrialRow
 
 FOR_PAPERS = (TableFormat.MARKDOWN, TableFormat.LATEX)
@@ -109,7 +110,7 @@ def samples(lab: Lab, run_id: str, form: SamplesFormat) -> Response:
     def text() -> Iterator[str]:
         yield csv_text([QUERY_COLUMNS])
         for number, table in each:
-            yield csv_text(sample_rows(number, samples_of(table)))
+            yield csv_text(sample_rows(number, table))
 
     def parquet(path: Path) -> None:
         trial = pa.field("trial", pa.int64())

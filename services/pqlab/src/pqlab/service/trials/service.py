@@ -9,10 +9,11 @@ import numpy as np
 from pydantic import ValidationError
 from sqlalchemy import select
 
-from pqlab.analysis.statistics import ranked_latencies
+from pqlab.analysis.statistics import columns_of, ranked_latencies
 from pqlab.experiment.settings import Link
 from pqlab.measure.calibration import Calibration
 from pqlab.measure.outcome import Status
+from pqlab.measure.samples import Sample
 from pqlab.service.context import Lab
 from pqlab.service.options import MIB
 from pqlab.service.refusals import Refused
@@ -31,7 +32,7 @@ from pqlab.service.trials.schemas import (
     TrialSummary,
 )
 from pqlab.store.plans import cell_of, trials_of
-from pqlab.store.samples import columns_of, read_samples, samples_of
+from pqlab.store.samples import read_samples
 from pqlab.store.tables import CellRow, RunRow, TrialRow
 from pqlab.store.trial_files import PCAP, TRACES, kept_files
 
@@ -152,11 +153,11 @@ def samples(lab: Lab, run_id: str, number: int, wanted: SampleFilter) -> SampleP
     if wanted.security:
         indexes = indexes[table["security"].to_numpy()[indexes] == wanted.security]
     shown = indexes[wanted.offset : wanted.offset + wanted.limit]
-    pairs = zip(shown, samples_of(table.take(shown)), strict=True)
+    pairs = zip(shown, table.take(shown).to_pylist(), strict=True)
     return SamplePage(
         total=len(indexes),
         median_index=int(by_latency[(len(table) - 1) // 2]),
-        items=[NumberedSample(index=int(index), sample=sample) for index, sample in pairs],
+        items=[NumberedSample(index=int(index), sample=Sample(**row)) for index, row in pairs],
     )
 
 

@@ -7,6 +7,7 @@ from alembic import context, op
 from pyarrow import ArrowException
 
 from pqlab.store.pooling import pooled_figures
+from pqlab.store.samples import migrate_samples
 
 revision = "0004"
 down_revision = "0003"
@@ -34,6 +35,8 @@ def upgrade() -> None:
             if len(readings.get(cell.number, ())) < 2:
                 continue
             try:
+                for number in readings[cell.number]:
+                    migrate_samples(folder / str(number))
                 figures = pooled_figures("resolution", cell.settings, folder, readings[cell.number])
             except (OSError, ArrowException) as error:
                 # One damaged file must not keep users from all their runs.

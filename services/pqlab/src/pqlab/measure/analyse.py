@@ -1,0 +1,48 @@
+"""From a trial's records to its traces, samples and readings, if they can be believed."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from pqlab.experiment.settings import Link, LinkName, Settings
+from pqlab.measure.attribution import Attribution
+from pqlab.measure.cost import check_ports, connection_packets, exchange_counts, readings_of
+from pqlab.measure.floor import floor_counts, mean_floor_ms
+from pqlab.measure.health import KeyFetches, check_bogus, check_health, whole_datagrams
+from pqlab.measure.ladders import ladder_counts, ladder_readings
+from pqlab.measure.operations import check_online_signing
+from pqlab.measure.records import Observations
+from pqlab.measure.samples import samples_of
+from pqlab.measure.traces import traces_of
+from pqlab.system.errors import PqlabError
+
+Measured = tuple[pa.Table, dict[str, float | None]]
+
+
+def analyse(
+    observations: Observations, settings: Settings, links: Mapping[LinkName, Link], asked: int, alone: bool
+) -> Measured:
+    parts, connections, counts, keys, datagrams = [], [], Counter[str](), KeyFetches(), 0
+    with tempfile.TemporaryFile(dir=observations.folder) as scratch:
+        attribution = Attribution(observations, scratch)
+        if attribution.queries != asked:
+            raise PqlabError(f"the client recorded {attribution.queries} of {asked} queries")
+        with (observations.folder / "traces.jsonl").open("w") as traces:
+            for batch in attribution.batches():
+                traces.write(traces_of(batch))
+                parts.append(samples_of(batch, settings, saw_packets=observations.saw_packets))
+                connections.append(connection_packets(batch))
+                counts.update(exchange_counts(batch) | ladder_counts(batch) | floor_counts(batch, links))
+                datagrams += whole_datagrams(batch, observations.ended_ns)
+                keys.add(batch)
+    samples = pa.concat_tables(parts)
+    check_ports(observations)
+    check_online_signing(observations)
+    check_bogus(samples, settings)
+    check_health(observations, attribution, datagrams, settings.measurement.tolerance_us, alone=alone)
+    if settings.workload.cache == "warm":
+        keys.check_warm(asked)
+    readings = readings_of(observations, attribution, counts, connections, settings)
+    return samples, readings | ladder_readings(counts) | {"latency_floor_ms": mean_floor_ms(counts)}
