@@ -57,8 +57,8 @@ class Recording:
         return any(outcome.status in (Status.FAILED, Status.INVALID) for outcome in self.folder.outcomes)
 
 
-def set_earlier_aside(out: Destination) -> None:
-    if earlier := out.set_earlier_aside():
+def archive_earlier_run(out: Destination) -> None:
+    if earlier := out.archive_earlier_run():
         click.echo(f"Moved an earlier run's files to {earlier}", err=True)
 
 
@@ -67,7 +67,7 @@ def recorded(
     context: CommandContext, experiment: Experiment, inputs: Inputs, out: Destination, tags: Sequence[str]
 ) -> Iterator[Recording]:
     described = describe_run(experiment, inputs, context.backend, context.machine.jobs)
-    set_earlier_aside(out)
+    archive_earlier_run(out)
     with RunFolder(out.path, experiment, described) as folder:
         mirror = Mirror(folder.trials, lambda warning: click.echo(warning, err=True))
         mirror.open(context.open_store, experiment, inputs, described, list(tags))

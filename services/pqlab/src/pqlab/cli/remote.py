@@ -8,7 +8,7 @@ from typing import IO
 import click
 
 from pqlab.cli.present import save_all
-from pqlab.cli.recording import set_earlier_aside
+from pqlab.cli.recording import archive_earlier_run
 from pqlab.cli.stored import show
 from pqlab.client import Client, connect
 from pqlab.experiment.load import Experiment
@@ -64,7 +64,7 @@ def _fetch(client: Client, run_id: str, experiment: Experiment, out: Destination
         with zipfile.ZipFile(file) as archive:
             manifest = Manifest.model_validate_json(archive.read(MANIFEST))
             # Only now, so that a run that never arrives moves nothing.
-            set_earlier_aside(out)
+            archive_earlier_run(out)
             with RunFolder(out.path, experiment, _provenance(manifest, experiment)) as folder:
                 archive.extractall(
                     folder.path, [name for name in archive.namelist() if name.startswith(f"{TRIALS}/")]

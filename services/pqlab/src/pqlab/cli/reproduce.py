@@ -93,7 +93,7 @@ def reproduce(
     out = out or Path("results", f"papers-{time.strftime('%Y%m%d-%H%M%S')}")
 
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recording import CommandContext, recorded, set_earlier_aside, until_signal
+    from pqlab.cli.recording import CommandContext, archive_earlier_run, recorded, until_signal
     from pqlab.store.store import Store
 
     top = Destination(out, list(COMPARISON_FILES.values()), files_of_comparison)
@@ -103,7 +103,7 @@ def reproduce(
     # All of them before anything moves, and until the command ends.
     for destination in (top, *folders.values()):
         click.get_current_context().with_resource(destination.claimed())
-    set_earlier_aside(top)
+    archive_earlier_run(top)
 
     with ExitStack() as stack:
         reporter = stack.enter_context(reporting(sum(len(each.trials()) for each in experiments.values())))

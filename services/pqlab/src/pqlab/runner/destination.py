@@ -36,7 +36,7 @@ class Destination:
                 self._earlier_files()
             yield
 
-    def set_earlier_aside(self) -> Path | None:
+    def archive_earlier_run(self) -> Path | None:
         """Where an earlier command's files went, if there were any."""
         with self._writable():
             if not (found := self._earlier_files()):
