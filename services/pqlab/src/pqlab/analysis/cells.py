@@ -9,7 +9,7 @@ from pqlab.analysis.headline import own_labels
 from pqlab.analysis.intervals import trial_figures
 from pqlab.analysis.metrics import Measure
 from pqlab.analysis.report import ReportedCell
-from pqlab.analysis.statistics import Summary, tally
+from pqlab.analysis.statistics import tally
 from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.load import Cell
 from pqlab.measure.outcome import Outcome
@@ -30,7 +30,6 @@ class CellResult:
     subject: Subject
     # What its kind reports as one number a trial.
     measures: Mapping[str, Measure]
-    summary: Summary | None
     # The repetitions that gave no figures.
     missing: list[Outcome]
     measured: list[Outcome]

@@ -33,7 +33,7 @@ def _save(path: Path, experiment: Experiment, results: list[CellResult], charts:
     """Writes the report's tables, and if asked every chart."""
     if any(result.measured for result in results):
         save_report(path, experiment.name, _report(experiment, results), charts=charts)
-    if charts and any(result.summary for result in results):
+    if charts and any(outcome.samples for result in results for outcome in result.measured):
         # Imported late: it takes a second, which bad input should not wait for.
         from pqlab.analysis.charts import write_charts
 
