@@ -3,6 +3,8 @@
 //! It is a Unix stream socket, so nothing from the network can speak on it. Each frame is a four-byte length
 //! and one value. Calls are answered in any order; `id` pairs a reply with its call.
 
+mod socket_file;
+
 use std::io;
 use std::net::IpAddr;
 
@@ -10,6 +12,8 @@ use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
+
+pub use socket_file::SocketFile;
 
 /// A downloaded key of 4 MiB, with room to spare.
 pub const MAX_FRAME_BYTES: usize = 5 << 20;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::json;
 
 /// An error of the user's making: exit status 2.
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +13,17 @@ pub struct BadInput(String);
 
 pub fn bad_input(cause: impl fmt::Display) -> anyhow::Error {
     BadInput(format!("{cause:#}")).into()
+}
+
+pub fn print_ready() -> io::Result<()> {
+    print_json(&json!({"event": "ready"}))
+}
+
+/// A daemon's last line. `stats` is an object.
+pub fn print_stats(stats: impl Serialize) -> anyhow::Result<()> {
+    let mut line = json!(stats);
+    line["event"] = "stats".into();
+    Ok(print_json(&line)?)
 }
 
 /// One line of JSON on standard output.

@@ -5,19 +5,21 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::error::{Context, Error};
+use pqdns_timing::{Context, Error};
 
 /// The resolver may work on a query for minutes, and a slow link may take as long to empty.
 const PATIENCE: Duration = Duration::from_secs(600);
 const MAX_REPLY_BYTES: u64 = 1024;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Flush {
+    /// Flush the resolver's answers
     Answers,
+    /// Flush everything that the resolver and its sidecar have learnt
     All,
 }
 
-pub struct Interlude {
+pub struct BetweenQueries {
     /// Each answers `settle` once it has nothing more to do. They are asked in order.
     pub settle: Vec<Control>,
     /// For links that nobody can see to be quiet.
@@ -25,7 +27,7 @@ pub struct Interlude {
     pub flush: Option<(Control, Flush)>,
 }
 
-impl Interlude {
+impl BetweenQueries {
     pub(crate) fn before_query(&mut self) -> Result<(), Error> {
         match &mut self.flush {
             None => Ok(()),

@@ -2,7 +2,6 @@
 
 mod capture;
 mod control;
-mod error;
 mod metrics;
 mod outcome;
 mod query;
@@ -10,13 +9,11 @@ mod run;
 mod schedule;
 mod stub;
 mod tcp;
-mod usage;
 mod wait;
 mod workload;
 
 pub use capture::Capture;
-pub use control::{Control, Flush, Interlude};
-pub use error::Error;
+pub use control::{BetweenQueries, Control, Flush};
 pub use run::{Event, Pace, Target, run};
 pub use wait::wait_for_zone;
 pub use workload::{Column, Workload};

@@ -43,9 +43,9 @@ impl<'a> Meter<'a> {
         let Self { secure, insecure, bogus, failed, .. } = *self;
         let verdicts = [("secure", secure), ("insecure", insecure), ("bogus", bogus), ("failed", failed)];
         let page = Page::new("pqdns_client")
-            .gauge("workload_queries", "Queries to ask in all.", self.workload)
-            .counters("queries", "Queries answered or timed out.", "security", &verdicts)
-            .latency("latency", "Of secure and insecure answers.", &self.latency);
+            .gauge("workload_queries", "Queries to ask in all", self.workload)
+            .counters("queries", "Queries answered or timed out", "security", &verdicts)
+            .latency("latency", "Of secure and insecure answers", &self.latency);
         self.exporter.publish(page);
     }
 }

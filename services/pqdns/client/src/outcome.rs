@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use pqdns_timing::{MILLISECOND, Nanos};
-use pqdns_wire::{Edns, Message, Rtype};
+use pqdns_wire::{Edns, Message, OptRcode, Rtype};
 use serde::{Serialize, Serializer};
 
 const NOERROR: u16 = 0;
@@ -69,17 +69,8 @@ fn extended_error(edns: &Edns) -> Option<(u16, String)> {
 }
 
 pub fn rcode_name(rcode: u16) -> Cow<'static, str> {
-    const NAMES: [&str; 11] = [
-        "NOERROR", "FORMERR", "SERVFAIL", "NXDOMAIN", "NOTIMP", "REFUSED", "YXDOMAIN", "YXRRSET", "NXRRSET",
-        "NOTAUTH", "NOTZONE",
-    ];
-    match rcode {
-        16 => "BADVERS".into(),
-        23 => "BADCOOKIE".into(),
-        _ => {
-            NAMES.get(usize::from(rcode)).map_or_else(|| format!("RCODE{rcode}").into(), |&name| name.into())
-        }
-    }
+    let name = OptRcode::masked_from_int(rcode).to_mnemonic_str();
+    name.map_or_else(|| format!("RCODE{rcode}").into(), Cow::from)
 }
 
 impl Verdict {

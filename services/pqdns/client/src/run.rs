@@ -6,15 +6,15 @@ use std::net::SocketAddr;
 use std::path::Path;
 
 use pqdns_metrics::Exporter;
-use pqdns_timing::{LatenessSummary, MICROSECOND, MILLISECOND, Nanos, now, request_prompt_wakeups};
+use pqdns_timing::{
+    Context, Error, LatenessSummary, MICROSECOND, MILLISECOND, Nanos, Usage, now, request_prompt_wakeups,
+};
 use serde::Serialize;
 
-use crate::control::Interlude;
-use crate::error::{Context, Error};
+use crate::control::BetweenQueries;
 use crate::metrics::Meter;
 use crate::schedule::Schedule;
 use crate::stub::Stub;
-use crate::usage::Usage;
 use crate::workload::Workload;
 
 const PROGRESS_EVERY: Nanos = 100 * MILLISECOND;
@@ -24,8 +24,8 @@ const BATCH: usize = 32;
 const OUTPUT_BUFFER_BYTES: usize = 32 << 10;
 
 pub enum Pace {
-    /// Each query waits for the outcome of the one before, and then for the interlude.
-    Closed(Interlude),
+    /// Each query waits for the outcome of the one before, and then for the testbed to settle.
+    Closed(BetweenQueries),
     Open {
         per_second: f64,
     },
@@ -77,8 +77,8 @@ pub fn run(
     let mut meter = metrics.map(|exporter| Meter::start(exporter, total));
     request_prompt_wakeups();
     let (usage, started) = (Usage::read(), now());
-    let (mut schedule, mut interlude) = match pace {
-        Pace::Closed(interlude) => (None, Some(interlude)),
+    let (mut schedule, mut between) = match pace {
+        Pace::Closed(between) => (None, Some(between)),
         Pace::Open { per_second } => (Some(Schedule::new(started, per_second)), None),
         Pace::Timed => (Some(Schedule::listed(started, &workload.times)), None),
     };
@@ -90,7 +90,7 @@ pub fn run(
                 stub.send_next(Some(scheduled))?;
             }
         } else if stub.sent() == stub.finished() {
-            interlude.as_mut().map_or(Ok(()), Interlude::before_query)?;
+            between.as_mut().map_or(Ok(()), BetweenQueries::before_query)?;
             stub.send_next(None)?;
         }
         stub.wait(schedule.as_ref().filter(|_| stub.sent() < total).map(Schedule::next))?;
@@ -111,10 +111,10 @@ pub fn run(
             }
             next_progress = now() + PROGRESS_EVERY;
         }
-        if let Some(interlude) = &mut interlude
+        if let Some(between) = &mut between
             && let Some(outcome) = outcomes.last()
         {
-            interlude.after_query(outcome.verdict.latency_ms.is_none())?;
+            between.after_query(outcome.verdict.latency_ms.is_none())?;
         }
     }
     report(&Event::Stats {

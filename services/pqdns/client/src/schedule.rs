@@ -6,7 +6,7 @@ use pqdns_timing::{MILLISECOND, Nanos, SECOND};
 /// would sag below the one asked.
 const MADE_UP: Nanos = 5 * MILLISECOND;
 
-enum Beat<'a> {
+enum Times<'a> {
     Even {
         interval_ns: f64,
     },
@@ -15,7 +15,7 @@ enum Beat<'a> {
 }
 
 pub struct Schedule<'a> {
-    beat: Beat<'a>,
+    times: Times<'a>,
     start: Nanos,
     taken: usize,
     slipped: Nanos,
@@ -23,18 +23,18 @@ pub struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(start: Nanos, per_second: f64) -> Self {
-        Self { beat: Beat::Even { interval_ns: SECOND as f64 / per_second }, start, taken: 0, slipped: 0 }
+        Self { times: Times::Even { interval_ns: SECOND as f64 / per_second }, start, taken: 0, slipped: 0 }
     }
 
     /// Ask it for no more queries than it has times.
     pub fn listed(start: Nanos, times: &'a [Nanos]) -> Self {
-        Self { beat: Beat::Listed(times), start, taken: 0, slipped: 0 }
+        Self { times: Times::Listed(times), start, taken: 0, slipped: 0 }
     }
 
     pub fn next(&self) -> Nanos {
-        let offset = match self.beat {
-            Beat::Even { interval_ns } => (self.taken as f64 * interval_ns) as Nanos,
-            Beat::Listed(times) => times[self.taken],
+        let offset = match self.times {
+            Times::Even { interval_ns } => (self.taken as f64 * interval_ns) as Nanos,
+            Times::Listed(times) => times[self.taken],
         };
         self.start + self.slipped + offset
     }
@@ -43,9 +43,9 @@ impl<'a> Schedule<'a> {
     /// the schedule moves back by as much, so that no burst follows.
     pub fn take(&mut self, now: Nanos) -> Option<Nanos> {
         let scheduled = Some(self.next()).filter(|&next| next <= now)?;
-        let made_up = match self.beat {
-            Beat::Even { interval_ns } => MADE_UP.max(interval_ns as Nanos / 2),
-            Beat::Listed(_) => MADE_UP,
+        let made_up = match self.times {
+            Times::Even { interval_ns } => MADE_UP.max(interval_ns as Nanos / 2),
+            Times::Listed(_) => MADE_UP,
         };
         if now - scheduled > made_up {
             self.slipped += now - scheduled;

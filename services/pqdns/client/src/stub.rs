@@ -11,11 +11,11 @@ use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags};
 use pqdns_timing::{
-    Inbox, Lateness, MILLISECOND, Nanos, Received, UnixOffset, dropped, now, prepare, wait_until,
+    Context, Error, Inbox, Lateness, MILLISECOND, Nanos, Received, UnixOffset, dropped, now, prepare,
+    wait_until,
 };
 use pqdns_wire::{MAX_MESSAGE_BYTES, Message, Question, show_name};
 
-use crate::error::{Context, Error};
 use crate::outcome::{Outcome, Verdict};
 use crate::query;
 use crate::run::Target;

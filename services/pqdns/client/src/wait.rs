@@ -4,10 +4,9 @@ use std::net::SocketAddr;
 use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags};
-use pqdns_timing::{MILLISECOND, Nanos, now, receive, wait_until};
+use pqdns_timing::{Context, Error, MILLISECOND, Nanos, now, receive, wait_until};
 use pqdns_wire::{MAX_MESSAGE_BYTES, Message, Name, Question, Rcode, Rtype, show_name};
 
-use crate::error::{Context, Error};
 use crate::outcome::rcode_name;
 use crate::query;
 use crate::stub::open_udp;

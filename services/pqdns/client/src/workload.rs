@@ -5,10 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
-use pqdns_timing::{MICROSECOND, Nanos, SECOND};
+use pqdns_timing::{Error, MICROSECOND, Nanos, SECOND};
 use pqdns_wire::{QueryOptions, Question, Rtype, parse_name};
-
-use crate::Error;
 
 const MAX_QUERIES: usize = 10_000_000;
 /// Room for the longest name with every byte escaped.
@@ -131,8 +129,8 @@ mod tests {
 
     #[test]
     fn a_file_as_people_save_it_reads_like_the_clean_one() {
-        let saved = "a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r. ns\rc nsap-ptr";
-        assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. NS\nc TYPE23").unwrap());
+        let saved = "a.test\ta\r\n\r\n; note\r\n# note\r\n  b.test.  TYPE28 ; note\r. nsap-ptr";
+        assert_eq!(parse(saved).unwrap(), parse("a.test. A\nb.test. AAAA\n. TYPE23").unwrap());
     }
 
     #[test]

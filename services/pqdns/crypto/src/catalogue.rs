@@ -1,12 +1,9 @@
 //! Every algorithm and KEM, one row each.
 
-use std::ffi::CStr;
-
 use serde::Serialize;
 
-use crate::classical::Curve;
-use crate::liboqs::{OqsKem, OqsSig};
-use crate::{CryptoError, Hash, Result, mtl};
+use crate::family::Family;
+use crate::{CryptoError, Hash, Kem, Result, mtl};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -24,89 +21,66 @@ pub enum Standing {
     Draft,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scheme {
-    Rsa {
-        bits: u32,
-    },
-    Ecdsa(Curve),
-    Ed25519,
-    /// Its private key file holds the seed.
-    MlDsa(&'static CStr),
-    Liboqs(&'static CStr),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy)]
 pub struct Algorithm {
     pub id: &'static str,
     pub name: &'static str,
     pub number: u8,
     pub standing: Standing,
-    /// In Merkle Tree Ladder mode, the scheme signs only ladders.
+    /// In Merkle Tree Ladder mode, the family signs only ladders.
     pub has_ladders: bool,
-    pub(crate) scheme: Scheme,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Kem {
-    pub id: &'static str,
-    pub name: &'static str,
-    pub number: u8,
-    pub standing: Standing,
-    /// For SL-DNSSEC's key derivation and MACs.
-    pub hash: Hash,
-    pub(crate) liboqs: &'static CStr,
+    pub family: &'static dyn Family,
 }
 
 /// Numbers 8 to 18 are IANA's. Those from 100 are unassigned, and ours only by convention.
 /// A liboqs row also needs its entry in scripts/liboqs.sh.
 #[rustfmt::skip]
 const ALGORITHMS: &[Algorithm] = {
-    use {Scheme::*, Standing::*};
-    const fn row(id: &'static str, name: &'static str, number: u8, standing: Standing, scheme: Scheme) -> Algorithm {
-        Algorithm { id, name, number, standing, has_ladders: false, scheme }
+    use {crate::family::{ecdsa, eddsa::Ed25519, oqs::Oqs::*, rsa::Rsa}, Standing::*};
+    const fn row(id: &'static str, name: &'static str, number: u8, standing: Standing, family: &'static dyn Family) -> Algorithm {
+        Algorithm { id, name, number, standing, has_ladders: false, family }
     }
-    const fn mtl(id: &'static str, name: &'static str, number: u8, scheme: Scheme) -> Algorithm {
-        Algorithm { has_ladders: true, ..row(id, name, number, Draft, scheme) }
+    const fn mtl(id: &'static str, name: &'static str, number: u8, family: &'static dyn Family) -> Algorithm {
+        Algorithm { has_ladders: true, ..row(id, name, number, Draft, family) }
     }
     &[
-        row("rsa-1280", "RSA-1280", 8, Classical, Rsa { bits: 1280 }),
-        row("rsa-2048", "RSA-2048", 8, Classical, Rsa { bits: 2048 }),
-        row("rsa-4096", "RSA-4096", 8, Classical, Rsa { bits: 4096 }),
-        row("ecdsa-p256", "ECDSA P-256", 13, Classical, Ecdsa(Curve::P256)),
-        row("ecdsa-p384", "ECDSA P-384", 14, Classical, Ecdsa(Curve::P384)),
-        row("ed25519", "Ed25519", 15, Classical, Ed25519),
-        row("ml-dsa-44", "ML-DSA-44", 18, Standard, MlDsa(c"ML-DSA-44")),
-        row("ml-dsa-65", "ML-DSA-65", 100, Standard, MlDsa(c"ML-DSA-65")),
-        row("ml-dsa-87", "ML-DSA-87", 101, Standard, MlDsa(c"ML-DSA-87")),
-        row("falcon-512", "Falcon-512", 102, Selected, Liboqs(c"Falcon-padded-512")),
-        row("falcon-1024", "Falcon-1024", 103, Selected, Liboqs(c"Falcon-padded-1024")),
-        row("dilithium2", "Dilithium2", 104, Superseded, Liboqs(c"Dilithium2")),
-        row("dilithium5", "Dilithium5", 105, Superseded, Liboqs(c"Dilithium5")),
-        row("sphincs-sha2-128s", "SPHINCS+-SHA2-128s", 106, Superseded, Liboqs(c"SPHINCS+-SHA2-128s-simple")),
-        row("sphincs-sha2-128f", "SPHINCS+-SHA2-128f", 107, Superseded, Liboqs(c"SPHINCS+-SHA2-128f-simple")),
-        row("sphincs-sha2-256s", "SPHINCS+-SHA2-256s", 108, Superseded, Liboqs(c"SPHINCS+-SHA2-256s-simple")),
-        row("mayo-1", "MAYO-1", 109, Round2Candidate, Liboqs(c"MAYO-1")),
-        row("mayo-2", "MAYO-2", 110, Round2Candidate, Liboqs(c"MAYO-2")),
-        row("uov-ip", "UOV-Ip", 111, Round2Candidate, Liboqs(c"OV-Ip")),
-        row("uov-ip-pkc", "UOV-Ip-pkc", 112, Round2Candidate, Liboqs(c"OV-Ip-pkc")),
-        mtl("ml-dsa-44-mtl", "ML-DSA-44-MTL", 113, MlDsa(c"ML-DSA-44")),
-        mtl("sphincs-sha2-128s-mtl", "SPHINCS+-SHA2-128s-MTL", 114, Liboqs(c"SPHINCS+-SHA2-128s-simple")),
+        row("rsa-1280", "RSA-1280", 8, Classical, &Rsa { bits: 1280 }),
+        row("rsa-2048", "RSA-2048", 8, Classical, &Rsa { bits: 2048 }),
+        row("rsa-4096", "RSA-4096", 8, Classical, &Rsa { bits: 4096 }),
+        row("ecdsa-p256", "ECDSA P-256", 13, Classical, &ecdsa::P256),
+        row("ecdsa-p384", "ECDSA P-384", 14, Classical, &ecdsa::P384),
+        row("ed25519", "Ed25519", 15, Classical, &Ed25519),
+        row("ml-dsa-44", "ML-DSA-44", 18, Standard, &MlDsa(c"ML-DSA-44")),
+        row("ml-dsa-65", "ML-DSA-65", 100, Standard, &MlDsa(c"ML-DSA-65")),
+        row("ml-dsa-87", "ML-DSA-87", 101, Standard, &MlDsa(c"ML-DSA-87")),
+        row("falcon-512", "Falcon-512", 102, Selected, &Liboqs(c"Falcon-padded-512")),
+        row("falcon-1024", "Falcon-1024", 103, Selected, &Liboqs(c"Falcon-padded-1024")),
+        row("dilithium2", "Dilithium2", 104, Superseded, &Liboqs(c"Dilithium2")),
+        row("dilithium5", "Dilithium5", 105, Superseded, &Liboqs(c"Dilithium5")),
+        row("sphincs-sha2-128s", "SPHINCS+-SHA2-128s", 106, Superseded, &Liboqs(c"SPHINCS+-SHA2-128s-simple")),
+        row("sphincs-sha2-128f", "SPHINCS+-SHA2-128f", 107, Superseded, &Liboqs(c"SPHINCS+-SHA2-128f-simple")),
+        row("sphincs-sha2-256s", "SPHINCS+-SHA2-256s", 108, Superseded, &Liboqs(c"SPHINCS+-SHA2-256s-simple")),
+        row("mayo-1", "MAYO-1", 109, Round2Candidate, &Liboqs(c"MAYO-1")),
+        row("mayo-2", "MAYO-2", 110, Round2Candidate, &Liboqs(c"MAYO-2")),
+        row("uov-ip", "UOV-Ip", 111, Round2Candidate, &Liboqs(c"OV-Ip")),
+        row("uov-ip-pkc", "UOV-Ip-pkc", 112, Round2Candidate, &Liboqs(c"OV-Ip-pkc")),
+        mtl("ml-dsa-44-mtl", "ML-DSA-44-MTL", 113, &MlDsa(c"ML-DSA-44")),
+        mtl("sphincs-sha2-128s-mtl", "SPHINCS+-SHA2-128s-MTL", 114, &Liboqs(c"SPHINCS+-SHA2-128s-simple")),
     ]
 };
 
 #[rustfmt::skip]
 const KEMS: &[Kem] = {
-    use {Hash::*, Standing::*};
-    const fn row(id: &'static str, name: &'static str, number: u8, standing: Standing, hash: Hash, liboqs: &'static CStr) -> Kem {
+    use {Hash::*, Standing::*, oqs::kem::Algorithm::*};
+    const fn row(id: &'static str, name: &'static str, number: u8, standing: Standing, hash: Hash, liboqs: oqs::kem::Algorithm) -> Kem {
         Kem { id, name, number, standing, hash, liboqs }
     }
     &[
-        row("ml-kem-512", "ML-KEM-512", 118, Standard, Sha256, c"ML-KEM-512"),
-        row("ml-kem-768", "ML-KEM-768", 119, Standard, Sha256, c"ML-KEM-768"),
-        row("ml-kem-1024", "ML-KEM-1024", 120, Standard, Sha512, c"ML-KEM-1024"),
-        row("kyber-512", "Kyber-512", 121, Superseded, Sha256, c"Kyber512"),
-        row("kyber-1024", "Kyber-1024", 122, Superseded, Sha512, c"Kyber1024"),
+        row("ml-kem-512", "ML-KEM-512", 118, Standard, Sha256, MlKem512),
+        row("ml-kem-768", "ML-KEM-768", 119, Standard, Sha256, MlKem768),
+        row("ml-kem-1024", "ML-KEM-1024", 120, Standard, Sha512, MlKem1024),
+        row("kyber-512", "Kyber-512", 121, Superseded, Sha256, Kyber512),
+        row("kyber-1024", "Kyber-1024", 122, Superseded, Sha512, Kyber1024),
     ]
 };
 
@@ -118,19 +92,13 @@ fn is_fixed(number: u8) -> bool {
 impl Algorithm {
     /// As a DNSKEY record holds it.
     pub fn public_key_bytes(&self) -> usize {
-        match self.scheme {
-            // The exponent 65,537 and its length come first.
-            Scheme::Rsa { bits } => 4 + bits as usize / 8,
-            Scheme::Ecdsa(curve) => 2 * curve.field_bytes(),
-            Scheme::Ed25519 => 32,
-            Scheme::MlDsa(name) | Scheme::Liboqs(name) => OqsSig::get(name).public_key_bytes(),
-        }
+        self.family.public_key_bytes()
     }
 
     /// Of a message signed by itself. With ladders, that is a full signature in a series of one leaf, and a zone's
     /// signatures have [`Self::ladder_sizes`].
     pub fn signature_bytes(&self) -> usize {
-        self.ladder_sizes().map_or_else(|| self.plain_signature_bytes(), |sizes| sizes.full(0, 1))
+        self.ladder_sizes().map_or_else(|| self.family.signature_bytes(), |sizes| sizes.full(0, 1))
     }
 
     /// When one key signs this many messages together.
@@ -140,52 +108,18 @@ impl Algorithm {
     }
 
     pub fn ladder_sizes(&self) -> Option<mtl::Sizes> {
-        self.has_ladders.then(|| mtl::Sizes::around(self.plain_signature_bytes()))
-    }
-
-    fn plain_signature_bytes(&self) -> usize {
-        match self.scheme {
-            Scheme::Rsa { bits } => bits as usize / 8,
-            Scheme::Ecdsa(curve) => 2 * curve.field_bytes(),
-            Scheme::Ed25519 => 64,
-            Scheme::MlDsa(name) | Scheme::Liboqs(name) => OqsSig::get(name).signature_bytes(),
-        }
+        self.has_ladders.then(|| mtl::Sizes::around(self.family.signature_bytes()))
     }
 
     /// Whether the number alone settles both sizes. RSA's does not, and with ladders signatures vary.
     pub fn has_fixed_sizes(&self) -> bool {
-        self.has_fixed_key_size() && !self.has_ladders
-    }
-
-    pub fn has_fixed_key_size(&self) -> bool {
-        !matches!(self.scheme, Scheme::Rsa { .. })
-    }
-
-    /// Whether [`crate::CpuLevel`] changes the code that runs. OpenSSL chooses for itself.
-    pub fn has_cpu_levels(&self) -> bool {
-        matches!(self.scheme, Scheme::MlDsa(_) | Scheme::Liboqs(_))
-    }
-
-    /// The NIST security level that it claims; classical algorithms have none.
-    pub fn level(&self) -> Option<u8> {
-        match self.scheme {
-            Scheme::MlDsa(name) | Scheme::Liboqs(name) => Some(OqsSig::get(name).level()),
-            _ => None,
-        }
+        self.family.has_fixed_key_size() && !self.has_ladders
     }
 }
 
-impl Kem {
-    pub fn public_key_bytes(&self) -> usize {
-        OqsKem::get(self.liboqs).public_key_bytes()
-    }
-
-    pub fn ciphertext_bytes(&self) -> usize {
-        OqsKem::get(self.liboqs).ciphertext_bytes()
-    }
-
-    pub fn level(&self) -> u8 {
-        OqsKem::get(self.liboqs).level()
+impl PartialEq for Algorithm {
+    fn eq(&self, other: &Self) -> bool {
+        (self.id, self.number) == (other.id, other.number)
     }
 }
 

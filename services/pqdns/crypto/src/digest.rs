@@ -3,8 +3,6 @@
 use openssl::sha::{Sha1, Sha256, Sha512, sha1, sha256, sha384};
 use pqdns_wire::{Dnskey, Ds, Name};
 
-use crate::Result;
-
 pub const DS_SHA256: u8 = 2;
 
 /// Whether [`ds_for`] knows this digest type.
@@ -65,23 +63,23 @@ impl Hash {
     }
 
     /// RFC 2104. OpenSSL 3.0's own takes 15 µs to import each key, which would be measured as SL-DNSSEC's cost.
-    pub fn hmac(self, key: &[u8], message: &[u8]) -> Result<Vec<u8>> {
+    pub fn hmac(self, key: &[u8], message: &[u8]) -> Vec<u8> {
         let block_bytes = 2 * self.output_bytes();
         let mut block = if key.len() > block_bytes { self.of(key, &[]) } else { key.to_vec() };
         block.resize(block_bytes, 0);
         let padded = |pad: u8| block.iter().map(|byte| byte ^ pad).collect::<Vec<_>>();
-        Ok(self.of(&padded(0x5c), &self.of(&padded(0x36), message)))
+        self.of(&padded(0x5c), &self.of(&padded(0x36), message))
     }
 
     /// Compares in constant time.
     pub fn verify_hmac(self, key: &[u8], message: &[u8], mac: &[u8]) -> bool {
-        self.hmac(key, message).is_ok_and(|ours| ours.len() == mac.len() && openssl::memcmp::eq(&ours, mac))
+        mac.len() == self.output_bytes() && openssl::memcmp::eq(&self.hmac(key, message), mac)
     }
 
     /// RFC 5869 with no salt, for one block of output. OpenSSL 3.0's own HKDF takes at most 2,048 bytes of
     /// `info`, which a level-V ciphertext with two long names exceeds.
-    pub fn hkdf(self, secret: &[u8], info: &[u8]) -> Result<Vec<u8>> {
-        let extracted = self.hmac(&vec![0; self.output_bytes()], secret)?;
+    pub fn hkdf(self, secret: &[u8], info: &[u8]) -> Vec<u8> {
+        let extracted = self.hmac(&vec![0; self.output_bytes()], secret);
         self.hmac(&extracted, &[info, &[1]].concat())
     }
 }
@@ -104,7 +102,7 @@ mod tests {
                 let imported = PKey::hmac(&key).unwrap();
                 let expected =
                     Signer::new(digest, &imported).unwrap().sign_oneshot_to_vec(b"message").unwrap();
-                assert_eq!(hash.hmac(&key, b"message").unwrap(), expected, "{hash:?} {length}");
+                assert_eq!(hash.hmac(&key, b"message"), expected, "{hash:?} {length}");
             }
         }
     }

@@ -11,7 +11,7 @@ use pqdns_wire::{Dnskey, Name, parse_name, show_name};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use crate::keys::{Fields, PRIVATE_KEY, field, not_a_pair};
+use crate::family::{Fields, PRIVATE_KEY, field, not_a_pair};
 use crate::liboqs::KeyPair;
 use crate::{Catalogue, CryptoError, KemKey, Result, SigningKey};
 
@@ -153,7 +153,7 @@ impl ZoneKey {
 
         let mut private = format!("Private-key-format: v1.3\nAlgorithm: {algorithm} ({})\n", self.mnemonic());
         let fields = match &self.secret {
-            Secret::Signing(key) => key.fields()?,
+            Secret::Signing(key) => key.private.fields()?,
             Secret::Kem(key) => vec![(PRIVATE_KEY, key.pair.secret.clone())],
         };
         private.extend(fields.iter().map(|(name, value)| format!("{name}: {}\n", BASE64.encode(value))));

@@ -1,9 +1,9 @@
 //! The algorithm catalogue, and the only caller of liboqs and OpenSSL.
 
 mod catalogue;
-mod classical;
 mod cpu_level;
 mod digest;
+mod family;
 mod kem;
 mod keyfile;
 mod keys;
@@ -11,10 +11,10 @@ mod liboqs;
 pub mod mtl;
 mod rates;
 
-pub use catalogue::{Algorithm, Catalogue, Kem, Standing};
+pub use catalogue::{Algorithm, Catalogue, Standing};
 pub use cpu_level::{Calls, Code, CpuLevel};
 pub use digest::{DS_SHA256, Hash, ds_for, knows_ds_digest, nsec3_hash};
-pub use kem::{Encapsulation, KemKey};
+pub use kem::{Encapsulation, Kem, KemKey};
 pub use keyfile::{PublicFile, Role, Secret, ZoneKey, is_key_file};
 pub use keys::{SigningKey, VerifyingKey};
 pub use rates::{Rates, Stopwatch};
@@ -31,6 +31,12 @@ pub enum CryptoError {
 impl From<openssl::error::ErrorStack> for CryptoError {
     fn from(stack: openssl::error::ErrorStack) -> Self {
         Self::Library(format!("OpenSSL: {stack}"))
+    }
+}
+
+impl From<oqs::Error> for CryptoError {
+    fn from(cause: oqs::Error) -> Self {
+        Self::Library(format!("liboqs: {cause}"))
     }
 }
 

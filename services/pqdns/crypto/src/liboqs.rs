@@ -1,4 +1,5 @@
-//! Safe wrappers around liboqs. Every buffer's length is checked against the scheme's before a call.
+//! Safe wrappers around liboqs's signatures, as the `oqs` crate lacks padded Falcon. Every buffer's length is checked
+//! against the scheme's before a call.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -6,7 +7,6 @@ use std::ffi::CStr;
 use std::sync::{Mutex, Once, PoisonError};
 
 use oqs_sys::common::{OQS_STATUS, OQS_init, OQS_version};
-use oqs_sys::kem::{OQS_KEM, OQS_KEM_decaps, OQS_KEM_encaps, OQS_KEM_keypair, OQS_KEM_new};
 use oqs_sys::rand::OQS_randombytes_custom_algorithm;
 use oqs_sys::sig::{OQS_SIG, OQS_SIG_keypair, OQS_SIG_new, OQS_SIG_sign, OQS_SIG_verify};
 
@@ -32,7 +32,7 @@ unsafe extern "C" fn random_bytes(out: *mut u8, length: usize) {
     }
 }
 
-fn start() {
+pub fn start() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         openssl::init();
@@ -57,41 +57,21 @@ fn check(status: OQS_STATUS, work: &str) -> Result<()> {
 }
 
 pub fn check_length(bytes: &[u8], wanted: usize, what: &str) -> Result<()> {
-    match bytes.len() {
-        found if found == wanted => Ok(()),
-        found => Err(CryptoError::Input(format!("the {what} has {found} bytes, not {wanted}"))),
-    }
+    if bytes.len() == wanted { Ok(()) } else { Err(wrong_length(bytes, wanted, what)) }
+}
+
+pub fn wrong_length(bytes: &[u8], wanted: usize, what: &str) -> CryptoError {
+    CryptoError::Input(format!("the {what} has {} bytes, not {wanted}", bytes.len()))
 }
 
 /// A scheme's descriptor: made once, never changed and never freed.
-pub struct Descriptor<T: 'static>(&'static T);
+#[derive(Clone, Copy)]
+pub struct OqsSig(&'static OQS_SIG);
 
 // SAFETY: a descriptor holds only sizes, static strings and function pointers, and is never written.
-unsafe impl<T> Send for Descriptor<T> {}
+unsafe impl Send for OqsSig {}
 // SAFETY: as above.
-unsafe impl<T> Sync for Descriptor<T> {}
-
-type Registry<T> = Mutex<BTreeMap<&'static CStr, Descriptor<T>>>;
-
-impl<T> Descriptor<T> {
-    fn find(
-        registry: &Registry<T>,
-        name: &'static CStr,
-        new: unsafe extern "C" fn(*const std::ffi::c_char) -> *mut T,
-    ) -> Self {
-        start();
-        let mut registry = registry.lock().unwrap_or_else(PoisonError::into_inner);
-        let entry = registry.entry(name).or_insert_with(|| {
-            // SAFETY: the name ends in NUL, and the result is null or a descriptor that we never free.
-            let made = unsafe { new(name.as_ptr()).as_ref() };
-            Self(made.unwrap_or_else(|| panic!("liboqs was built without {name:?}")))
-        });
-        Self(entry.0)
-    }
-}
-
-pub type OqsSig = Descriptor<OQS_SIG>;
-pub type OqsKem = Descriptor<OQS_KEM>;
+unsafe impl Sync for OqsSig {}
 
 pub struct KeyPair {
     pub public: Vec<u8>,
@@ -100,8 +80,13 @@ pub struct KeyPair {
 
 impl OqsSig {
     pub fn get(name: &'static CStr) -> Self {
-        static REGISTRY: Registry<OQS_SIG> = Mutex::new(BTreeMap::new());
-        Self::find(&REGISTRY, name, OQS_SIG_new)
+        static MADE: Mutex<BTreeMap<&CStr, OqsSig>> = Mutex::new(BTreeMap::new());
+        start();
+        *MADE.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_insert_with(|| {
+            // SAFETY: the name ends in NUL, and the result is null or a descriptor that we never free.
+            let made = unsafe { OQS_SIG_new(name.as_ptr()).as_ref() };
+            Self(made.unwrap_or_else(|| panic!("liboqs was built without {name:?}")))
+        })
     }
 
     pub fn public_key_bytes(&self) -> usize {
@@ -168,52 +153,5 @@ impl OqsSig {
             )
         };
         check(status, "verify").is_ok()
-    }
-}
-
-impl OqsKem {
-    pub fn get(name: &'static CStr) -> Self {
-        static REGISTRY: Registry<OQS_KEM> = Mutex::new(BTreeMap::new());
-        Self::find(&REGISTRY, name, OQS_KEM_new)
-    }
-
-    pub fn public_key_bytes(&self) -> usize {
-        self.0.length_public_key
-    }
-
-    pub fn ciphertext_bytes(&self) -> usize {
-        self.0.length_ciphertext
-    }
-
-    pub fn level(&self) -> u8 {
-        self.0.claimed_nist_level
-    }
-
-    pub fn generate(&self) -> Result<KeyPair> {
-        let (mut public, mut secret) = (vec![0; self.0.length_public_key], vec![0; self.0.length_secret_key]);
-        // SAFETY: both buffers have the scheme's lengths.
-        check(unsafe { OQS_KEM_keypair(self.0, public.as_mut_ptr(), secret.as_mut_ptr()) }, "make a key")?;
-        Ok(KeyPair { public, secret })
-    }
-
-    /// The ciphertext and the shared secret.
-    pub fn encapsulate(&self, public: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
-        check_length(public, self.0.length_public_key, "public key")?;
-        let (mut ciphertext, mut shared) =
-            (vec![0; self.0.length_ciphertext], vec![0; self.0.length_shared_secret]);
-        // SAFETY: all three buffers have the scheme's lengths.
-        let status =
-            unsafe { OQS_KEM_encaps(self.0, ciphertext.as_mut_ptr(), shared.as_mut_ptr(), public.as_ptr()) };
-        check(status, "encapsulate").map(|()| (ciphertext, shared))
-    }
-
-    pub fn decapsulate(&self, secret: &[u8], ciphertext: &[u8]) -> Result<Vec<u8>> {
-        check_length(secret, self.0.length_secret_key, "private key")?;
-        check_length(ciphertext, self.0.length_ciphertext, "ciphertext")?;
-        let mut shared = vec![0; self.0.length_shared_secret];
-        // SAFETY: all three buffers have the scheme's lengths.
-        let status =
-            unsafe { OQS_KEM_decaps(self.0, shared.as_mut_ptr(), ciphertext.as_ptr(), secret.as_ptr()) };
-        check(status, "decapsulate").map(|()| shared)
     }
 }

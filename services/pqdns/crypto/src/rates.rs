@@ -87,7 +87,7 @@ impl Stopwatch {
             id: algorithm.id,
             family: "signature",
             public_key_bytes: Some(key.public_key().len()),
-            private_key_bytes: Some(key.private_key_bytes()?),
+            private_key_bytes: Some(key.private.bytes()?),
             signature_bytes: Some(signed[0].1.len()),
             code: Calls::since(&before).code(),
             operations: [("keygen", keygen), ("sign", sign), ("verify", verify)].into(),
@@ -123,8 +123,8 @@ impl Stopwatch {
     /// The key is set up anew for each MAC, as in SL-DNSSEC.
     pub fn hmac(&self, hash: Hash) -> Result<Rates> {
         let key = vec![0x5a; hash.output_bytes()];
-        let mac_bytes = hash.hmac(&key, b"")?.len();
-        let hmac = self.time(|round| hash.hmac(&key, &self.message(round)))?;
+        let mac_bytes = hash.hmac(&key, b"").len();
+        let hmac = self.time(|round| Ok(hash.hmac(&key, &self.message(round))))?;
         Ok(Rates {
             id: match hash {
                 Hash::Sha256 => "hmac-sha256",

@@ -85,7 +85,7 @@ fn renumbering_refuses_clashes_and_classical_numbers() {
 
 #[test]
 fn hkdf_and_the_nsec3_hash_give_their_rfcs_values() {
-    let key = Hash::Sha256.hkdf(&[0x0b; 22], b"").unwrap();
+    let key = Hash::Sha256.hkdf(&[0x0b; 22], b"");
     assert_eq!(HEXLOWER.encode(&key), "8da4e775a563c18f715f802a063c5a31b8a11f5c5ee1879ec3454e5f3c738d2d");
     let hash = nsec3_hash(&parse_name("Example.").unwrap(), &[0xaa, 0xbb, 0xcc, 0xdd], 12);
     assert_eq!(data_encoding::BASE32_DNSSEC.encode(&hash), "0p9mhaveqvm6t7vbl5lop2u3t2rp3tom");

@@ -1,11 +1,11 @@
 //! UDP datagrams, received and sent many to a system call. Nothing ever waits for a batch to fill.
 
-use std::io::{self, IoSliceMut};
+use std::io::{self, IoSlice, IoSliceMut};
 use std::net::SocketAddr;
 use std::os::fd::AsRawFd;
 
 use nix::sys::socket::{MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg};
-use socket2::SockAddr;
+use rustix::net::{MMsgHdr, SendAncillaryBuffer, SendFlags, SocketAddrAny, sendmmsg};
 use tokio::io::Interest;
 use tokio::net::UdpSocket;
 
@@ -76,23 +76,11 @@ pub async fn send_all(socket: &UdpSocket, mut datagrams: &[(SocketAddr, impl AsR
 
 fn send(socket: &UdpSocket, batch: &[(SocketAddr, impl AsRef<[u8]>)]) -> io::Result<usize> {
     let mut parts = Vec::from_iter(batch.iter().map(|(address, bytes)| {
-        let bytes = bytes.as_ref();
-        (
-            SockAddr::from(*address),
-            libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() },
-        )
+        (SocketAddrAny::from(*address), [IoSlice::new(bytes.as_ref())], SendAncillaryBuffer::default())
     }));
-    let mut headers = Vec::from_iter(parts.iter_mut().map(|(address, bytes)| {
-        // SAFETY: it holds only numbers and pointers, which may be zero.
-        let mut header: libc::mmsghdr = unsafe { std::mem::zeroed() };
-        (header.msg_hdr.msg_name, header.msg_hdr.msg_namelen) =
-            (address.as_ptr().cast_mut().cast(), address.len());
-        (header.msg_hdr.msg_iov, header.msg_hdr.msg_iovlen) = (bytes, 1);
-        header
-    }));
-    // SAFETY: the headers point into `parts` and `batch`, which outlive the call, and which the kernel only reads.
-    let sent = unsafe { libc::sendmmsg(socket.as_raw_fd(), headers.as_mut_ptr(), headers.len() as _, 0) };
-    usize::try_from(sent).map_err(|_| io::Error::last_os_error())
+    let headers =
+        parts.iter_mut().map(|(address, bytes, control)| MMsgHdr::new_with_addr(address, bytes, control));
+    Ok(sendmmsg(socket, &mut Vec::from_iter(headers), SendFlags::empty())?)
 }
 
 #[cfg(test)]

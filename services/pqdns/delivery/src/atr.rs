@@ -7,21 +7,37 @@ use std::time::Duration;
 use crate::packet::Packet;
 use crate::serving::{Outgoing, Request, Responder, Response};
 use crate::udp::LargeUdp;
+use crate::{Parameter, ServerSettings};
 
 /// The draft's "ATR payload size": Ethernet's MTU, and IPv6's smallest, less the IP and UDP headers.
 const PAYLOAD_BYTES_IPV4: usize = 1472;
 const PAYLOAD_BYTES_IPV6: usize = 1232;
-/// The low end of the draft's 10 to 50 ms.
-pub const DEFAULT_ATR_DELAY: Duration = Duration::from_millis(10);
+
+pub(crate) const DELAY: Parameter = Parameter {
+    id: "atr_delay",
+    summary: "How long atr holds its truncated response back",
+    unit: "us",
+    // The low end of the draft's 10 to 50 ms.
+    default: 10_000,
+    minimum: 0,
+    maximum: 1_000_000,
+    flag: "--atr-delay-us",
+};
 
 pub(crate) const REQUESTER: LargeUdp =
     LargeUdp { if_truncated: "a truncated response came, and no large one before it" };
 
-pub(crate) struct Trailer {
-    pub delay: Duration,
+pub(crate) struct AdditionalTruncation {
+    delay: Duration,
 }
 
-impl Responder for Trailer {
+impl AdditionalTruncation {
+    pub fn new(settings: &ServerSettings) -> Self {
+        Self { delay: Duration::from_micros(settings.value_of(&DELAY)) }
+    }
+}
+
+impl Responder for AdditionalTruncation {
     fn deliver(&self, first: &Request, answer: &Packet) -> Response {
         let size = answer.bytes.len();
         if size > first.limit {

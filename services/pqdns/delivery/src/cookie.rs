@@ -49,7 +49,7 @@ impl Secret {
             IpAddr::V4(address) => address.to_ipv6_mapped(),
             IpAddr::V6(address) => address,
         };
-        let mac = Hash::Sha256.hmac(&self.0, &[client_cookie, &address.octets()].concat()).ok()?;
+        let mac = Hash::Sha256.hmac(&self.0, &[client_cookie, &address.octets()].concat());
         let ours = &mac[..SERVER_BYTES];
         // No early exit, so that timing does not tell how much of a guess was right.
         let difference = ours.iter().zip(presented).fold(0, |difference, (a, b)| difference | (a ^ b));

@@ -50,7 +50,7 @@ fn ladder_rrsig(record: &Record, catalogue: &Catalogue) -> Option<Rrsig> {
 }
 
 /// What the name server has shown of one series.
-struct Shown {
+struct KnownSeries {
     /// The longest comes last.
     ladders: Vec<(Tag, Ladder)>,
     at: Instant,
@@ -58,12 +58,12 @@ struct Shown {
 
 pub struct Ladders {
     catalogue: Catalogue,
-    series: HashMap<SeriesId, Shown>,
+    series: HashMap<SeriesId, KnownSeries>,
     bytes: usize,
 }
 
 /// An answer that must wait for a ladder.
-pub struct Wanting {
+pub struct PendingAnswer {
     /// For the zone's SOA. [`Ladders::resume`] must follow, whatever comes of it.
     pub fetch: Bytes,
     answer: Packet,
@@ -76,7 +76,7 @@ impl Ladders {
     }
 
     /// Takes the name server's answer to `query`, and gives the one to deliver.
-    pub fn fit(&mut self, query: &[u8], answer: Bytes, now: Instant) -> Result<Bytes, Box<Wanting>> {
+    pub fn fit(&mut self, query: &[u8], answer: Bytes, now: Instant) -> Result<Bytes, Box<PendingAnswer>> {
         let (Ok(query), Ok(packet)) = (Message::parse(query), Packet::parse(answer.clone())) else {
             return Ok(answer);
         };
@@ -87,15 +87,15 @@ impl Ladders {
         let mut fetch = Message::query(query.header.id(), Question::new(signer, Rtype::SOA));
         fetch.set_edns(Some(&Edns::new(DEFAULT_MAX_UDP_SIZE, true)));
         let fetch = fetch.encode(false).expect("one question fits a message").into();
-        Err(Box::new(Wanting { fetch, answer: packet, listed }))
+        Err(Box::new(PendingAnswer { fetch, answer: packet, listed }))
     }
 
     /// A signature whose ladder is still missing stays condensed.
-    pub fn resume(&mut self, wanting: Wanting, fetched: Option<Bytes>, now: Instant) -> Bytes {
+    pub fn resume(&mut self, pending: PendingAnswer, fetched: Option<Bytes>, now: Instant) -> Bytes {
         if let Some(Ok(soa)) = fetched.map(|bytes| Message::parse(&bytes)) {
             self.learn(&soa, now);
         }
-        self.fitted(&wanting.answer, &wanting.listed, now).0
+        self.fitted(&pending.answer, &pending.listed, now).0
     }
 
     /// The name server is trusted: it is the resolver that checks a ladder.
@@ -107,8 +107,8 @@ impl Ladders {
             if self.bytes > MAX_BYTES {
                 (self.series, self.bytes) = (HashMap::new(), 0);
             }
-            let Shown { ladders, at } =
-                self.series.entry(*ladder.series()).or_insert(Shown { ladders: Vec::new(), at: now });
+            let KnownSeries { ladders, at } =
+                self.series.entry(*ladder.series()).or_insert(KnownSeries { ladders: Vec::new(), at: now });
             *at = now;
             if ladders.last().is_some_and(|(_, last)| *last == ladder) {
                 continue;
@@ -149,13 +149,13 @@ impl Ladders {
     }
 
     fn is_judged_by(&self, held: &[Tag], path: &Path) -> bool {
-        let mut ladders = self.series.get(path.series).into_iter().flat_map(|shown| &shown.ladders);
+        let mut ladders = self.series.get(path.series).into_iter().flat_map(|known| &known.ladders);
         ladders.any(|(tag, ladder)| held.contains(tag) && ladder.meets(path).is_some())
     }
 
     fn current(&self, path: &Path, now: Instant) -> Option<&(Tag, Ladder)> {
-        let shown = self.series.get(path.series).filter(|shown| now < shown.at + FRESH_FOR)?;
-        shown.ladders.last().filter(|(_, ladder)| ladder.meets(path) == Some(path.height()))
+        let known = self.series.get(path.series).filter(|known| now < known.at + FRESH_FOR)?;
+        known.ladders.last().filter(|(_, ladder)| ladder.meets(path) == Some(path.height()))
     }
 }
 

@@ -24,12 +24,11 @@ mod udp;
 use std::time::Duration;
 
 pub use asking::{Action, Exchange, Peer, Report};
-pub use atr::DEFAULT_ATR_DELAY;
-pub use ladders::{LadderUse, Ladders, Wanting};
+pub use ladders::{LadderUse, Ladders, PendingAnswer};
 pub use online::{OnlineKeys, Unsigned};
 pub use operations::Operation;
-pub use registry::{DELIVERIES, Delivery};
-pub use serving::{Effect, Outgoing, Server, ServerCounters, StreamQuery, Ticket};
+pub use registry::{DELIVERIES, Delivery, Parameter, TransportId};
+pub use serving::{Effect, ExchangeKey, Outgoing, Server, ServerCounters, StreamQuery};
 pub use settings::{DEFAULT_MAX_UDP_SIZE, DEFAULT_STATE_BYTES, ServerSettings, SettingError, Settings};
 
 /// The most that a UDP datagram holds over IPv4.

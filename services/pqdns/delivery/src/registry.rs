@@ -10,7 +10,25 @@ use crate::{
 };
 
 /// Makes an EDNS option, as code and data, from the size of the largest datagram.
-type Invitation = fn(u16) -> (u16, Bytes);
+type QueryOption = fn(u16) -> (u16, Bytes);
+
+/// A number that one delivery's responder takes. The server's sidecar has a flag for each.
+#[derive(Debug, Serialize)]
+pub struct Parameter {
+    pub id: &'static str,
+    pub summary: &'static str,
+    pub unit: &'static str,
+    pub default: u64,
+    pub minimum: u64,
+    pub maximum: u64,
+    pub flag: &'static str,
+}
+
+/// A transport of whole messages. The sidecars have a module for each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TransportId {
+    Tcp,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Delivery {
@@ -24,12 +42,16 @@ pub struct Delivery {
     pub ignores_max_udp_size: bool,
     /// One query may bring several responses. No resolver waits for what it does not need, so its port closes at once.
     pub sends_extra_responses: bool,
+    pub parameters: &'static [Parameter],
+    /// Where its requester goes when it leaves UDP by its own choice. A fallback always goes to TCP.
+    #[serde(skip)]
+    pub transport: TransportId,
     /// With cookies on, the server gives all of a split answer only to an address that has proved itself.
     #[serde(skip)]
     pub needs_cookie: bool,
     /// What every query must carry for the responder to use the delivery.
     #[serde(skip)]
-    pub(crate) invitation: Option<Invitation>,
+    pub(crate) query_option: Option<QueryOption>,
     #[serde(skip)]
     pub(crate) requester: fn() -> Box<dyn Requester>,
     #[serde(skip)]
@@ -45,8 +67,10 @@ const TCP_FALLBACK: Delivery = Delivery {
     over_tcp: true,
     ignores_max_udp_size: false,
     sends_extra_responses: false,
+    parameters: &[],
+    transport: TransportId::Tcp,
     needs_cookie: false,
-    invitation: None,
+    query_option: None,
     requester: || Box::new(tcp::Tcp::AfterTruncation),
     responder: |_| Box::new(tcp::Truncating),
 };
@@ -136,8 +160,9 @@ pub static DELIVERIES: &[Delivery] = &[
         summary: "One large datagram, then a truncated response that sends the resolver to TCP if the first is lost.",
         ignores_max_udp_size: true,
         sends_extra_responses: true,
+        parameters: &[atr::DELAY],
         requester: || Box::new(atr::REQUESTER),
-        responder: |settings| Box::new(atr::Trailer { delay: settings.atr_delay }),
+        responder: |settings| Box::new(atr::AdditionalTruncation::new(settings)),
         ..OVER_UDP
     },
     Delivery {
@@ -145,7 +170,7 @@ pub static DELIVERIES: &[Delivery] = &[
         name: "Message fragments",
         summary: "The server splits the answer over several responses, and sends them all at once.",
         sends_extra_responses: true,
-        invitation: Some(message_fragments::allow_fragments),
+        query_option: Some(message_fragments::allow_fragments),
         requester: || Box::new(message_fragments::Assembler::default()),
         responder: |_| Box::new(message_fragments::Fragmenter),
         ..IN_FRAGMENTS
@@ -160,6 +185,10 @@ impl Delivery {
             let known: Vec<_> = DELIVERIES.iter().map(|row| row.id).collect();
             SettingError(format!("'{id}' is no delivery; use one of: {}", known.join(", ")))
         })
+    }
+
+    pub fn all_parameters() -> impl Iterator<Item = &'static Parameter> {
+        DELIVERIES.iter().flat_map(|row| row.parameters)
     }
 
     /// A delivery with a KEM rides on the second delivery.

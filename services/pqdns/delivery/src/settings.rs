@@ -1,5 +1,6 @@
 //! What a user may choose on each side, with defaults and allowed ranges.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -7,7 +8,7 @@ use std::time::Duration;
 
 use pqdns_crypto::{Catalogue, Role, ZoneKey};
 
-use crate::{DEFAULT_ATR_DELAY, DELIVERIES, Delivery, MAX_DATAGRAM_BYTES};
+use crate::{DELIVERIES, Delivery, MAX_DATAGRAM_BYTES, Parameter};
 
 pub const DEFAULT_MAX_UDP_SIZE: u16 = 1232;
 pub const DEFAULT_STATE_BYTES: usize = 256 << 20;
@@ -23,7 +24,7 @@ pub struct Settings {
     pub max_udp_size: u16,
     pub second_delivery: &'static Delivery,
     pub cookies: bool,
-    /// Whether a delivery that cannot work gives way to TCP, or fails.
+    /// Whether a delivery that cannot work falls back to TCP, or fails.
     pub tcp_fallback: bool,
     /// Requests of one exchange that may await a reply at once.
     pub window: usize,
@@ -66,8 +67,8 @@ pub struct ServerSettings {
     pub kem_key: Option<Rc<ZoneKey>>,
     /// The cap on everything held for unfinished exchanges.
     pub state_bytes: usize,
-    /// How long ATR holds its truncated response back.
-    pub atr_delay: Duration,
+    /// By id. One that is left out has its default.
+    pub parameters: HashMap<&'static str, u64>,
 }
 
 impl ServerSettings {
@@ -79,14 +80,20 @@ impl ServerSettings {
             cookies: false,
             kem_key: None,
             state_bytes: DEFAULT_STATE_BYTES,
-            atr_delay: DEFAULT_ATR_DELAY,
+            parameters: HashMap::new(),
         }
+    }
+
+    pub(crate) fn value_of(&self, parameter: &Parameter) -> u64 {
+        self.parameters.get(parameter.id).copied().unwrap_or(parameter.default)
     }
 
     pub fn check(&self) -> Result<(), SettingError> {
         check_shared(self.delivery, self.second_delivery, self.max_udp_size)?;
         within("state_bytes", self.state_bytes, 1 << 16..=1 << 36)?;
-        within("atr_delay_us", self.atr_delay.as_micros(), 0..=1_000_000)?;
+        for parameter @ Parameter { id, unit, .. } in Delivery::all_parameters() {
+            within(&format!("{id}_{unit}"), self.value_of(parameter), parameter.minimum..=parameter.maximum)?;
+        }
         match &self.kem_key {
             None if self.delivery.needs_kem => {
                 Err(SettingError(format!("{} needs the zone's KEM key; give --kem-key", self.delivery.id)))

@@ -19,7 +19,7 @@ impl Requester for LargeUdp {
                 Step::Done(Outcome { used, ..outcome })
             }
             Some(step) => step,
-            None => Step::GiveWay(self.if_truncated.into()),
+            None => Step::Fallback(self.if_truncated.into()),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What the client takes its queries from: packet captures and query files.
 
 use etherparse::PacketBuilder;
-use pqdns_client::{Capture, Column, Error, Workload};
+use pqdns_client::{Capture, Column, Workload};
+use pqdns_timing::Error;
 use pqdns_wire::{Message, Question, Rcode, Rtype, parse_name, show_name};
 
 use crate::answers::name;

@@ -117,7 +117,7 @@ fn only_ladders_change(bytes: &[u8]) -> bool {
     let (mut parts, mut is_read) = (input::split(bytes).map(Bytes::copy_from_slice), false);
     while let (Some(query), Some(answer), soa) = (parts.next(), parts.next(), parts.next()) {
         let fitted = ladders.fit(&query, answer.clone(), now);
-        let fitted = fitted.unwrap_or_else(|wanting| ladders.resume(*wanting, soa, now));
+        let fitted = fitted.unwrap_or_else(|pending| ladders.resume(*pending, soa, now));
         assert_eq!(without_ladders(&fitted), without_ladders(&answer));
         is_read |= Message::parse(&answer).is_ok();
         now += Duration::from_millis(600);

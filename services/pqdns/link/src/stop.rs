@@ -2,8 +2,7 @@
 
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-
-use crate::error::{Context, Error};
+use pqdns_timing::{Context, Error};
 
 /// Becomes readable when the process is told to end. Call it before starting any thread.
 pub fn signals() -> Result<SignalFd, Error> {

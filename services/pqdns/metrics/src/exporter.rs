@@ -2,13 +2,21 @@
 //!
 //! That thread and the publisher share only `State`, and hold its lock only to swap a pointer or count a scrape.
 
-use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::net::SocketAddr;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+use std::{future, io, thread};
 
-use crate::{Page, process};
+use hyper::header::CONTENT_TYPE;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Response, StatusCode};
+use hyper_util::rt::TokioIo;
+use prometheus_client::encoding::prometheus_text;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::{sleep, timeout};
+
+use crate::Page;
 
 const PUBLISH_EVERY: Duration = Duration::from_millis(200);
 const MAX_REQUEST_BYTES: usize = 8192;
@@ -38,20 +46,24 @@ pub struct Exporter {
 
 impl Exporter {
     pub fn start(address: SocketAddr) -> io::Result<Self> {
-        let listener = TcpListener::bind(address).map_err(|cause| {
+        let listener = std::net::TcpListener::bind(address).map_err(|cause| {
             io::Error::new(cause.kind(), format!("cannot serve metrics on {address}: {cause}"))
         })?;
+        listener.set_nonblocking(true)?;
         let exporter = Self { shared: Arc::default(), address: listener.local_addr()? };
         let shared = exporter.shared.clone();
-        thread::Builder::new().name("metrics".into()).spawn(move || {
-            for connection in listener.incoming() {
-                match connection {
-                    // A failure is the scraper's to report.
-                    Ok(stream) => drop(shared.answer(stream)),
-                    Err(_) => thread::sleep(ACCEPT_PAUSE),
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let _context = runtime.enter();
+        let listener = TcpListener::from_std(listener)?;
+        let serve = async move {
+            loop {
+                match listener.accept().await {
+                    Ok((stream, _)) => shared.answer(stream).await,
+                    Err(_) => sleep(ACCEPT_PAUSE).await,
                 }
             }
-        })?;
+        };
+        thread::Builder::new().name("metrics".into()).spawn(move || runtime.block_on(serve))?;
         Ok(exporter)
     }
 
@@ -69,7 +81,7 @@ impl Exporter {
         self.publish(page());
         tokio::task::spawn_local(async move {
             loop {
-                tokio::time::sleep(PUBLISH_EVERY).await;
+                sleep(PUBLISH_EVERY).await;
                 self.publish(page());
             }
         });
@@ -88,44 +100,28 @@ impl Shared {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn answer(&self, mut stream: TcpStream) -> io::Result<()> {
-        stream.set_write_timeout(Some(PATIENCE))?;
-        let Some(request) = read_request(&mut stream)? else {
-            return reply(stream, "431 Request Header Fields Too Large", "the limit is 8,192 bytes\n");
-        };
-        if !request.starts_with(b"GET /metrics ") && !request.starts_with(b"GET /metrics?") {
-            return reply(stream, "404 Not Found", "there is only GET /metrics\n");
-        }
-        let page = self.lock().page.clone();
-        reply(stream, "200 OK", &format!("{page}{}", process::describe()))?;
-        let mut state = self.lock();
-        state.scrapes += usize::from(Arc::ptr_eq(&state.page, &page));
-        drop(state);
-        self.scraped.notify_all();
-        Ok(())
-    }
-}
-
-/// Up to the end of its headers. `None` if they are too long.
-fn read_request(stream: &mut TcpStream) -> io::Result<Option<Vec<u8>>> {
-    let (mut request, mut length, deadline) = (vec![0; MAX_REQUEST_BYTES], 0, Instant::now() + PATIENCE);
-    while length < MAX_REQUEST_BYTES {
-        // A timeout of zero is an error, which ends the connection.
-        stream.set_read_timeout(Some(deadline.saturating_duration_since(Instant::now())))?;
-        let unseen = length.saturating_sub(3);
-        match stream.read(&mut request[length..])? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            read => length += read,
-        }
-        if request[unseen..length].windows(4).any(|bytes| bytes == b"\r\n\r\n") {
-            return Ok(Some(request));
+    /// A scrape counts once it has been written, since the process may then end.
+    async fn answer(&self, stream: TcpStream) {
+        let served = OnceLock::new();
+        let service = service_fn(|request| {
+            let response = Response::builder().header(CONTENT_TYPE, prometheus_text::CONTENT_TYPE);
+            future::ready(if request.method() == Method::GET && request.uri().path() == "/metrics" {
+                let page = served.get_or_init(|| self.lock().page.clone());
+                response.body(format!("{page}{}", Page::of_process()))
+            } else {
+                response.status(StatusCode::NOT_FOUND).body("there is only GET /metrics\n".into())
+            })
+        });
+        let mut http = http1::Builder::new();
+        http.keep_alive(false)
+            .half_close(true)
+            .max_header_size(MAX_REQUEST_BYTES)
+            .max_buf_size(MAX_REQUEST_BYTES);
+        // A failure is the scraper's to report.
+        if let Ok(Ok(())) = timeout(PATIENCE, http.serve_connection(TokioIo::new(stream), service)).await {
+            let mut state = self.lock();
+            state.scrapes += usize::from(served.get().is_some_and(|page| Arc::ptr_eq(&state.page, page)));
+            self.scraped.notify_all();
         }
     }
-    Ok(None)
-}
-
-fn reply(mut stream: TcpStream, status: &str, body: &str) -> io::Result<()> {
-    let headers = "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close";
-    let message = format!("HTTP/1.1 {status}\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-    stream.write_all(message.as_bytes())
 }

@@ -1,11 +1,15 @@
 //! A histogram of durations, with the same buckets in every process.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::time::{Duration, Instant};
+
+use prometheus_client::encoding::{EncodeMetric, MetricEncoder, NoLabelSet};
+use prometheus_client::metrics::MetricType;
 
 const BOUNDS: usize = 51;
 /// From 100 µs to 10 s in ten steps a decade (ISO 3's R10), so a quantile read from them is within 28%.
-pub(crate) const BOUNDS_US: [u64; BOUNDS] = {
+const BOUNDS_US: [u64; BOUNDS] = {
     let decade = [100, 125, 160, 200, 250, 315, 400, 500, 630, 800];
     let (mut bounds, mut index) = ([0; BOUNDS], 0);
     while index < BOUNDS {
@@ -15,11 +19,24 @@ pub(crate) const BOUNDS_US: [u64; BOUNDS] = {
     bounds
 };
 
-#[derive(Clone)]
+/// The library's own takes a lock for each observation, which a scrape could hold.
+#[derive(Debug, Clone)]
 pub(crate) struct Histogram {
     /// Not cumulative. The last is above every bound.
-    pub counts: [u64; BOUNDS + 1],
-    pub sum: Duration,
+    counts: [u64; BOUNDS + 1],
+    sum: Duration,
+}
+
+impl EncodeMetric for Histogram {
+    fn encode(&self, mut encoder: MetricEncoder) -> fmt::Result {
+        let bounds = BOUNDS_US.iter().map(|&bound| bound as f64 / 1e6).chain([f64::INFINITY]);
+        let (buckets, count) = (Vec::from_iter(bounds.zip(self.counts)), self.counts.iter().sum());
+        encoder.encode_histogram::<NoLabelSet>(self.sum.as_secs_f64(), count, &buckets, None)
+    }
+
+    fn metric_type(&self) -> MetricType {
+        MetricType::Histogram
+    }
 }
 
 /// For one thread. It is off, and reads no clock, until it is first put on a [`crate::Page`].

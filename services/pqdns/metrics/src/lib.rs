@@ -6,7 +6,6 @@
 mod exporter;
 mod latency;
 mod page;
-mod process;
 
 pub use exporter::Exporter;
 pub use latency::Latency;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use pqdns_wire::{Name, Question};
 
 use crate::answer::Segment;
-use crate::engine::Wishes;
+use crate::engine::QueryFlags;
 use crate::fault::Fault;
 use crate::keys::ZoneKeys;
 use crate::store::{Store, Usage};
@@ -13,7 +13,7 @@ use crate::zone::Zone;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Failed {
-    Query(Question, Wishes),
+    Query(Question, QueryFlags),
     Keys(Name),
 }
 

@@ -1,53 +1,20 @@
 //! The control socket: one command a line, answered with `ok`, the counters, or `error: <cause>`.
 
-use std::os::unix::fs::FileTypeExt;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::rc::Rc;
-use std::{fs, io};
 
+use pqdns_channel::SocketFile;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{UnixListener, UnixStream};
-use tokio::task::spawn_local;
+use tokio::net::UnixStream;
 
 use crate::engine::Resolver;
-use crate::listen::ACCEPT_PAUSE;
 
 const MAX_LINE_BYTES: usize = 256;
 
-/// Removes its socket when dropped.
-pub struct Control {
-    listener: UnixListener,
-    path: PathBuf,
-}
-
-impl Control {
-    /// Replaces a socket that a killed resolver left behind, but no live one, and no other kind of file.
-    pub async fn bind(path: &Path) -> io::Result<Self> {
-        if fs::symlink_metadata(path).is_ok_and(|found| found.file_type().is_socket())
-            && UnixStream::connect(path)
-                .await
-                .is_err_and(|cause| cause.kind() == io::ErrorKind::ConnectionRefused)
-        {
-            fs::remove_file(path)?;
-        }
-        Ok(Self { listener: UnixListener::bind(path)?, path: path.into() })
-    }
-
-    /// Needs a `LocalSet`. Never ends.
-    pub async fn serve(self, resolver: Rc<Resolver>) {
-        loop {
-            match self.listener.accept().await {
-                Ok((stream, _)) => drop(spawn_local(obey(stream, resolver.clone()))),
-                Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
-            }
-        }
-    }
-}
-
-impl Drop for Control {
-    fn drop(&mut self) {
-        fs::remove_file(&self.path).ok();
-    }
+/// Needs a `LocalSet`.
+pub fn serve_control(path: PathBuf, resolver: Rc<Resolver>) -> io::Result<SocketFile> {
+    SocketFile::serve(path, move |stream| obey(stream, resolver.clone()))
 }
 
 async fn obey(stream: UnixStream, resolver: Rc<Resolver>) -> io::Result<()> {

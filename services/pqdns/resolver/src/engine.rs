@@ -19,11 +19,11 @@ use crate::answer::{Answer, Segment};
 use crate::cache::{Cache, Failed};
 use crate::clock::{Clock, after};
 use crate::fault::{Code, Fault, Result};
-use crate::flight::Flights;
 use crate::keys::ZoneKeys;
 use crate::limits;
 use crate::policy::Policy;
 use crate::reserve::Reserve;
+use crate::single_flight::SingleFlight;
 use crate::stats::Stats;
 use crate::upstream::Upstream;
 use crate::work::Work;
@@ -45,7 +45,7 @@ pub struct Config {
 
 /// What a client will take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Wishes {
+pub struct QueryFlags {
     /// Neither MACs nor condensed signatures alone will do.
     pub signatures: bool,
     /// Data that fails validation is better than none.
@@ -70,10 +70,10 @@ pub struct Resolver {
     pub(crate) clock: Rc<dyn Clock>,
     pub(crate) root: Rc<Zone>,
     pub(crate) cache: RefCell<Cache>,
-    pub(crate) key_flights: Flights<Name, Rc<ZoneKeys>>,
+    pub(crate) key_flights: SingleFlight<Name, Rc<ZoneKeys>>,
     pub(crate) stats: RefCell<Stats>,
     pub(crate) latency: Latency,
-    walks: Flights<(Question, Mode), Rc<Segment>>,
+    walks: SingleFlight<(Question, Mode), Rc<Segment>>,
     deadline: Duration,
     slots: Semaphore,
     reserve: Reserve,
@@ -92,10 +92,10 @@ impl Resolver {
             clock,
             root: Rc::new(root),
             cache: Cache::new(config.cache_bytes).into(),
-            key_flights: Flights::new(),
+            key_flights: SingleFlight::new(),
             stats: RefCell::default(),
             latency: Latency::default(),
-            walks: Flights::new(),
+            walks: SingleFlight::new(),
             deadline: config.deadline,
             slots: Semaphore::new(limits::CONCURRENT_QUERIES),
             reserve: Reserve::default(),
@@ -104,18 +104,23 @@ impl Resolver {
     }
 
     /// What `resolve` would give, if one entry of the cache settles it. That needs no task, slot or timer.
-    pub(crate) fn recall(&self, question: &Question, wishes: Wishes) -> Option<Answer> {
+    pub(crate) fn recall(&self, question: &Question, flags: QueryFlags) -> Option<Answer> {
         let (mut cache, now) = (self.cache.borrow_mut(), self.clock.now());
-        if cache.failures.get(&Failed::Query(question.clone(), wishes), now).is_some() {
+        if cache.failures.get(&Failed::Query(question.clone(), flags), now).is_some() {
             return None;
         }
         let segment = cache.answers.get(question, now)?;
         let is_whole = segment.continues_at.is_none() && segment.answer.len() <= limits::ALIASES;
-        (is_whole && !(wishes.signatures && segment.abridged)).then(|| Answer(vec![segment]))
+        (is_whole && !(flags.signatures && segment.abridged)).then(|| Answer(vec![segment]))
     }
 
-    pub(crate) async fn resolve(&self, work: &Work, question: &Question, wishes: Wishes) -> Result<Answer> {
-        let failed = Failed::Query(question.clone(), wishes);
+    pub(crate) async fn resolve(
+        &self,
+        work: &Work,
+        question: &Question,
+        flags: QueryFlags,
+    ) -> Result<Answer> {
+        let failed = Failed::Query(question.clone(), flags);
         if let Some(fault) = self.cache.borrow_mut().failures.get(&failed, self.clock.now()) {
             return Err(fault);
         }
@@ -132,7 +137,7 @@ impl Resolver {
             // First, so that work begun before a flush never writes to the cache after it.
             biased;
             () = self.flushed.notified() => return abandon("the cache was flushed meanwhile".into()),
-            result = self.follow(work, question.clone(), wishes) => result,
+            result = self.follow(work, question.clone(), flags) => result,
             () = tokio::time::sleep(self.deadline) => Err(Fault::over_budget(self.deadline.as_millis(), "ms")),
         };
         result.inspect_err(|fault| self.remember_failure(failed, fault))
@@ -143,14 +148,14 @@ impl Resolver {
         &'a self,
         work: &'a Work,
         mut question: Question,
-        wishes: Wishes,
+        flags: QueryFlags,
     ) -> Pin<Box<dyn Future<Output = Result<Answer>> + 'a>> {
         Box::pin(async move {
             let (mut segments, mut aliases) = (Vec::new(), Vec::new());
             loop {
-                let mode = if wishes.signatures { Mode::Signatures } else { Mode::Macs };
+                let mode = if flags.signatures { Mode::Signatures } else { Mode::Macs };
                 let segment = match self.look_up(work, &question, mode).await {
-                    Err(fault) if wishes.unchecked && fault.in_validation => {
+                    Err(fault) if flags.unchecked && fault.in_validation => {
                         self.look_up(work, &question, Mode::Unchecked).await?
                     }
                     result => result?,
@@ -184,7 +189,7 @@ impl Resolver {
         work.missed_cache.set(true);
         // Boxed, so that a cache hit does not pay for the walk's large state.
         let walk = Box::pin(self.walk(work, question, mode));
-        self.walks.share((question.clone(), mode), &work.traveller, walk).await
+        self.walks.share((question.clone(), mode), &work.waiter, walk).await
     }
 
     pub(crate) fn remember_failure(&self, failed: Failed, fault: &Fault) {

@@ -7,7 +7,7 @@ use pqdns_wire::{
 };
 
 use crate::answer::{Answer, Security};
-use crate::engine::{Resolver, Wishes};
+use crate::engine::{QueryFlags, Resolver};
 use crate::fault::{Code, Fault};
 use crate::work::Work;
 
@@ -63,7 +63,7 @@ impl Resolver {
             }
         };
         let open = Open { request, question, started };
-        let Some(answer) = self.recall(&open.question, open.request.wishes()) else {
+        let Some(answer) = self.recall(&open.question, open.request.flags()) else {
             return Err(open.into());
         };
         self.stats.borrow_mut().cache_hits += 1;
@@ -73,7 +73,7 @@ impl Resolver {
     pub(crate) async fn reply_later(&self, open: Box<Open>, client_port: u16) -> Option<Vec<u8>> {
         let work =
             Work { cause: format!("{client_port}/{}", open.request.query.header.id()), ..Work::default() };
-        let outcome = self.resolve(&work, &open.question, open.request.wishes()).await;
+        let outcome = self.resolve(&work, &open.question, open.request.flags()).await;
         self.stats.borrow_mut().count_work(&work);
         self.conclude(&open, outcome)
     }
@@ -163,9 +163,9 @@ impl Request {
         self.edns.as_ref().is_some_and(|edns| edns.dnssec_ok)
     }
 
-    fn wishes(&self) -> Wishes {
+    fn flags(&self) -> QueryFlags {
         let unchecked = self.query.header.cd();
-        Wishes { signatures: self.dnssec_ok() || unchecked, unchecked }
+        QueryFlags { signatures: self.dnssec_ok() || unchecked, unchecked }
     }
 
     fn empty_reply(&self, rcode: Rcode) -> Message {

@@ -7,12 +7,13 @@ use pqdns_wire::{Bytes, Dnskey, Rtype, show_name};
 
 use crate::clock::after;
 use crate::fault::{Code, Fault, Result};
+use crate::fetch::ladders;
+use crate::limits;
 use crate::policy::{Policy, is_post_quantum};
 use crate::response::Response;
 use crate::verify::Verifier;
 use crate::work::Work;
 use crate::zone::Zone;
-use crate::{ladders, limits};
 
 pub struct Key {
     pub tag: u16,

@@ -1,6 +1,6 @@
 //! An iterative, caching, validating resolver. It has no upstream sockets: it asks through its sidecar.
 //!
-//! A query passes through `listen`, `front`, `engine` (cache and aliases), `walk` (zone to zone), `inquiry`
+//! A query passes through `listen`, `front`, `engine` (cache and aliases), `walk` (zone to zone), `fetch`
 //! (server to server) and `reader`, which leans on `verify` and `denial`.
 
 mod anchor;
@@ -11,11 +11,9 @@ mod control;
 mod denial;
 mod engine;
 mod fault;
-mod flight;
+mod fetch;
 mod front;
-mod inquiry;
 mod keys;
-mod ladders;
 mod limits;
 mod listen;
 mod metrics;
@@ -25,6 +23,7 @@ mod references;
 mod reserve;
 mod response;
 mod rrset;
+mod single_flight;
 mod stats;
 mod store;
 mod upstream;
@@ -35,7 +34,7 @@ mod zone;
 
 pub use anchor::TrustAnchor;
 pub use clock::{Clock, SystemClock};
-pub use control::Control;
+pub use control::serve_control;
 pub use engine::{Config, Resolver};
 pub use front::Transport;
 pub use listen::Listener;

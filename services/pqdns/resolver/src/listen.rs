@@ -22,7 +22,7 @@ use crate::front::Transport;
 use crate::limits;
 
 /// `accept` fails at once, and again, while the process is out of file descriptors.
-pub(crate) const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The default holds some 250 queries. The kernel lowers this to `net.core.rmem_max`.
 const UDP_BUFFER_BYTES: usize = 4 << 20;

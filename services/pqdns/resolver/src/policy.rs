@@ -2,7 +2,7 @@
 
 use pqdns_crypto::{Catalogue, Standing};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Policy {
     /// One good signature is enough (RFC 6840, 5.11), so whoever can forge a classical one can strip the rest.
     #[default]

@@ -12,7 +12,7 @@ use pqdns_wire::{Bytes, Dnskey, Ds, Name, Question, Rtype, show_name};
 
 use crate::engine::{Mode, Resolver};
 use crate::fault::{Code, Fault, Result};
-use crate::inquiry::Inquiry;
+use crate::fetch::Fetch;
 use crate::keys::ZoneKeys;
 use crate::limits;
 use crate::response::{Response, unusable};
@@ -43,21 +43,20 @@ struct Fetcher<'a> {
 
 impl Resolver {
     pub(crate) async fn ask_for_keys(&self, work: &Work, zone: &Zone) -> Result<ZoneKeys> {
-        let mut inquiry =
-            Inquiry::new(self, work, zone, None, &Question::new(zone.name.clone(), Rtype::DNSKEY));
+        let mut fetch = Fetch::new(self, work, zone, None, &Question::new(zone.name.clone(), Rtype::DNSKEY));
         loop {
-            let response = inquiry.next().await?;
+            let response = fetch.next().await?;
             let references = references_in(&response, zone, self);
             if !references.is_empty() {
                 // Its server is then the first to be asked for chunks.
-                inquiry.accept();
+                fetch.accept();
             }
             match self.read_keys(work, zone, &response, references).await {
                 Ok(keys) => {
-                    inquiry.accept();
+                    fetch.accept();
                     return Ok(keys);
                 }
-                Err(fault) => inquiry.reject(fault),
+                Err(fault) => fetch.reject(fault),
             }
         }
     }
@@ -116,9 +115,8 @@ impl Fetcher<'_> {
         let mut chain = Chain::new(&self.zone.name, first, size);
         while let Some(name) = chain.wanted().map_err(wrong_key)? {
             let question = Question::new(name, Rtype::DNSKEY);
-            let inquiry =
-                Inquiry::new(self.resolver, self.work, self.zone, None, &question).without_signatures();
-            let asked = inquiry.settle(|response, _| {
+            let fetch = Fetch::new(self.resolver, self.work, self.zone, None, &question).without_signatures();
+            let asked = fetch.settle(|response, _| {
                 response.require_authority()?;
                 let set = response.answer_at(&question.name, Rtype::DNSKEY);
                 let records = set.into_iter().flat_map(|set| &set.records);

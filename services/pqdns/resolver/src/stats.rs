@@ -33,7 +33,7 @@ impl Stats {
     pub(crate) fn count_work(&mut self, work: &Work) {
         self.cache_hits += u64::from(!work.missed_cache.get());
         self.upstream_asks += u64::from(work.asks.get() + work.key_chunks.get());
-        self.shared_waits += u64::from(work.traveller.flights_joined.get());
+        self.shared_waits += u64::from(work.waiter.shared_waits.get());
         self.signature_checks += u64::from(work.signature_checks.get());
         self.post_quantum_checks += u64::from(work.post_quantum_checks.get());
         self.mac_checks += u64::from(work.mac_checks.get());

@@ -161,7 +161,7 @@ mod tests {
                 signer: Name::root(),
                 signature: Bytes::new(),
             };
-            rrsig.signature = Hash::Sha256.hmac(&key.key, &rrsig.signing_input(&set.records)).unwrap().into();
+            rrsig.signature = Hash::Sha256.hmac(&key.key, &rrsig.signing_input(&set.records)).into();
             set.signatures.push(Record::new(Name::root(), Rtype::RRSIG, 60, rrsig.rdata()));
             verifier.verify(&set).err().map(|fault| fault.code)
         });

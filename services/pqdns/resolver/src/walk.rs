@@ -9,7 +9,7 @@ use crate::cache::Failed;
 use crate::clock::after;
 use crate::engine::{Mode, Resolver};
 use crate::fault::{Code, Fault, Result};
-use crate::inquiry::Inquiry;
+use crate::fetch::Fetch;
 use crate::keys::ZoneKeys;
 use crate::work::Work;
 use crate::zone::{Servers, Zone};
@@ -67,25 +67,25 @@ impl Resolver {
             true => None,
             false => Some(self.keys(work, zone).await.map_err(Fault::during_validation)?),
         };
-        let mut inquiry =
-            Inquiry::new(self, work, zone, keys.as_deref(), question).allowing_macs(mode == Mode::Macs);
+        let mut fetch =
+            Fetch::new(self, work, zone, keys.as_deref(), question).allowing_macs(mode == Mode::Macs);
         let is_delegated = |name: &Name| self.closest_zone(name).name.len() > zone.name.len();
         let mut sought_cut = false;
         loop {
-            let response = inquiry.next().await?;
-            let (reader, referral) = (inquiry.reader(&response), response.referral(&zone.name, target));
+            let response = fetch.next().await?;
+            let (reader, referral) = (fetch.reader(&response), response.referral(&zone.name, target));
             let read = match referral {
                 Some(ns) => reader.delegation(ns).map(Step::Down),
                 None => reader.segment(question, is_delegated).map(|segment| {
                     Step::Answer(Segment {
-                        abridged: segment.abridged || !inquiry.tags().is_empty(),
+                        abridged: segment.abridged || !fetch.tags().is_empty(),
                         ..segment
                     })
                 }),
             };
             let fault = match read {
                 Ok(step) => {
-                    inquiry.accept();
+                    fetch.accept();
                     return Ok(step);
                 }
                 Err(fault) => fault,
@@ -95,7 +95,7 @@ impl Resolver {
                 fault.code == Code::RrsigsMissing || (fault.code == Code::NsecMissing && referral.is_some());
             if let Some(keys) = keys.as_deref().filter(|_| unsigned && !sought_cut) {
                 sought_cut = true;
-                inquiry.accept();
+                fetch.accept();
                 let lowest = referral.map_or(target, |ns| &ns.owner);
                 if let Some(child) =
                     self.find_cut(work, zone, keys, lowest, mode).await.map_err(Fault::during_validation)?
@@ -103,7 +103,7 @@ impl Resolver {
                     return Ok(Step::Down(child));
                 }
             }
-            inquiry.reject(fault);
+            fetch.reject(fault);
         }
     }
 
@@ -118,13 +118,12 @@ impl Resolver {
     ) -> Result<Option<Zone>> {
         let names: Vec<Name> = lowest.iter_suffixes().take_while(|name| *name != zone.name).collect();
         for name in names.into_iter().rev() {
-            let inquiry =
-                |rtype| Inquiry::new(self, work, zone, Some(keys), &Question::new(name.clone(), rtype));
+            let fetch = |rtype| Fetch::new(self, work, zone, Some(keys), &Question::new(name.clone(), rtype));
             let asked = self.clock.now();
-            let ds = inquiry(Rtype::DS).allowing_macs(mode == Mode::Macs);
+            let ds = fetch(Rtype::DS).allowing_macs(mode == Mode::Macs);
             let Some(trust) = ds.settle(|_, reader| reader.cut(&name)).await? else { continue };
             // The server may hold a zone further down but not this one, and then it refers us.
-            let ns = inquiry(Rtype::NS).settle(|response, _| match response.referral(&zone.name, &name) {
+            let ns = fetch(Rtype::NS).settle(|response, _| match response.referral(&zone.name, &name) {
                 Some(ns) => Ok(Servers::from_referral(ns, &response.additional)),
                 None => {
                     response.require_authority()?;
@@ -165,6 +164,6 @@ impl Resolver {
             }
             result
         };
-        self.key_flights.share(zone.name.clone(), &work.traveller, fetch).await
+        self.key_flights.share(zone.name.clone(), &work.waiter, fetch).await
     }
 }

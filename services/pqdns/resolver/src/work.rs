@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::fault::{Fault, Result};
-use crate::flight::Traveller;
 use crate::limits;
+use crate::single_flight::Waiter;
 
 #[derive(Default)]
 pub struct Work {
     /// The client query, as `port/id`.
     pub cause: String,
-    pub traveller: Rc<Traveller>,
+    pub waiter: Rc<Waiter>,
     pub depth: Cell<u32>,
     pub missed_cache: Cell<bool>,
     pub asks: Cell<u32>,

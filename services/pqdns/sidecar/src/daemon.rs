@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::net::SocketAddr;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use pqdns_delivery::Operation;
 use socket2::{Domain, SockRef, Socket, Type};
 use tokio::net::UdpSocket;
@@ -47,13 +48,9 @@ pub(crate) fn serve<T>(
 
 /// Raises the limit on open files as far as it goes, and returns it.
 pub(crate) fn raise_file_limit() -> io::Result<usize> {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: both calls get a pointer to a valid `rlimit`.
-    let failed = unsafe {
-        libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) != 0
-            || libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit }) != 0
-    };
-    if failed { Err(io::Error::last_os_error()) } else { Ok(limit.rlim_max.try_into().unwrap_or(usize::MAX)) }
+    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most, most)?;
+    Ok(most.try_into().unwrap_or(usize::MAX))
 }
 
 /// Linux's default path-MTU mode stays, in which the kernel fragments a datagram larger than the path's MTU.

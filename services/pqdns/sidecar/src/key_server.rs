@@ -24,7 +24,8 @@ use serde::Serialize;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use crate::{daemon, tcp_front};
+use crate::daemon;
+use crate::transport::{FrontCounters, tcp};
 
 /// The least that hyper allows.
 const MAX_REQUEST_BYTES: usize = 8192;
@@ -73,11 +74,11 @@ impl KeyServer {
         ready: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<KeyServerStats> {
         daemon::raise_file_limit()?;
-        let server = Rc::new(self);
+        let (server, front) = (Rc::new(self), Rc::<FrontCounters>::default());
         let shared = server.clone();
         // The kernel sizes the send buffer, lest ours hold slow start back.
-        let start = || tcp_front::accept(listen, None, move |stream, _, _| shared.clone().converse(stream));
-        let front = daemon::serve(start, ready)?;
+        let serve = move |stream, _| shared.clone().converse(stream);
+        daemon::serve(|| tcp::server::accept(listen, None, front.clone(), serve), ready)?;
         Ok(KeyServerStats { tcp_connections: front.connections.get(), ..server.stats.get() })
     }
 

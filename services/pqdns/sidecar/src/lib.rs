@@ -5,10 +5,9 @@
 
 mod daemon;
 mod key_server;
-mod pipeline;
 mod resolver;
 mod server;
-mod tcp_front;
+mod transport;
 
 pub use key_server::{KeyServer, KeyServerStats};
 pub use resolver::{ConfigFile, Front, ResolverConfig, ResolverStats, Route, run_resolver_sidecar};

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use pqdns_datagrams::{BATCH, Inbox, send_all};
 use pqdns_delivery::{
-    Effect, Ladders, MAX_QUERY_BYTES, OnlineKeys, Operation, Outgoing, Server, ServerCounters,
+    Effect, Ladders, MAX_QUERY_BYTES, OnlineKeys, Operation, Outgoing, Server, ServerCounters, TransportId,
 };
 use pqdns_metrics::{Exporter, Latency, Page};
 use serde::Serialize;
@@ -24,9 +24,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_local;
 
 use self::signer::{Signer, SignerCounters};
-use crate::pipeline::{Mode, Note, Pipeline};
-use crate::tcp_front::FrontCounters;
-use crate::{daemon, tcp_front};
+use crate::daemon;
+use crate::transport::{self, FrontCounters, Mode, Note, Pipeline};
 
 #[derive(Debug, Serialize)]
 pub struct ServerStats {
@@ -66,7 +65,7 @@ pub fn run_server_sidecar(
         let sidecar = Rc::new(Sidecar {
             server: RefCell::new(server),
             socket: daemon::listen_udp(listen)?,
-            backend: Pipeline::new(backend, Mode::Backend),
+            backend: Pipeline::new(TransportId::Tcp, backend, Mode::Backend),
             signer: online_keys.map(Signer::start).transpose()?,
             ladders: ladders.map(|ladders| Rc::new(ladders.into())),
             backend_reconnects: Rc::default(),
@@ -74,8 +73,9 @@ pub fn run_server_sidecar(
             fetch_latency: Rc::default(),
         });
         let shared = sidecar.clone();
-        let front =
-            tcp_front::listen(listen, async move |client, query| shared.answer_stream(client, &query).await)?;
+        let front = transport::listen(sidecar.server.borrow().transport, listen, move |client, query| {
+            Box::pin(shared.clone().answer_stream(client, query))
+        })?;
         spawn_local(sidecar.clone().serve_datagrams());
         if let Some(exporter) = metrics {
             let (sidecar, front) = (sidecar.clone(), front.clone());
@@ -99,28 +99,20 @@ pub fn run_server_sidecar(
 impl Sidecar {
     fn metrics(&self, front: &FrontCounters) -> Page {
         let counters = self.server.borrow().counters();
+        let (reconnects, operations) = (self.backend_reconnects.get(), Vec::from_iter(Operation::totals()));
         let messages = [("udp", counters.datagrams), ("tcp", counters.tcp_queries)];
         Page::new("pqdns_server_sidecar")
-            .counters("requests", "Datagrams, and queries over TCP.", "protocol", &messages)
-            .counter("tcp_connections", "Connections accepted.", front.connections.get())
-            .counter("dropped", "Messages given no reply.", counters.dropped + front.dropped.get())
-            .counter("refused", "Given an error, or sent to TCP, by the sidecar itself.", counters.refused)
-            .counter("snapshots", "Answers kept for further requests.", counters.snapshots)
-            .gauge("peak_state_bytes", "The most held for unfinished exchanges.", counters.peak_state_bytes)
-            .counter("backend_failures", "Fetches that brought no answer.", counters.backend_failures)
-            .counter(
-                "backend_reconnects",
-                "Connections to the server reopened.",
-                self.backend_reconnects.get(),
-            )
-            .counter("send_errors", "Datagrams that the kernel refused.", self.send_errors.get())
-            .counters(
-                "operations",
-                "Cryptographic operations for answers.",
-                "operation",
-                &Vec::from_iter(Operation::totals()),
-            )
-            .latency("fetch", "Of whole answers from the name server.", &self.fetch_latency)
+            .counters("requests", "Datagrams, and queries over TCP", "protocol", &messages)
+            .counter("tcp_connections", "Connections accepted", front.connections.get())
+            .counter("dropped", "Messages given no reply", counters.dropped + front.dropped.get())
+            .counter("refused", "Given an error, or sent to TCP, by the sidecar itself", counters.refused)
+            .counter("snapshots", "Answers kept for further requests", counters.snapshots)
+            .gauge("peak_state_bytes", "The most held for unfinished exchanges", counters.peak_state_bytes)
+            .counter("backend_failures", "Fetches that brought no answer", counters.backend_failures)
+            .counter("backend_reconnects", "Connections to the server reopened", reconnects)
+            .counter("send_errors", "Datagrams that the kernel refused", self.send_errors.get())
+            .counters("operations", "Cryptographic operations for answers", "operation", &operations)
+            .latency("fetch", "Of whole answers from the name server", &self.fetch_latency)
     }
 
     fn fetch(&self, query: Bytes, done: impl FnOnce(Option<Bytes>) + 'static) {
@@ -150,8 +142,8 @@ impl Sidecar {
         spawn_local(async move { done(sidecar.fetch_with_ladders(&ladders, query).await) });
     }
 
-    async fn answer_stream(self: &Rc<Self>, client: SocketAddr, bytes: &[u8]) -> Option<Bytes> {
-        let admitted = self.server.borrow_mut().on_stream_query(client, bytes);
+    async fn answer_stream(self: Rc<Self>, client: SocketAddr, bytes: Bytes) -> Option<Bytes> {
+        let admitted = self.server.borrow_mut().on_stream_query(client, &bytes);
         let query = match admitted {
             Ok(query) => query,
             Err(refusal) => return refusal,
@@ -174,7 +166,7 @@ impl Sidecar {
                 biased;
                 _ = answers.recv_many(&mut arrived, BATCH) => {
                     let (mut server, now) = (self.server.borrow_mut(), Instant::now());
-                    replies.extend(arrived.drain(..).flat_map(|(ticket, answer)| server.on_answer(ticket, answer, now)));
+                    replies.extend(arrived.drain(..).flat_map(|(key, answer)| server.on_answer(key, answer, now)));
                 }
                 received = inbox.receive(&self.socket) => {
                     let now = Instant::now();
@@ -182,9 +174,9 @@ impl Sidecar {
                         let effect = self.server.borrow_mut().on_datagram(client, bytes, now);
                         match effect {
                             Some(Effect::Send(client, own)) => replies.extend(own.into_iter().map(|reply| (client, reply))),
-                            Some(Effect::Fetch(ticket, query)) => {
+                            Some(Effect::Fetch(key, query)) => {
                                 let fetched = fetched.clone();
-                                self.answer(query, move |answer| drop(fetched.send((ticket, answer))));
+                                self.answer(query, move |answer| drop(fetched.send((key, answer))));
                             }
                             None => {}
                         }

@@ -1,17 +1,13 @@
 //! How late an instrument was, in constant memory.
 
+use hdrhistogram::Histogram;
 use serde::Serialize;
 
 use crate::{MICROSECOND, Nanos};
 
-/// Values keep their ten leading bits: exact below 1,024 µs, and rounded up by at most 0.2% above.
-const KEPT_BITS: u32 = 10;
-const PER_OCTAVE: u64 = 1 << (KEPT_BITS - 1);
-
-#[derive(Default)]
+/// Values keep three digits: exact below 2,048 µs, and rounded up by at most 0.1% above.
 pub struct Lateness {
-    buckets: Vec<u64>,
-    samples: u64,
+    histogram: Histogram<u64>,
     max_us: u64,
 }
 
@@ -23,44 +19,29 @@ pub struct LatenessSummary {
     pub lateness_max_us: Option<u64>,
 }
 
-fn bucket_of(us: u64) -> usize {
-    let shift = (u64::BITS - us.leading_zeros()).saturating_sub(KEPT_BITS);
-    (u64::from(shift) * PER_OCTAVE + (us >> shift)) as usize
-}
-
-fn top_of(bucket: usize) -> u64 {
-    let shift = (bucket as u64 / PER_OCTAVE).saturating_sub(1);
-    ((bucket as u64 - shift * PER_OCTAVE + 1) << shift) - 1
+impl Default for Lateness {
+    fn default() -> Self {
+        Self { histogram: Histogram::new(3).expect("it keeps up to five digits"), max_us: 0 }
+    }
 }
 
 impl Lateness {
     pub fn record(&mut self, late: Nanos) {
         let us = (late.max(0) / MICROSECOND) as u64;
-        let bucket = bucket_of(us);
-        if bucket >= self.buckets.len() {
-            self.buckets.resize(bucket + 1, 0);
-        }
-        self.buckets[bucket] += 1;
-        self.samples += 1;
+        self.histogram.record(us).expect("it grows to fit");
         self.max_us = self.max_us.max(us);
     }
 
     /// By nearest rank.
-    fn percentile(&self, percent: u64) -> Option<u64> {
-        let rank = (self.samples * percent).div_ceil(100);
-        let mut seen = 0;
-        let bucket = self.buckets.iter().position(|count| {
-            seen += count;
-            seen >= rank
-        })?;
-        Some(top_of(bucket).min(self.max_us))
+    fn quantile(&self, share: f64) -> Option<u64> {
+        (!self.histogram.is_empty()).then(|| self.histogram.value_at_quantile(share).min(self.max_us))
     }
 
     pub fn summary(&self) -> LatenessSummary {
         LatenessSummary {
-            lateness_p50_us: self.percentile(50),
-            lateness_p99_us: self.percentile(99),
-            lateness_max_us: self.percentile(100),
+            lateness_p50_us: self.quantile(0.5),
+            lateness_p99_us: self.quantile(0.99),
+            lateness_max_us: self.quantile(1.0),
         }
     }
 }
@@ -89,9 +70,11 @@ mod tests {
 
     #[test]
     fn rounding_never_flatters_and_stays_within_its_bound() {
-        for us in (0..5_000).chain((1..60_000).map(|n| n * n)) {
-            let top = top_of(bucket_of(us));
-            assert!(us <= top && top <= us + us / 512, "{us} became {top}");
+        for us in (0..3_000).chain((1..600).map(|n| 10_000 * n * n)) {
+            let mut lateness = Lateness::default();
+            [us, 2 * us].into_iter().for_each(|us| lateness.record(us * MICROSECOND));
+            let top = lateness.summary().lateness_p50_us.unwrap() as Nanos;
+            assert!(us <= top && top <= us + us / 1000, "{us} became {top}");
         }
     }
 }

@@ -14,14 +14,14 @@ use pqdns_wire::{Dnskey, Ds, Name, show_name};
 use crate::error::{Findings, Parsed, Result, ZoneError};
 use crate::key_dates::Phase;
 use crate::key_folder::{Listing, own_folder, unusable};
-use crate::layout::{Duty, KeyPlan, KeyRole, KeySpec, KeyState};
+use crate::layout::{KeyPlan, KeyRole, KeySpec, KeyState, KeyUsage};
 use crate::time::now;
 
 /// In a plan, and of one zone and algorithm in a folder. Each would sign.
 pub(crate) const MAX_KEYS: usize = 16;
 /// The parent's to choose; a line needs one.
 const DS_TTL: u32 = 3_600;
-const KEM_DUTY: Duty = Duty { role: KeyRole::Kem, state: KeyState::Published };
+const KEM_USAGE: KeyUsage = KeyUsage { role: KeyRole::Kem, state: KeyState::Published };
 
 /// The kinds of key that a zone needs.
 #[derive(Debug, Clone)]
@@ -34,7 +34,7 @@ pub struct KeyRequest {
 pub struct HeldKey {
     pub key: ZoneKey,
     pub name: Option<String>,
-    pub duty: Duty,
+    pub usage: KeyUsage,
     /// `None` if the key lives only in memory.
     pub private_file: Option<PathBuf>,
     /// Whether it was made just now.
@@ -53,7 +53,7 @@ pub struct KeySet {
 }
 
 /// By slot, why a key in the folder that was meant for it cannot fill it. No new key takes such a one's place.
-type Vacancies = BTreeMap<usize, ZoneError>;
+type UnusableKeys = BTreeMap<usize, ZoneError>;
 
 impl KeyRequest {
     pub fn new(origin: &Name, plan: KeyPlan, kem: Option<Kem>) -> Self {
@@ -71,7 +71,7 @@ impl KeyRequest {
         let lock = Flock::lock(opened, FlockArg::LockExclusive);
         let _lock = lock.map_err(|(_, errno)| unusable(folder)(errno.into()))?;
 
-        let (mut set, mut vacancies, mut listings) = (KeySet::default(), Vacancies::new(), BTreeMap::new());
+        let (mut set, mut unusable, mut listings) = (KeySet::default(), UnusableKeys::new(), BTreeMap::new());
         for name in self.specs.iter().map(|spec| spec.name.as_deref()).chain([None]) {
             listings.insert(name, Listing::of(&own_folder(folder, name)?, &self.origin)?);
         }
@@ -88,10 +88,10 @@ impl KeyRequest {
                 return Err(ZoneError::in_file(&own_folder(folder, name)?, cause));
             }
             for file in files {
-                self.consider(file, name, catalogue, &mut set, &mut vacancies)?;
+                self.consider(file, name, catalogue, &mut set, &mut unusable)?;
             }
         }
-        if let Some((_, refusal)) = vacancies.into_iter().find(|(slot, _)| !self.is_filled(*slot, &set)) {
+        if let Some((_, refusal)) = unusable.into_iter().find(|(slot, _)| !self.is_filled(*slot, &set)) {
             return Err(refusal);
         }
         let mut set = self.complete(set, Some(folder))?;
@@ -118,7 +118,7 @@ impl KeyRequest {
         name: Option<&str>,
         catalogue: &Catalogue,
         set: &mut KeySet,
-        vacancies: &mut Vacancies,
+        unusable: &mut UnusableKeys,
     ) -> Result<()> {
         let public_file = private_file.with_extension("key");
         let key = private_file.exists().then(|| ZoneKey::load(private_file, catalogue)).transpose()?;
@@ -131,10 +131,10 @@ impl KeyRequest {
                 return Ok(());
             }
         };
-        let (duty, tag) = (self.duty(slot), public.dnskey.tag());
+        let (usage, tag) = (self.usage(slot), public.dnskey.tag());
         let refusal = |cause: &str, remedy: &str| {
-            let what = duty.role.label();
-            let loss = if duty.file_role() == Role::Ksk {
+            let what = usage.role.label();
+            let loss = if usage.file_role() == Role::Ksk {
                 "change the zone's DS record"
             } else {
                 "be unknown to resolvers"
@@ -151,25 +151,25 @@ impl KeyRequest {
         let phase = Phase::of(&public, now()).map_err(|cause| ZoneError::in_file(file, cause))?;
         match (phase, key) {
             (Phase::OutOfUse(cause), _) => {
-                vacancies.entry(slot).or_insert_with(|| too_early_or_late(&cause));
+                unusable.entry(slot).or_insert_with(|| too_early_or_late(&cause));
                 set.pass_over(file, &cause);
             }
             (_, None) => {
                 const CAUSE: &str = "its .private file is missing";
                 let refusal = refusal(CAUSE, "put that file back");
                 // Even beside another KSK, this may be the one that the parent's DS names.
-                if duty.file_role() == Role::Ksk {
+                if usage.file_role() == Role::Ksk {
                     return Err(refusal);
                 }
-                vacancies.insert(slot, refusal);
+                unusable.insert(slot, refusal);
                 set.pass_over(file, CAUSE);
             }
-            (Phase::Standby(cause), Some(key)) if duty.state != KeyState::Published => {
-                vacancies.entry(slot).or_insert_with(|| too_early_or_late(&cause));
-                if duty.is_published() {
+            (Phase::Standby(cause), Some(key)) if usage.state != KeyState::Published => {
+                unusable.entry(slot).or_insert_with(|| too_early_or_late(&cause));
+                if usage.is_published() {
                     set.warnings.add(|| format!("{}: published, but signs nothing: {cause}", file.display()));
-                    let duty = Duty { state: KeyState::Published, ..duty };
-                    set.keys.push(HeldKey { duty, ..self.hold(slot, key, Some(file.into())) });
+                    let usage = KeyUsage { state: KeyState::Published, ..usage };
+                    set.keys.push(HeldKey { usage, ..self.hold(slot, key, Some(file.into())) });
                 } else {
                     set.pass_over(file, &cause);
                 }
@@ -188,12 +188,12 @@ impl KeyRequest {
             _ => Role::Zsk,
         };
         let mut wanted = self.specs.iter().enumerate().filter(|(_, spec)| {
-            (spec.name.as_deref(), spec.algorithm.number, spec.duty.file_role()) == (name, *algorithm, role)
+            (spec.name.as_deref(), spec.algorithm.number, spec.usage.file_role()) == (name, *algorithm, role)
         });
         // RSA keys of every size share a number. The exponent and its length come before the modulus.
         let modulus_bytes =
             public_key.len().saturating_sub(1 + public_key.first().map_or(0, |&length| usize::from(length)));
-        let fits = |row: Algorithm| row.has_fixed_key_size() || modulus_bytes == row.signature_bytes();
+        let fits = |row: Algorithm| row.family.has_fixed_key_size() || modulus_bytes == row.signature_bytes();
         Err(match role {
             _ if key.owner != self.origin => format!("it is a key of {}", show_name(&key.owner)),
             _ if flags & Dnskey::ZONE == 0 => "it is not a zone key".into(),
@@ -214,31 +214,31 @@ impl KeyRequest {
         })
     }
 
-    fn duty(&self, slot: usize) -> Duty {
-        self.specs.get(slot).map_or(KEM_DUTY, |spec| spec.duty)
+    fn usage(&self, slot: usize) -> KeyUsage {
+        self.specs.get(slot).map_or(KEM_USAGE, |spec| spec.usage)
     }
 
     /// A key that its dates keep from signing does not count.
     fn is_filled(&self, slot: usize, set: &KeySet) -> bool {
-        set.keys.iter().any(|held| (held.slot, held.duty) == (slot, self.duty(slot)))
+        set.keys.iter().any(|held| (held.slot, held.usage) == (slot, self.usage(slot)))
     }
 
     fn hold(&self, slot: usize, key: ZoneKey, private_file: Option<PathBuf>) -> HeldKey {
-        let (name, duty) = (self.specs.get(slot).and_then(|spec| spec.name.clone()), self.duty(slot));
-        HeldKey { key, name, duty, private_file, is_new: false, reference: None, slot }
+        let (name, usage) = (self.specs.get(slot).and_then(|spec| spec.name.clone()), self.usage(slot));
+        HeldKey { key, name, usage, private_file, is_new: false, reference: None, slot }
     }
 
     fn complete(&self, mut set: KeySet, folder: Option<&Path>) -> Result<KeySet> {
         for slot in 0..=self.specs.len() {
             while !set.has(slot) {
-                let (duty, secret) = match (self.specs.get(slot), self.kem) {
-                    (Some(spec), _) => (spec.duty, Secret::Signing(SigningKey::generate(spec.algorithm)?)),
-                    (None, Some(kem)) => (KEM_DUTY, Secret::Kem(KemKey::generate(kem)?)),
+                let (usage, secret) = match (self.specs.get(slot), self.kem) {
+                    (Some(spec), _) => (spec.usage, Secret::Signing(SigningKey::generate(spec.algorithm)?)),
+                    (None, Some(kem)) => (KEM_USAGE, Secret::Kem(KemKey::generate(kem)?)),
                     (None, None) => break,
                 };
                 let mut held = self.hold(
                     slot,
-                    ZoneKey::new(self.origin.clone(), duty.file_role().flags(), secret),
+                    ZoneKey::new(self.origin.clone(), usage.file_role().flags(), secret),
                     None,
                 );
                 // A shared tag doubles a validator's work, and SL-DNSSEC names its key by tag alone.
@@ -288,7 +288,7 @@ impl KeySet {
 
     /// That of the first active KSK or CSK, or else of the first there is.
     pub fn ds_line(&self) -> Option<String> {
-        let active = self.keys.iter().filter(|held| held.duty.state == KeyState::Active);
+        let active = self.keys.iter().filter(|held| held.usage.state == KeyState::Active);
         active.chain(&self.keys).find_map(HeldKey::ds_line)
     }
 

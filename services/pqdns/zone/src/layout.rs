@@ -47,12 +47,12 @@ pub enum KeyState {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Duty {
+pub struct KeyUsage {
     pub role: KeyRole,
     pub state: KeyState,
 }
 
-impl Duty {
+impl KeyUsage {
     pub fn is_published(self) -> bool {
         self.state != KeyState::Unpublished
     }
@@ -108,12 +108,12 @@ impl FromStr for Layout {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct KeySpec {
     /// Its own folder within the zone's.
     pub name: Option<String>,
     pub algorithm: Algorithm,
-    pub duty: Duty,
+    pub usage: KeyUsage,
 }
 
 impl KeySpec {
@@ -144,16 +144,16 @@ impl KeySpec {
                 ("unpublished", KeyState::Unpublished),
             ],
         );
-        let duty = Duty {
+        let usage = KeyUsage {
             role: role.map_err(|cause| wrong(&format!("for its role, {cause}")))?,
             state: state.map_err(|cause| wrong(&format!("for its state, {cause}")))?,
         };
-        Ok(Self { name: name.map(String::from), algorithm: catalogue.algorithm(algorithm)?, duty })
+        Ok(Self { name: name.map(String::from), algorithm: catalogue.algorithm(algorithm)?, usage })
     }
 
     fn is_same_key(&self, other: &Self) -> bool {
-        (&self.name, self.algorithm, self.duty.file_role())
-            == (&other.name, other.algorithm, other.duty.file_role())
+        (&self.name, self.algorithm, self.usage.file_role())
+            == (&other.name, other.algorithm, other.usage.file_role())
     }
 }
 
@@ -173,7 +173,7 @@ impl KeyPlan {
             let key = |name: Option<&str>, role, algorithm, state| KeySpec {
                 name: name.map(String::from),
                 algorithm,
-                duty: Duty { role, state },
+                usage: KeyUsage { role, state },
             };
             let pair = [
                 key(None, KeyRole::Ksk, ksk, KeyState::Active),
@@ -242,7 +242,7 @@ impl KeyPlan {
         KeySizes::new(
             self.specs
                 .iter()
-                .map(|spec| (spec.duty, spec.algorithm.public_key_bytes(), Some(spec.algorithm))),
+                .map(|spec| (spec.usage, spec.algorithm.public_key_bytes(), Some(spec.algorithm))),
         )
     }
 }
@@ -257,14 +257,14 @@ pub(crate) struct KeySizes {
 
 impl KeySizes {
     /// Each key comes with the size of its public part and, unless it is a KEM key, its algorithm.
-    pub fn new(keys: impl Iterator<Item = (Duty, usize, Option<Algorithm>)>) -> Self {
+    pub fn new(keys: impl Iterator<Item = (KeyUsage, usize, Option<Algorithm>)>) -> Self {
         let mut sizes = Self::default();
-        for (duty, public_key, algorithm) in keys {
-            sizes.public_keys.extend(duty.is_published().then_some(public_key));
+        for (usage, public_key, algorithm) in keys {
+            sizes.public_keys.extend(usage.is_published().then_some(public_key));
             sizes
                 .key_signatures
-                .extend(algorithm.filter(|_| duty.signs_keys()).map(|row| row.signature_bytes()));
-            sizes.data_signers.extend(algorithm.filter(|_| duty.signs_data()));
+                .extend(algorithm.filter(|_| usage.signs_keys()).map(|row| row.signature_bytes()));
+            sizes.data_signers.extend(algorithm.filter(|_| usage.signs_data()));
         }
         sizes
     }

@@ -35,7 +35,7 @@ pub use error::{Findings, ZoneError};
 pub use estimate::{Census, Estimate, Room};
 pub use inspect::{Cut, Inspection};
 pub use keys::{HeldKey, KeyRequest, KeySet};
-pub use layout::{Duty, KeyPlan, KeyRole, KeyState, Layout};
+pub use layout::{KeyPlan, KeyRole, KeyState, KeyUsage, Layout};
 pub use parallel::Threads;
 pub use publish::{KeyFiles, Publisher};
 pub use read::{OldDnssec, OldSigning, ReadOptions};

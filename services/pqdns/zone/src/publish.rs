@@ -41,7 +41,7 @@ impl Publisher {
         let (origin, mut chunks, mut files) = (zone.origin(), Vec::new(), KeyFiles::default());
         let refusal =
             |cause| ZoneError::Input(format!("cannot publish a key of {}: {cause}", name::show(zone.apex())));
-        for held in keys.keys_mut().iter_mut().filter(|held| held.duty.is_published()) {
+        for held in keys.keys_mut().iter_mut().filter(|held| held.usage.is_published()) {
             if matches!(&held.key.secret, Secret::Signing(key) if !self.is_inline(key.algorithm())) {
                 let published =
                     (self.delivery.publish)(&origin, &held.key.dnskey, &self.settings).map_err(refusal)?;

@@ -87,13 +87,8 @@ pub(crate) fn put_display(value: impl std::fmt::Display, out: &mut Vec<u8>) {
 }
 
 /// The same as `put_display`, in a fraction of the time.
-pub(crate) fn put_number(mut value: u32, out: &mut Vec<u8>) {
-    let (mut digits, mut start) = ([0; 10], 10);
-    while value > 0 || start == digits.len() {
-        start -= 1;
-        (digits[start], value) = (b'0' + (value % 10) as u8, value / 10);
-    }
-    out.extend(&digits[start..]);
+pub(crate) fn put_number(value: u32, out: &mut Vec<u8>) {
+    out.extend(itoa::Buffer::new().format(value).as_bytes());
 }
 
 pub(crate) fn put_escape(byte: u8, out: &mut Vec<u8>) {

@@ -10,10 +10,10 @@ pub fn run(catalogue: &Catalogue) -> anyhow::Result<()> {
     versions.insert("pqdns", env!("CARGO_PKG_VERSION").into());
     let algorithms = catalogue.algorithms().iter().map(|row| {
         json!({
-            "id": row.id, "name": row.name, "number": row.number, "standing": row.standing, "level": row.level(),
+            "id": row.id, "name": row.name, "number": row.number, "standing": row.standing, "level": row.family.level(),
             "public_key_bytes": row.public_key_bytes(),
             "signature_bytes": (!row.has_ladders).then(|| row.signature_bytes()), "ladder": row.ladder_sizes(),
-            "has_cpu_levels": row.has_cpu_levels(),
+            "has_cpu_levels": row.family.has_cpu_levels(),
         })
     });
     let kems = catalogue.kems().iter().map(|row| {

@@ -2,21 +2,13 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pqdns_client::{Column, Control, Flush, Interlude, Pace, Target, Workload};
+use pqdns_client::{BetweenQueries, Column, Control, Flush, Pace, Target, Workload};
 
 use crate::metrics::MetricsOption;
 use crate::report::{bad_input, print_json};
 
 /// Between two scrapes of this process lies a scrape of every other process of the testbed.
 const LAST_SCRAPES: usize = 2;
-
-#[derive(Clone, clap::ValueEnum)]
-enum BeforeEach {
-    /// Flush the resolver's answers
-    Answers,
-    /// Flush everything that the resolver and its sidecar have learnt
-    All,
-}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +38,7 @@ pub struct Args {
     control: Option<PathBuf>,
     /// What to do before each query, outside its timing
     #[arg(long, requires = "control")]
-    before_each: Option<BeforeEach>,
+    before_each: Option<Flush>,
     /// After each query, wait until the process behind this control socket has nothing more to do
     #[arg(long, value_name = "SOCKET", conflicts_with_all = ["rate", "timed"])]
     settle: Vec<PathBuf>,
@@ -67,17 +59,13 @@ fn parse_rate(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let column = if args.timed { Column::Time } else { Column::None };
     let workload = Workload::read(&args.queries, column).map_err(bad_input)?;
-    let flush = args.before_each.map(|before_each| match before_each {
-        BeforeEach::Answers => Flush::Answers,
-        BeforeEach::All => Flush::All,
-    });
     let pace = match args.rate {
         Some(per_second) => Pace::Open { per_second },
         None if args.timed => Pace::Timed,
-        None => Pace::Closed(Interlude {
+        None => Pace::Closed(BetweenQueries {
             settle: args.settle.iter().map(|path| Control::connect(path)).collect::<Result<_, _>>()?,
             pause: Duration::from_micros(args.pause_us.unwrap_or(0).into()),
-            flush: args.control.as_deref().map(Control::connect).transpose()?.zip(flush),
+            flush: args.control.as_deref().map(Control::connect).transpose()?.zip(args.before_each),
         }),
     };
     let target = Target { server: args.server, timeout_ms: args.timeout_ms, clients: args.clients.into() };

@@ -3,7 +3,7 @@ use std::net::IpAddr;
 use pqdns_link::calibration::Echo;
 use serde_json::json;
 
-use crate::report::print_json;
+use crate::report::{print_ready, print_stats};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,7 +14,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let echo = Echo::bind(args.listen)?;
-    print_json(&json!({"event": "ready"}))?;
+    print_ready()?;
     let datagrams = echo.run()?;
-    Ok(print_json(&json!({"event": "stats", "datagrams": datagrams}))?)
+    print_stats(json!({"datagrams": datagrams}))
 }

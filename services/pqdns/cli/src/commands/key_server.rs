@@ -2,9 +2,8 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use pqdns_sidecar::KeyServer;
-use serde_json::json;
 
-use crate::report::{bad_input, print_json};
+use crate::report::{bad_input, print_ready, print_stats};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +17,5 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let server = KeyServer::new(&args.web_root).map_err(bad_input)?;
-    let mut stats = json!(server.run(args.listen, || print_json(&json!({"event": "ready"})))?);
-    stats["event"] = "stats".into();
-    Ok(print_json(&stats)?)
+    print_stats(server.run(args.listen, print_ready)?)
 }

@@ -69,7 +69,7 @@ pub fn announce(keys: &KeySet) {
     for held in keys.keys().iter().filter(|held| held.is_new) {
         if let Some(file) = &held.private_file {
             let (role, tag, algorithm) =
-                (held.duty.role.label(), held.key.dnskey.tag(), held.key.algorithm_id());
+                (held.usage.role.label(), held.key.dnskey.tag(), held.key.algorithm_id());
             let consequence =
                 if held.ds_line().is_some() { " The parent zone needs its DS record." } else { "" };
             eprintln!("Made a new {role}, {tag} ({algorithm}): {}.{consequence}", file.display());
@@ -80,8 +80,8 @@ pub fn announce(keys: &KeySet) {
 pub fn describe(keys: &KeySet) -> Value {
     let rows = keys.keys().iter().map(|held| {
         json!({
-            "name": held.name, "role": held.duty.role, "algorithm": held.key.algorithm_id(),
-            "tag": held.key.dnskey.tag(), "state": held.duty.state, "ds": held.ds_line(),
+            "name": held.name, "role": held.usage.role, "algorithm": held.key.algorithm_id(),
+            "tag": held.key.dnskey.tag(), "state": held.usage.state, "ds": held.ds_line(),
             "private_file": held.private_file.as_ref().map(|file| file.to_string_lossy()),
         })
     });

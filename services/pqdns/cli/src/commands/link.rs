@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use pqdns_link::{Error, shaper};
+use pqdns_link::shaper;
+use pqdns_timing::Error;
 
 use crate::report::{bad_input, print_json};
 

@@ -6,21 +6,12 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::value_parser;
 use pqdns_crypto::Catalogue;
-use pqdns_resolver::{Config, Control, Listener, Policy, Resolver, Sidecar, SystemClock, TrustAnchor};
-use serde_json::json;
+use pqdns_resolver::{Config, Listener, Policy, Resolver, Sidecar, SystemClock, TrustAnchor, serve_control};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::task::{LocalSet, spawn_local};
+use tokio::task::LocalSet;
 
 use crate::metrics::MetricsOption;
-use crate::report::{bad_input, print_json};
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Validation {
-    /// One good signature is enough
-    AnySignature,
-    /// A zone that has a post-quantum key must sign with it
-    PostQuantum,
-}
+use crate::report::{bad_input, print_json, print_ready};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +32,7 @@ pub struct Args {
     control: Option<PathBuf>,
     /// Which signatures will do, where a zone has several algorithms
     #[arg(long, value_name = "POLICY", default_value = "any-signature")]
-    validation: Validation,
+    validation: Policy,
     /// Do not list the Merkle Tree Ladders held, so that every answer carries one
     #[arg(long)]
     no_sig_tag: bool,
@@ -60,10 +51,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         catalogue: catalogue.clone(),
         root_servers: args.root_server.clone(),
         trust_anchor: TrustAnchor::read(&args.trust_anchor, catalogue).map_err(bad_input)?,
-        policy: match args.validation {
-            Validation::AnySignature => Policy::AnySignature,
-            Validation::PostQuantum => Policy::PostQuantum,
-        },
+        policy: args.validation,
         sig_tag: !args.no_sig_tag,
         cache_bytes: (args.cache_mib as usize) << 20,
         deadline: Duration::from_millis(args.deadline_ms.into()),
@@ -80,16 +68,12 @@ async fn serve(args: Args, config: Config) -> anyhow::Result<()> {
     let listener =
         Listener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     let resolver = Rc::new(Resolver::new(config, Rc::new(sidecar), Rc::new(SystemClock)));
-    if let Some(path) = &args.control {
-        let control =
-            Control::bind(path).await.with_context(|| format!("cannot listen on {}", path.display()))?;
-        spawn_local(control.serve(resolver.clone()));
-    }
+    let _socket_file = args.control.map(|path| serve_control(path, resolver.clone())).transpose()?;
     if let Some(exporter) = args.metrics.start()? {
         let resolver = resolver.clone();
         exporter.keep_publishing(move || resolver.metrics());
     }
-    print_json(&json!({"event": "ready"}))?;
+    print_ready()?;
     tokio::select! {
         Err(cause) = listener.serve(resolver.clone()) => return Err(cause).context("the UDP socket failed"),
         _ = terminate.recv() => {}

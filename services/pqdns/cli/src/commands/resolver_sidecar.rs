@@ -5,10 +5,9 @@ use std::time::Duration;
 use pqdns_crypto::Catalogue;
 use pqdns_delivery::{DEFAULT_MAX_UDP_SIZE, Delivery, Settings};
 use pqdns_sidecar::{ConfigFile, Front, ResolverConfig, Route, run_resolver_sidecar};
-use serde_json::json;
 
 use crate::metrics::MetricsOption;
-use crate::report::{bad_input, print_json};
+use crate::report::{bad_input, print_ready, print_stats};
 
 #[derive(clap::Args)]
 #[command(override_usage = "pqdns resolver-sidecar --config FILE\n       \
@@ -89,8 +88,5 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         Some(file) => ConfigFile::read(&file, catalogue),
         None => args.alone.config(catalogue),
     };
-    let ready = || print_json(&json!({"event": "ready"}));
-    let mut stats = json!(run_resolver_sidecar(config.map_err(bad_input)?, args.metrics.start()?, ready)?);
-    stats["event"] = "stats".into();
-    Ok(print_json(&stats)?)
+    print_stats(run_resolver_sidecar(config.map_err(bad_input)?, args.metrics.start()?, print_ready)?)
 }

@@ -1,18 +1,17 @@
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::Duration;
 
+use clap::{Arg, ArgMatches, Command};
 use pqdns_crypto::{Catalogue, ZoneKey};
 use pqdns_delivery::{
-    DEFAULT_ATR_DELAY, DEFAULT_MAX_UDP_SIZE, DEFAULT_STATE_BYTES, Delivery, Ladders, OnlineKeys, Server,
-    ServerSettings,
+    DEFAULT_MAX_UDP_SIZE, DEFAULT_STATE_BYTES, Delivery, Ladders, OnlineKeys, Server, ServerSettings,
 };
 use pqdns_sidecar::run_server_sidecar;
-use serde_json::json;
 
 use crate::metrics::MetricsOption;
-use crate::report::{bad_input, print_json};
+use crate::report::{bad_input, print_ready, print_stats};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,9 +39,8 @@ pub struct Args {
     /// The cap on memory held for unfinished exchanges
     #[arg(long, value_name = "N", default_value_t = DEFAULT_STATE_BYTES)]
     state_bytes: usize,
-    /// How long atr holds its truncated response back
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_ATR_DELAY.as_micros() as u64)]
-    atr_delay_us: u64,
+    #[command(flatten)]
+    parameters: Parameters,
     /// Sign online: make this key's signatures afresh in every answer, but for those on keys. Repeatable
     #[arg(long, value_name = "FILE.private")]
     sign_with: Vec<PathBuf>,
@@ -51,6 +49,34 @@ pub struct Args {
     ladders: bool,
     #[command(flatten)]
     metrics: MetricsOption,
+}
+
+/// A flag for each parameter of every delivery.
+struct Parameters(HashMap<&'static str, u64>);
+
+impl clap::Args for Parameters {
+    fn augment_args(command: Command) -> Command {
+        command.args(Delivery::all_parameters().map(|row| {
+            let flag = Arg::new(row.id).long(row.flag.trim_start_matches('-')).value_name("N");
+            flag.value_parser(clap::value_parser!(u64))
+                .help(format!("{} [default: {}]", row.summary, row.default))
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Parameters {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = Delivery::all_parameters().filter_map(|row| Some((row.id, *matches.get_one(row.id)?)));
+        Ok(Self(given.collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|given| self.0.extend(given.0))
+    }
 }
 
 fn online_keys(
@@ -82,21 +108,12 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     }
     let kem_key =
         kem_key.map(|file| ZoneKey::load(&file, catalogue)).transpose().map_err(bad_input)?.map(Rc::new);
-    let atr_delay = Duration::from_micros(args.atr_delay_us);
+    let Parameters(parameters) = args.parameters;
     let settings =
-        ServerSettings { delivery, max_udp_size, second_delivery, cookies, kem_key, state_bytes, atr_delay };
+        ServerSettings { delivery, max_udp_size, second_delivery, cookies, kem_key, state_bytes, parameters };
     let online_keys = online_keys(&args.sign_with, delivery, catalogue)?;
     let ladders = args.ladders.then(|| Ladders::new(catalogue.clone()));
     let server = Server::new(&settings).map_err(bad_input)?;
-    let mut stats = json!(run_server_sidecar(
-        server,
-        online_keys,
-        ladders,
-        listen,
-        backend,
-        args.metrics.start()?,
-        || { print_json(&json!({"event": "ready"})) }
-    )?);
-    stats["event"] = "stats".into();
-    Ok(print_json(&stats)?)
+    let metrics = args.metrics.start()?;
+    print_stats(run_server_sidecar(server, online_keys, ladders, listen, backend, metrics, print_ready)?)
 }

@@ -104,8 +104,11 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         eprintln!("Wrote {file}: {records} records, {rrsigs} of them signatures ({algorithm}, {denial}).");
         key_files.iter().for_each(|file| eprintln!("Wrote {}, for the web server.", file.display()));
         eprintln!("It is valid until {until}. The DS record for the parent zone, or as a trust anchor:");
-        for line in
-            keys.keys().iter().filter(|held| held.duty.state == KeyState::Active).filter_map(HeldKey::ds_line)
+        for line in keys
+            .keys()
+            .iter()
+            .filter(|held| held.usage.state == KeyState::Active)
+            .filter_map(HeldKey::ds_line)
         {
             writeln!(std::io::stdout(), "{line}")?;
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use pqdns_timing::{MICROSECOND, Nanos, WaitWatch};
 use serde_json::json;
 
-use crate::report::print_json;
+use crate::report::{print_ready, print_stats};
 
 /// Short enough that a stall shares a look with few other turns on a core.
 const LOOK_EVERY: Duration = Duration::from_millis(25);
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         args.processes.into_iter().map(|(name, pid)| (name, WaitWatch::start(pid, stall_ns))).collect();
     let (stop, stopped) = channel();
     std::thread::spawn(move || stop.send(io::stdin().read(&mut [0])));
-    print_json(&json!({"event": "ready"}))?;
+    print_ready()?;
     for look in 1.. {
         let is_last = !matches!(stopped.recv_timeout(LOOK_EVERY), Err(RecvTimeoutError::Timeout));
         for watch in watches.values_mut().flatten() {
@@ -49,5 +49,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     let processes: BTreeMap<_, _> =
         watches.iter().map(|(name, watch)| (name, watch.as_ref().map(WaitWatch::waits))).collect();
-    Ok(print_json(&json!({"event": "stats", "processes": processes}))?)
+    print_stats(json!({"processes": processes}))
 }

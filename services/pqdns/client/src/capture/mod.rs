@@ -12,11 +12,11 @@ mod tunnels;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use pqdns_timing::Error;
 use serde::Serialize;
 
 use self::messages::Dissector;
 use self::queries::{CapturedQuery, Finder};
-use crate::Error;
 
 #[derive(Debug, Serialize)]
 pub struct Capture {

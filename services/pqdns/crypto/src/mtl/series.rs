@@ -13,6 +13,13 @@ pub struct Series {
     levels: Vec<Vec<Node>>,
 }
 
+impl SigningKey {
+    pub fn has_signed(&self, ladder: &Ladder) -> bool {
+        let (signed, signature) = ladder.parts();
+        self.algorithm().family.verifier(self.public_key()).is_ok_and(|verify| verify(signed, signature))
+    }
+}
+
 impl Series {
     /// What it holds for each leaf: the leaf, and one inner node.
     pub const LEAF_BYTES: usize = 2 * size_of::<Node>();
@@ -57,7 +64,7 @@ impl Series {
         }
         let root = |height: u32| self.node(height, (self.leaves >> height) - 1);
         let roots: Vec<Node> = heights(self.leaves).map(root).collect();
-        Ladder::sign(self.id, self.leaves, &roots, |bytes| key.sign_plain(bytes))
+        Ladder::sign(self.id, self.leaves, &roots, |bytes| key.private.sign(bytes))
     }
 
     /// For a leaf that was appended here.

@@ -3,21 +3,23 @@
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use super::{Ladder, Path, Signature, Sizes, Tag};
-use crate::liboqs::OqsSig;
+use crate::Result;
+use crate::family::{Family, Verifier};
 
 /// The current one, those that a lagging server still uses, and a spare.
 const MAX_LADDERS: usize = 4;
 
 pub struct TrustedLadders {
-    scheme: OqsSig,
-    public_key: Vec<u8>,
+    verifier: Verifier,
+    sizes: Sizes,
     /// The one last shown comes first.
     held: RwLock<Vec<Ladder>>,
 }
 
 impl TrustedLadders {
-    pub(crate) fn new(scheme: OqsSig, public_key: Vec<u8>) -> Self {
-        Self { scheme, public_key, held: RwLock::default() }
+    pub(crate) fn new(family: &dyn Family, public_key: &[u8]) -> Result<Self> {
+        let sizes = Sizes::around(family.signature_bytes());
+        Ok(Self { verifier: family.verifier(public_key)?, sizes, held: RwLock::default() })
     }
 
     fn held(&self) -> RwLockReadGuard<'_, Vec<Ladder>> {
@@ -31,7 +33,7 @@ impl TrustedLadders {
 
     fn is_genuine(&self, ladder: &Ladder) -> bool {
         let (signed, signature) = ladder.parts();
-        self.holds(ladder) || self.scheme.verify(&self.public_key, signed, signature)
+        self.holds(ladder) || (self.verifier)(signed, signature)
     }
 
     /// Keeps the ladder if the key signed it, and says whether it did.
@@ -58,7 +60,7 @@ impl TrustedLadders {
 
     /// The most memory that it comes to hold, for series of up to four billion leaves.
     pub fn max_bytes(&self) -> usize {
-        MAX_LADDERS * Sizes::around(self.scheme.signature_bytes()).full(0, 32)
+        MAX_LADDERS * self.sizes.full(0, 32)
     }
 
     /// A full signature stands or falls with its own ladder. A condensed one must reach the highest rung held, so

@@ -99,7 +99,7 @@ impl Assembler {
             let whole = self.records.remove(&record.class.to_int()).unwrap_or_default();
             match Record::from_wire(&whole.into()) {
                 Ok(whole) if whole.rtype != Rtype::OPT => *record = whole,
-                _ => return Step::GiveWay("the fragments make no record".into()),
+                _ => return Step::Fallback("the fragments make no record".into()),
             }
         }
         Step::assembled(message, compress)
@@ -112,7 +112,7 @@ impl Requester for Assembler {
         if self.map.is_none() {
             return cx.unless_truncated(reply).unwrap_or_else(|| match self.on_map(reply, cx) {
                 Ok(()) => self.progress(),
-                Err(reason) => Step::GiveWay(reason),
+                Err(reason) => Step::Fallback(reason),
             });
         }
         if message.question.as_ref().is_some_and(|question| *question != rrfrag::follow_up_question()) {
@@ -120,7 +120,7 @@ impl Requester for Assembler {
         }
         match message.header.rcode() {
             Rcode::NOERROR => self.on_fragment(message, cx).map_or(Step::Ignore, |()| self.progress()),
-            rcode => Step::GiveWay(format!("a request for fragments got {rcode}")),
+            rcode => Step::Fallback(format!("a request for fragments got {rcode}")),
         }
     }
 }

@@ -11,7 +11,7 @@ use pqdns_wire::{Message, Question};
 use super::flight::Flight;
 use super::{Context, Outcome, Peer, Requester, Step};
 use crate::packet::{Packet, uncompressed_len};
-use crate::{Delivery, LadderUse, PLAIN_DATAGRAM_BYTES, Settings, cookie};
+use crate::{Delivery, LadderUse, PLAIN_DATAGRAM_BYTES, Settings, TransportId, cookie};
 
 /// What the owner of the sockets must do next.
 #[derive(Debug)]
@@ -24,8 +24,9 @@ pub enum Action {
         repeated: bool,
         has_server_cookie: bool,
     },
-    /// Ask over TCP, on the server's kept connection or a new one, and call [`Exchange::on_stream`].
+    /// Ask on the server's kept connection or a new one, and call [`Exchange::on_stream`].
     Stream {
+        transport: TransportId,
         query: Bytes,
         reuse: bool,
     },
@@ -36,7 +37,7 @@ pub enum Action {
 pub struct Report {
     /// Whether the delivery's own mechanism carried the answer.
     pub used: bool,
-    /// Why the delivery gave way to another.
+    /// Why the delivery fell back to another.
     pub fallback: Option<String>,
     pub ladder: Option<LadderUse>,
 }
@@ -44,7 +45,7 @@ pub struct Report {
 #[derive(PartialEq, Eq)]
 enum Phase {
     Datagrams,
-    Stream,
+    Stream(TransportId),
     Over,
 }
 
@@ -55,6 +56,7 @@ pub struct Exchange {
     zone: ZoneFacts,
     limit: usize,
     cookies: bool,
+    transport: TransportId,
     requester: Box<dyn Requester>,
     flight: Flight,
     phase: Phase,
@@ -75,12 +77,13 @@ impl Exchange {
     ) -> Result<Self, String> {
         let question = query.question.clone().ok_or("the query has no question")?;
         let mut edns = query.edns().map_err(|cause| format!("the query has a {cause}"))?;
+        let carrier = delivery.carrier(settings.second_delivery);
         let mut size = delivery.largest_datagram(settings.max_udp_size, settings.second_delivery);
         match &mut edns {
             Some(edns) => {
                 edns.udp_size = size;
-                if let Some(invitation) = delivery.carrier(settings.second_delivery).invitation {
-                    let option = invitation(size);
+                if let Some(query_option) = carrier.query_option {
+                    let option = query_option(size);
                     edns.options.retain(|(code, _)| *code != option.0);
                     edns.options.push(option);
                 }
@@ -98,6 +101,7 @@ impl Exchange {
             question,
             zone,
             limit: size.into(),
+            transport: carrier.transport,
             requester: (delivery.requester)(),
             phase: Phase::Datagrams,
             restarted: false,
@@ -108,7 +112,7 @@ impl Exchange {
         let cookie_bytes = if exchange.cookies { cookie::MAX_OPTION_BYTES } else { 0 };
         let step = match exchange.call(peer, now, |requester, cx| requester.start(cx)) {
             Step::Wait if uncompressed_len(&exchange.query) + cookie_bytes > exchange.limit => {
-                Step::GiveWay(format!("the query does not fit {size} bytes"))
+                Step::Fallback(format!("the query does not fit {size} bytes"))
             }
             step => step,
         };
@@ -148,7 +152,7 @@ impl Exchange {
             let rcode = (edns.map_or(0, |edns| edns.extended_rcode), reply.message.header.rcode().to_int());
             if rcode == cookie::BADCOOKIE {
                 if let Err(reason) = self.flight.renew_cookie(&peer.cookie, now, &mut self.actions) {
-                    self.give_way(reason);
+                    self.fall_back(reason);
                 }
                 return Some("BADCOOKIE".into());
             }
@@ -169,25 +173,24 @@ impl Exchange {
         {
             // The silence may be a server that no longer does cookies, whose replies we drop.
             peer.forget_server_cookie();
-            self.give_way(reason);
+            self.fall_back(reason);
         }
     }
 
     /// The UDP socket failed, as it does after an ICMP error.
     pub fn on_datagram_error(&mut self, cause: &str) {
         if self.phase == Phase::Datagrams {
-            self.give_way(format!("UDP failed: {cause}"));
+            self.fall_back(format!("UDP failed: {cause}"));
         }
     }
 
     pub fn on_stream(&mut self, answer: Result<Bytes, String>, peer: &mut Peer, now: Instant) {
-        if self.phase != Phase::Stream {
-            return;
-        }
+        let Phase::Stream(transport) = self.phase else { return };
+        let name = || format!("{transport:?}").to_uppercase();
         let answer = match answer.map(|bytes| self.response(bytes)) {
             Ok(Some(answer)) => answer,
-            Ok(None) => return self.fail("the answer over TCP is malformed".into()),
-            Err(cause) => return self.fail(format!("TCP failed: {cause}")),
+            Ok(None) => return self.fail(format!("the answer over {} is malformed", name())),
+            Err(cause) => return self.fail(format!("{} failed: {cause}", name())),
         };
         let step =
             self.call(peer, now, |requester, cx| requester.on_stream_answer(Outcome::new(answer, true), cx));
@@ -218,12 +221,12 @@ impl Exchange {
             Step::Wait | Step::Ignore => {
                 let cookie = self.cookies.then_some(&peer.cookie);
                 if let Err(reason) = self.flight.launch(cookie, now, &mut self.actions) {
-                    self.give_way(reason);
+                    self.fall_back(reason);
                 }
             }
             Step::Done(outcome) => self.finish(outcome),
-            Step::Stream { reuse } => self.stream(reuse),
-            Step::GiveWay(reason) => self.give_way(reason),
+            Step::Stream { reuse } => self.stream(self.transport, reuse),
+            Step::Fallback(reason) => self.fall_back(reason),
             Step::Restart(delivery, reason) => {
                 // Late replies to the earlier attempt must not pass for replies to this one.
                 self.query.header.set_id(self.query.header.id() ^ rand::random_range(1..=u16::MAX));
@@ -242,17 +245,19 @@ impl Exchange {
         self.report.fallback = self.report.fallback.take().or(reason);
     }
 
-    fn give_way(&mut self, reason: String) {
+    fn fall_back(&mut self, reason: String) {
         if !self.settings.tcp_fallback {
             return self.fail(format!("{reason}, and fallback to TCP is off"));
         }
         self.note_fallback(Some(reason));
-        self.stream(false);
+        self.stream(TransportId::Tcp, false);
     }
 
-    fn stream(&mut self, reuse: bool) {
+    fn stream(&mut self, transport: TransportId, reuse: bool) {
         match self.requester.stream_query(&self.query).encode(false) {
-            Ok(query) => self.enter(Phase::Stream, Action::Stream { query: query.into(), reuse }),
+            Ok(query) => {
+                self.enter(Phase::Stream(transport), Action::Stream { transport, query: query.into(), reuse })
+            }
             Err(cause) => self.fail(format!("the query cannot be sent: {cause}")),
         }
     }

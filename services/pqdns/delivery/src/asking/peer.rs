@@ -1,8 +1,7 @@
+use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::time::Instant;
 
 use bytes::Bytes;
-use pqdns_wire::Rtype;
 
 use super::timer::Timer;
 use crate::cookie;
@@ -13,9 +12,7 @@ pub struct Peer {
     pub(crate) timer: Timer,
     /// The COOKIE option to send: our cookie and, once known, the server's.
     pub(crate) cookie: Bytes,
-    /// How many QBF requests the last answer took, by zone and query type.
-    pub(crate) fragment_counts: HashMap<(Bytes, Rtype), usize>,
-    pub(crate) refused_ciphertext_at: Option<Instant>,
+    state: HashMap<TypeId, Box<dyn Any>>,
 }
 
 impl Default for Peer {
@@ -23,13 +20,18 @@ impl Default for Peer {
         Self {
             timer: Timer::default(),
             cookie: Bytes::copy_from_slice(&rand::random::<[u8; cookie::CLIENT_BYTES]>()),
-            fragment_counts: HashMap::new(),
-            refused_ciphertext_at: None,
+            state: HashMap::new(),
         }
     }
 }
 
 impl Peer {
+    /// What one delivery remembers, in a type of its own.
+    pub(crate) fn state<T: Any + Default>(&mut self) -> &mut T {
+        let state = self.state.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        state.downcast_mut().expect("it is stored by its type")
+    }
+
     pub(crate) fn has_server_cookie(&self) -> bool {
         self.cookie.len() > cookie::CLIENT_BYTES
     }

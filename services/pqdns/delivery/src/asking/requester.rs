@@ -25,7 +25,7 @@ pub(crate) trait Requester {
     /// A second delivery is handed the reply to a query that another sent, so this must work without `start`.
     fn on_reply(&mut self, reply: &Packet, cx: &mut Context) -> Step;
 
-    /// What to send if the exchange moves to TCP.
+    /// What to send if the exchange leaves UDP.
     fn stream_query(&self, query: &Message) -> Message {
         query.clone()
     }
@@ -40,12 +40,12 @@ pub(crate) enum Step {
     /// The reply is not one that was asked for.
     Ignore,
     Done(Outcome),
-    /// TCP, as the delivery's own mechanism.
+    /// Go to the transport of the delivery's row, as its own mechanism.
     Stream {
         reuse: bool,
     },
     /// The delivery cannot work, for this reason.
-    GiveWay(String),
+    Fallback(String),
     /// Begin again, under a new ID, with another delivery. With a reason, that counts as a fallback.
     Restart(&'static Delivery, Option<String>),
 }
@@ -70,7 +70,7 @@ impl Step {
         message.header.set_tc(false);
         match Packet::encode(message, compress) {
             Ok(answer) => Self::Done(Outcome::new(answer, true)),
-            Err(cause) => Self::GiveWay(format!("the fragments make no message: {cause}")),
+            Err(cause) => Self::Fallback(format!("the fragments make no message: {cause}")),
         }
     }
 }
@@ -109,7 +109,7 @@ impl Context<'_> {
         }
         self.answered(FIRST);
         if is_bare_error {
-            return Some(Step::GiveWay(format!("the server answered {} with no question", header.rcode())));
+            return Some(Step::Fallback(format!("the server answered {} with no question", header.rcode())));
         }
         (!header.tc()).then(|| Step::Done(Outcome::new(reply.clone(), false)))
     }

@@ -38,25 +38,25 @@ impl Requester for Assembler {
         let fragment = match Fragment::read(&reply.message) {
             Ok(None) => {
                 return cx.unless_truncated(reply).unwrap_or_else(|| {
-                    Step::GiveWay(truncation_reason(&reply.message, "the server sent TC and no fragments"))
+                    Step::Fallback(truncation_reason(&reply.message, "the server sent TC and no fragments"))
                 });
             }
             _ if reply.message.question.as_ref() != Some(cx.question) => return Step::Ignore,
-            Err(fault) => return Step::GiveWay(fault.into()),
+            Err(fault) => return Step::Fallback(fault.into()),
             Ok(Some(fragment)) => fragment,
         };
         let Fragment { number, count, .. } = fragment;
         let disagrees =
             |other: &Fragment| (other.count, other.message.header) != (count, reply.message.header);
         if self.held.values().next().is_some_and(disagrees) {
-            return Step::GiveWay("the fragments belong to different messages".into());
+            return Step::Fallback("the fragments belong to different messages".into());
         }
         if self.held.contains_key(&number) {
             return Step::Ignore;
         }
         self.bytes += reply.bytes.len();
         if self.bytes > MAX_TOTAL_BYTES {
-            return Step::GiveWay("the fragments exceed what a message needs".into());
+            return Step::Fallback("the fragments exceed what a message needs".into());
         }
         self.compressed |= reply.is_compressed();
         self.held.insert(number, fragment);
@@ -64,6 +64,6 @@ impl Requester for Assembler {
         if self.held.len() < count.into() {
             return Step::Wait;
         }
-        self.join().unwrap_or_else(|| Step::GiveWay("the fragments' overflow is malformed".into()))
+        self.join().unwrap_or_else(|| Step::Fallback("the fragments' overflow is malformed".into()))
     }
 }

@@ -88,7 +88,7 @@ impl Length {
         }
         let rows = catalogue.algorithms().iter().filter(|row| row.number == number);
         let sizes = rows.map(|row| match row.ladder_sizes() {
-            _ if is_key => (row.public_key_bytes(), row.has_fixed_key_size()),
+            _ if is_key => (row.public_key_bytes(), row.family.has_fixed_key_size()),
             Some(sizes) => (sizes.likely(start), false),
             None => (row.signature_bytes(), row.has_fixed_sizes()),
         });

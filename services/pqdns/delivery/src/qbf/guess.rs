@@ -1,5 +1,8 @@
 //! How many requests `qbf-1rtt` sends before it has seen anything.
 
+use std::collections::HashMap;
+
+use bytes::Bytes;
 use pqdns_crypto::mtl::sig_tag;
 use pqdns_wire::{MAX_MESSAGE_BYTES, Rtype};
 
@@ -12,10 +15,14 @@ const MAX_REMEMBERED: usize = 16_384;
 /// A record's fixed fields, and a typical owner and signer.
 const RECORD_BYTES: usize = 60;
 
+/// How many requests a server's last answer took, by zone and query type.
+#[derive(Default)]
+struct Counts(HashMap<(Bytes, Rtype), usize>);
+
 /// What the last answer of this type from the zone took. Before there is one, what the least answer would take:
 /// one signature, and for DNSKEY two keys as well.
-pub(super) fn requests(cx: &Context) -> usize {
-    if let Some(&count) = cx.peer.fragment_counts.get(&(cx.zone.name.clone(), cx.question.rtype)) {
+pub(super) fn requests(cx: &mut Context) -> usize {
+    if let Some(&count) = cx.peer.state::<Counts>().0.get(&(cx.zone.name.clone(), cx.question.rtype)) {
         return count;
     }
     let types: &[Rtype] = match cx.question.rtype {
@@ -44,7 +51,7 @@ pub(super) fn requests(cx: &Context) -> usize {
 }
 
 pub(super) fn learn(cx: &mut Context, requests: usize) {
-    let counts = &mut cx.peer.fragment_counts;
+    let counts = &mut cx.peer.state::<Counts>().0;
     if counts.len() >= MAX_REMEMBERED {
         counts.clear();
     }

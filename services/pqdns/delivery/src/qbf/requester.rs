@@ -52,7 +52,7 @@ impl Assembler {
         }
         let Some(assembly) = Assembly::new(reply, &cx.settings.catalogue) else {
             self.learn(1, cx);
-            return Step::GiveWay(truncation_reason(
+            return Step::Fallback(truncation_reason(
                 &reply.message,
                 "the truncated answer is no QBF fragment",
             ));
@@ -92,13 +92,13 @@ impl Assembler {
         }
         // Nothing has shown that the server does QBF, and it has just treated the prefix as part of a name.
         self.learn(1, cx);
-        Step::GiveWay("the server answers a request for a fragment as an ordinary query".into())
+        Step::Fallback("the server answers a request for a fragment as an ordinary query".into())
     }
 
     fn progress(&mut self, cx: &mut Context) -> Step {
         let Some(assembly) = &self.assembly else { return Step::Wait };
         match assembly.whole() {
-            Err(reason) => return Step::GiveWay(reason.into()),
+            Err(reason) => return Step::Fallback(reason.into()),
             Ok(Some((answer, requests))) => {
                 self.learn(requests, cx);
                 return Step::assembled(answer, assembly.compress);
@@ -112,8 +112,8 @@ impl Assembler {
         }
         match (cx.flight.is_idle(), self.asked) {
             (false, _) => Step::Wait,
-            (true, MAX_REQUESTS) => Step::GiveWay("the fragments do not end".into()),
-            (true, _) => Step::GiveWay(NAME_TOO_LONG.into()),
+            (true, MAX_REQUESTS) => Step::Fallback("the fragments do not end".into()),
+            (true, _) => Step::Fallback(NAME_TOO_LONG.into()),
         }
     }
 
@@ -127,7 +127,7 @@ impl Assembler {
 impl Requester for Assembler {
     fn start(&mut self, cx: &mut Context) -> Step {
         if format::read_fragment_question(cx.question).is_some() {
-            return Step::GiveWay("the name itself starts with QBF's prefix".into());
+            return Step::Fallback("the name itself starts with QBF's prefix".into());
         }
         cx.ask_first();
         // A follow-up without the server's cookie would only be refused.

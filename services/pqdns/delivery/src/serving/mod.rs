@@ -9,4 +9,4 @@ mod store;
 pub(crate) use request::{OTHER_ERROR, Request};
 pub use responder::Outgoing;
 pub(crate) use responder::{Reading, Responder, Response, Snapshot};
-pub use server::{Effect, Server, ServerCounters, StreamQuery, Ticket};
+pub use server::{Effect, ExchangeKey, Server, ServerCounters, StreamQuery};

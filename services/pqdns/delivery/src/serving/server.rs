@@ -12,7 +12,7 @@ use super::gate::{Admitted, Gate, cookie_refusal, with_cookie};
 use super::store::{Budget, Store};
 use super::{Outgoing, Reading, Request, Responder, Response, Snapshot};
 use crate::packet::{Packet, weight};
-use crate::{MAX_QUERY_BYTES, ServerSettings, SettingError};
+use crate::{MAX_QUERY_BYTES, ServerSettings, SettingError, TransportId};
 
 const STATE_FULL: &str = "the server sidecar's state is full";
 const ID_IN_USE: &str = "this port and ID belong to another exchange";
@@ -21,7 +21,7 @@ const NO_BACKEND: &str = "the name server behind the sidecar gave no answer";
 
 /// Names one exchange.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Ticket {
+pub struct ExchangeKey {
     client: SocketAddr,
     id: u16,
     question: Option<Question>,
@@ -31,7 +31,7 @@ pub struct Ticket {
 pub enum Effect {
     Send(SocketAddr, Vec<Outgoing>),
     /// Ask the name server over TCP. [`Server::on_answer`] must follow, whatever comes of it.
-    Fetch(Ticket, Bytes),
+    Fetch(ExchangeKey, Bytes),
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -68,12 +68,13 @@ struct Kept {
 }
 
 pub struct Server {
+    pub transport: TransportId,
     responder: Box<dyn Responder>,
     gate: Gate,
     budget: Budget,
-    fetching: HashMap<Ticket, Fetching>,
-    kept: Store<Ticket, Kept>,
-    parts: Store<Ticket, Vec<Option<Vec<u8>>>>,
+    fetching: HashMap<ExchangeKey, Fetching>,
+    kept: Store<ExchangeKey, Kept>,
+    parts: Store<ExchangeKey, Vec<Option<Vec<u8>>>>,
     counters: ServerCounters,
 }
 
@@ -81,6 +82,7 @@ impl Server {
     pub fn new(settings: &ServerSettings) -> Result<Self, SettingError> {
         settings.check()?;
         Ok(Self {
+            transport: settings.delivery.carrier(settings.second_delivery).transport,
             responder: (settings.delivery.responder)(settings),
             gate: Gate::new(settings),
             budget: Budget::new(settings.state_bytes),
@@ -116,8 +118,8 @@ impl Server {
             Reading::FollowUp(first) => self.follow_up(client, request, first, now),
             Reading::Part { index, count, data } => {
                 let (id, question) = (request.message.header.id(), request.message.question.clone());
-                let ticket = Ticket { client, id, question };
-                let held = self.parts.remove(&ticket, &mut self.budget).filter(|parts| parts.len() == count);
+                let key = ExchangeKey { client, id, question };
+                let held = self.parts.remove(&key, &mut self.budget).filter(|parts| parts.len() == count);
                 let mut parts = held.unwrap_or_else(|| vec![None; count]);
                 parts[index] = Some(data.to_vec());
                 if parts.iter().all(Option::is_some) {
@@ -126,7 +128,7 @@ impl Server {
                     return self.first(client, request, None);
                 }
                 let bytes = size_of_val(&parts[..]) + parts.iter().flatten().map(Vec::len).sum::<usize>();
-                let stored = self.parts.insert(ticket, parts, bytes, &mut self.budget, now);
+                let stored = self.parts.insert(key, parts, bytes, &mut self.budget, now);
                 if stored { None } else { self.send_to_tcp(client, &request, STATE_FULL) }
             }
         }
@@ -135,15 +137,15 @@ impl Server {
     /// The name server's answer, with the ID of the fetch, or `None` if there is none. Returns what to send.
     pub fn on_answer(
         &mut self,
-        ticket: Ticket,
+        key: ExchangeKey,
         answer: Option<Bytes>,
         now: Instant,
     ) -> Vec<(SocketAddr, Outgoing)> {
-        let Some(Fetching { first, first_arrived, follow_ups, bytes }) = self.fetching.remove(&ticket) else {
+        let Some(Fetching { first, first_arrived, follow_ups, bytes }) = self.fetching.remove(&key) else {
             return Vec::new();
         };
         self.budget.give_back(bytes);
-        let client = ticket.client;
+        let client = key.client;
         let error = |request: &Request, rcode, reason| request.fit(request.reply(rcode), reason);
         let Some(answer) = self.whole_answer(&first, answer) else {
             let waiting = first_arrived.then_some(&first).into_iter().chain(&follow_ups);
@@ -165,9 +167,9 @@ impl Server {
                 let bytes = snapshot.weight() + weight(&first.message);
                 let (opening, kept) =
                     (opening(snapshot.as_ref()), Kept { query: first.message.clone(), snapshot });
-                if self.kept.insert(ticket.clone(), kept, bytes, &mut self.budget, now) {
+                if self.kept.insert(key.clone(), kept, bytes, &mut self.budget, now) {
                     self.counters.snapshots += 1;
-                    (opening, follow_ups.iter().map(|request| self.serve(&ticket, request)).collect())
+                    (opening, follow_ups.iter().map(|request| self.serve(&key, request)).collect())
                 } else {
                     self.counters.refused += 1;
                     (truncated(Some(STATE_FULL)), refusals())
@@ -213,16 +215,16 @@ impl Server {
         self.gate.needs_cookies() && !request.has_valid_cookie
     }
 
-    fn ticket(&self, client: SocketAddr, first: &Message) -> Ticket {
+    fn key(&self, client: SocketAddr, first: &Message) -> ExchangeKey {
         let question = first.question.clone().filter(|_| self.responder.follow_ups_name_the_question());
-        Ticket { client, id: first.header.id(), question }
+        ExchangeKey { client, id: first.header.id(), question }
     }
 
     fn first(&mut self, client: SocketAddr, request: Request, verbatim: Option<Bytes>) -> Option<Effect> {
-        let ticket = self.ticket(client, &request.message);
+        let key = self.key(client, &request.message);
         let lacks_cookie = self.lacks_cookie(&request);
-        match (self.kept.get(&ticket), self.fetching.get_mut(&ticket)) {
-            (None, None) => self.fetch(ticket, request, None, verbatim),
+        match (self.kept.get(&key), self.fetching.get_mut(&key)) {
+            (None, None) => self.fetch(key, request, None, verbatim),
             (Some(kept), _) if kept.query == request.message => {
                 if lacks_cookie && !kept.snapshot.unasked().is_empty() {
                     return self.refuse(client, cookie_refusal(&request));
@@ -244,8 +246,8 @@ impl Server {
         first: Option<Message>,
         now: Instant,
     ) -> Option<Effect> {
-        let ticket = self.ticket(client, first.as_ref().unwrap_or(&request.message));
-        if let Some(fetching) = self.fetching.get_mut(&ticket) {
+        let key = self.key(client, first.as_ref().unwrap_or(&request.message));
+        if let Some(fetching) = self.fetching.get_mut(&key) {
             let bytes = weight(&request.message);
             if !self.budget.take(bytes) {
                 return self.refuse(client, request.fit(request.reply(Rcode::REFUSED), None));
@@ -255,18 +257,18 @@ impl Server {
             return None;
         }
         match first {
-            Some(message) if self.kept.get(&ticket).is_none() => {
-                self.fetch(ticket, Request { message, ..request.clone() }, Some(request), None)
+            Some(message) if self.kept.get(&key).is_none() => {
+                self.fetch(key, Request { message, ..request.clone() }, Some(request), None)
             }
             _ => {
-                self.kept.refresh(&ticket, now);
-                Some(Effect::Send(client, vec![self.serve(&ticket, &request).into()]))
+                self.kept.refresh(&key, now);
+                Some(Effect::Send(client, vec![self.serve(&key, &request).into()]))
             }
         }
     }
 
-    fn serve(&mut self, ticket: &Ticket, follow_up: &Request) -> Bytes {
-        self.kept.get(ticket).and_then(|kept| kept.snapshot.follow_up(follow_up)).unwrap_or_else(|| {
+    fn serve(&mut self, key: &ExchangeKey, follow_up: &Request) -> Bytes {
+        self.kept.get(key).and_then(|kept| kept.snapshot.follow_up(follow_up)).unwrap_or_else(|| {
             self.counters.refused += 1;
             self.responder.no_such_fragment(follow_up)
         })
@@ -275,7 +277,7 @@ impl Server {
     /// `early` is the follow-up that overtook `first`, if one did.
     fn fetch(
         &mut self,
-        ticket: Ticket,
+        key: ExchangeKey,
         first: Request,
         early: Option<Request>,
         verbatim: Option<Bytes>,
@@ -283,12 +285,12 @@ impl Server {
         let query = self.backend_query(&first, verbatim)?;
         let bytes = weight(&first.message) + early.as_ref().map_or(0, |early| weight(&early.message));
         if !self.budget.take(bytes) {
-            return self.send_to_tcp(ticket.client, early.as_ref().unwrap_or(&first), STATE_FULL);
+            return self.send_to_tcp(key.client, early.as_ref().unwrap_or(&first), STATE_FULL);
         }
         let fetching =
             Fetching { first, first_arrived: early.is_none(), follow_ups: Vec::from_iter(early), bytes };
-        self.fetching.insert(ticket.clone(), fetching);
-        Some(Effect::Fetch(ticket, query))
+        self.fetching.insert(key.clone(), fetching);
+        Some(Effect::Fetch(key, query))
     }
 
     fn backend_query(&mut self, request: &Request, verbatim: Option<Bytes>) -> Option<Bytes> {

@@ -74,13 +74,7 @@ impl Ciphertext {
     }
 
     /// Serves one zone, key, ciphertext and question: a MAC is worthless in any other exchange.
-    pub fn mac_key(
-        &self,
-        hash: Hash,
-        shared_secret: &[u8],
-        zone: &Name,
-        question: &Question,
-    ) -> Option<Vec<u8>> {
+    pub fn mac_key(&self, hash: Hash, shared_secret: &[u8], zone: &Name, question: &Question) -> Vec<u8> {
         crate::Operation::KeyDerivation.count();
         let info = [
             KDF_LABEL,
@@ -92,6 +86,6 @@ impl Ciphertext {
             &question.rtype.to_int().to_be_bytes(),
             &question.class.to_int().to_be_bytes(),
         ];
-        hash.hkdf(shared_secret, &info.concat()).ok()
+        hash.hkdf(shared_secret, &info.concat())
     }
 }

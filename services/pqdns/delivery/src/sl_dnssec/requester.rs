@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pqdns_channel::MacKey;
 use pqdns_wire::{Dnskey, Message, Name, Rcode, Rrsig, Rtype};
@@ -12,11 +12,15 @@ use crate::{Operation, cookie};
 const REFUSAL_LIFE: Duration = Duration::from_secs(900);
 const REFUSED: &str = "the server answers a ciphertext with FORMERR";
 
+/// When a server last refused a ciphertext.
 #[derive(Default)]
-pub(crate) struct Encapsulator(Option<Sealed>);
+struct RefusedAt(Option<Instant>);
+
+#[derive(Default)]
+pub(crate) struct Encapsulator(Option<Encapsulated>);
 
 /// An exchange whose query carries a ciphertext.
-struct Sealed {
+struct Encapsulated {
     zone: Name,
     ciphertext: Ciphertext,
     mac_key: MacKey,
@@ -24,7 +28,7 @@ struct Sealed {
     was_truncated: bool,
 }
 
-impl Sealed {
+impl Encapsulated {
     fn start(cx: &mut Context) -> Result<Self, &'static str> {
         const NO_KEY: &str = "no validated KEM key may be used for this query";
         let zone = Name::from_octets(cx.zone.name.clone()).map_err(|_| NO_KEY)?;
@@ -38,13 +42,12 @@ impl Sealed {
         if !cx.query.edns().is_ok_and(|edns| edns.is_some_and(|edns| edns.dnssec_ok)) {
             return Err("the query does not ask for DNSSEC records");
         }
-        if cx.peer.refused_ciphertext_at.is_some_and(|at| cx.now < at + REFUSAL_LIFE) {
+        if cx.peer.state::<RefusedAt>().0.is_some_and(|at| cx.now < at + REFUSAL_LIFE) {
             return Err(REFUSED);
         }
         let algorithm = kem.number;
         let ciphertext = Ciphertext { key_tag, algorithm, index: 0, count: 1, data: sent.ciphertext.into() };
-        let key =
-            ciphertext.mac_key(kem.hash, &sent.shared_secret, &zone, cx.question).ok_or("HKDF failed")?;
+        let key = ciphertext.mac_key(kem.hash, &sent.shared_secret, &zone, cx.question);
 
         let cookie_bytes = if cx.cookies { cookie::MAX_OPTION_BYTES } else { 0 };
         let overhead = uncompressed_len(cx.query) + ciphertext::RECORD_BYTES + cookie_bytes;
@@ -89,7 +92,7 @@ fn is_refusal(reply: &Message, cx: &Context) -> bool {
 }
 
 fn ask_without_ciphertext(cx: &mut Context) -> Step {
-    cx.peer.refused_ciphertext_at = Some(cx.now);
+    cx.peer.state::<RefusedAt>().0 = Some(cx.now);
     Step::Restart(cx.settings.second_delivery, Some(REFUSED.into()))
 }
 
@@ -99,37 +102,37 @@ impl Requester for Encapsulator {
         if matches!(cx.question.rtype, Rtype::DNSKEY | Rtype::RRSIG) {
             return Step::Restart(cx.settings.second_delivery, None);
         }
-        match Sealed::start(cx) {
-            Ok(sealed) => self.0 = Some(sealed),
+        match Encapsulated::start(cx) {
+            Ok(encapsulated) => self.0 = Some(encapsulated),
             Err(reason) => return Step::Restart(cx.settings.second_delivery, Some(reason.into())),
         }
         Step::Wait
     }
 
     fn on_reply(&mut self, reply: &Packet, cx: &mut Context) -> Step {
-        let Some(sealed) = &mut self.0 else { return Step::Ignore };
+        let Some(encapsulated) = &mut self.0 else { return Step::Ignore };
         if cx.flight.awaits(FIRST) && is_refusal(&reply.message, cx) {
             cx.answered(FIRST);
             return ask_without_ciphertext(cx);
         }
-        match sealed.second.on_reply(reply, cx) {
-            Step::Done(outcome) => Step::Done(sealed.judge(outcome)),
+        match encapsulated.second.on_reply(reply, cx) {
+            Step::Done(outcome) => Step::Done(encapsulated.judge(outcome)),
             Step::Ignore => Step::Ignore,
             step => {
-                sealed.was_truncated = true;
+                encapsulated.was_truncated = true;
                 step
             }
         }
     }
 
     fn stream_query(&self, query: &Message) -> Message {
-        self.0.as_ref().map_or_else(|| query.clone(), |sealed| sealed.ciphertext.added_to(query))
+        self.0.as_ref().map_or_else(|| query.clone(), |encapsulated| encapsulated.ciphertext.added_to(query))
     }
 
     fn on_stream_answer(&mut self, outcome: Outcome, cx: &mut Context) -> Step {
         match &self.0 {
             Some(_) if is_refusal(&outcome.answer.message, cx) => ask_without_ciphertext(cx),
-            Some(sealed) => Step::Done(sealed.judge(outcome)),
+            Some(encapsulated) => Step::Done(encapsulated.judge(outcome)),
             None => Step::Done(outcome),
         }
     }

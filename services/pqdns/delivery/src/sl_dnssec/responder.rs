@@ -55,13 +55,13 @@ impl Responder for Authenticator {
             Ciphertext::find(query).filter(|found| (found.key_tag, found.algorithm, found.count) == ours)?;
         let (hash, shared_secret) = (secret.kem().hash, secret.decapsulate(&ciphertext.data).ok()?);
         Operation::Decapsulation.count();
-        let key = ciphertext.mac_key(hash, &shared_secret, &self.key.owner, query.question.as_ref()?)?;
+        let key = ciphertext.mac_key(hash, &shared_secret, &self.key.owner, query.question.as_ref()?);
         let amended = remade(
             answer,
             |rrsig| is_replaceable(rrsig, &self.key.owner),
             |rrsig, rrset| {
                 let rrsig = Rrsig { algorithm: self.key.dnskey.algorithm, key_tag: self.key_tag, ..rrsig };
-                let mac = hash.hmac(&key, &rrsig.signing_input(rrset.iter().copied())).ok()?;
+                let mac = hash.hmac(&key, &rrsig.signing_input(rrset.iter().copied()));
                 Operation::Mac.count();
                 Some(Rrsig { signature: mac.into(), ..rrsig })
             },

@@ -26,8 +26,8 @@ fn query(case: &Case, size: u16, options: &[(u16, &[u8])]) -> Message {
 fn replies(lab: &mut Lab, client: &str, query: &[u8], case: &Case) -> Vec<Outgoing> {
     match lab.server.on_datagram(client.parse::<SocketAddr>().unwrap(), query, lab.now).unwrap() {
         Effect::Send(_, replies) => replies,
-        Effect::Fetch(ticket, query) => {
-            let replies = lab.server.on_answer(ticket, Some(case.serve(&query)), lab.now);
+        Effect::Fetch(key, query) => {
+            let replies = lab.server.on_answer(key, Some(case.serve(&query)), lab.now);
             replies.into_iter().map(|(_, reply)| reply).collect()
         }
     }
@@ -52,7 +52,7 @@ fn answer_of(bytes: usize) -> Case {
 #[test]
 fn atr_trails_only_an_answer_over_the_drafts_size_with_a_late_bare_truncation() {
     let (mut lab, delay) = (Lab::of("atr"), Duration::from_millis(35));
-    lab.restart_server(|server| server.atr_delay = delay);
+    lab.restart_server(|server| server.parameters = [("atr_delay", delay.as_micros() as u64)].into());
     for (client, largest_alone) in [(CLIENT, 1472), ("[::ffff:192.0.2.9]:1", 1472), ("[2001:db8::9]:1", 1232)]
     {
         let mut ask = |bytes, edns_size| {

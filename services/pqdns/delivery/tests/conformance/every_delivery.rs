@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use pqdns_crypto::Catalogue;
-use pqdns_delivery::{DELIVERIES, Delivery, Settings};
+use pqdns_delivery::{DELIVERIES, Delivery, ServerSettings, Settings};
 use pqdns_wire::Message;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -175,5 +175,24 @@ fn any_requester_gets_the_answer_from_any_responder() {
             run.assert_answers(&case, answering.needs_kem);
             assert_eq!(run.retransmissions, 0, "{} from {}", asking.id, answering.id);
         }
+    }
+}
+
+#[test]
+fn each_parameter_has_its_own_name_and_is_refused_beyond_its_range() {
+    for row in Delivery::all_parameters() {
+        assert_eq!(
+            Delivery::all_parameters().filter(|other| other.id == row.id || other.flag == row.flag).count(),
+            1
+        );
+        let is_taken = |value| {
+            ServerSettings { parameters: [(row.id, value)].into(), ..ServerSettings::new(Delivery::DEFAULT) }
+                .check()
+                .is_ok()
+        };
+        assert_eq!(
+            [row.minimum, row.default, row.maximum, row.maximum + 1].map(is_taken),
+            [true, true, true, false]
+        );
     }
 }

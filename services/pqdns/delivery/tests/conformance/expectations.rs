@@ -102,8 +102,11 @@ fn qbf_can(case: &Case, limit: usize) -> bool {
             _ => return false,
         }
         let is_signed = case.answer.records().any(|record| record.rtype == Rtype::RRSIG);
-        let is_fixed =
-            if is_signed { case.algorithm.has_fixed_sizes() } else { case.algorithm.has_fixed_key_size() };
+        let is_fixed = if is_signed {
+            case.algorithm.has_fixed_sizes()
+        } else {
+            case.algorithm.family.has_fixed_key_size()
+        };
         if held >= field_bytes && is_fixed {
             return true;
         }

@@ -58,10 +58,10 @@ impl Version {
         case.query.set_edns(Some(&edns));
         let first_try = ladders.fit(&case.query.encode(false).unwrap(), self.serve(&case, leaf), now);
         let fetched = first_try.is_err();
-        let answer = first_try.unwrap_or_else(|wanting| {
-            let asked = Message::parse(&wanting.fetch).unwrap().question.unwrap();
+        let answer = first_try.unwrap_or_else(|pending| {
+            let asked = Message::parse(&pending.fetch).unwrap().question.unwrap();
             assert_eq!((&asked.name, asked.rtype), (&case.zone, Rtype::SOA));
-            ladders.resume(*wanting, Some(self.serve(&Case::of(MTL, Kind::Nxdomain), leaf)), now)
+            ladders.resume(*pending, Some(self.serve(&Case::of(MTL, Kind::Nxdomain), leaf)), now)
         });
         (Case { answer: Message::parse(&answer).unwrap(), ..case }, fetched)
     }
@@ -102,8 +102,8 @@ fn without_the_soa_or_a_readable_signature_the_answer_passes_unchanged() {
     let (mut ladders, now) = (Ladders::new(Catalogue::default()), Instant::now());
     let case = Case::of(MTL, Kind::Full);
     let (query, served) = (case.query.encode(false).unwrap(), Version::first(5).serve(&case, 1));
-    let wanting = ladders.fit(&query, served.clone(), now).err().unwrap();
-    assert_eq!(ladders.resume(*wanting, None, now), served);
+    let pending = ladders.fit(&query, served.clone(), now).err().unwrap();
+    assert_eq!(ladders.resume(*pending, None, now), served);
     for other in [case.serve(&query), Case::of("ml-dsa-44", Kind::Full).serve(&query), "junk".into()] {
         assert_eq!(ladders.fit(&query, other.clone(), now).ok(), Some(other));
     }

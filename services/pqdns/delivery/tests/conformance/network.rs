@@ -9,7 +9,7 @@ use bytes::Bytes;
 use pqdns_channel::{Answer, ZoneFacts};
 use pqdns_crypto::{Catalogue, Kem, KemKey, Secret, ZoneKey};
 use pqdns_delivery::{
-    Action, Delivery, Effect, Exchange, Outgoing, Peer, Report, Server, ServerSettings, Settings, Ticket,
+    Action, Delivery, Effect, Exchange, ExchangeKey, Outgoing, Peer, Report, Server, ServerSettings, Settings,
 };
 use pqdns_wire::{Message, Name, Question, Rrsig, Rtype};
 use rand::{Rng, RngCore, SeedableRng};
@@ -56,7 +56,7 @@ pub struct Lab {
 enum Event {
     AtServer(SocketAddr, Bytes),
     AtClient(Bytes),
-    Fetched(Ticket, Bytes),
+    Fetched(ExchangeKey, Bytes),
     StreamAnswer(Bytes),
 }
 
@@ -161,13 +161,13 @@ impl Lab {
                     Some(Effect::Send(client, replies)) => {
                         replies.into_iter().for_each(|reply| self.reply(client, reply, &mut run))
                     }
-                    Some(Effect::Fetch(ticket, query)) => {
-                        self.after(BACKEND_DELAY, Event::Fetched(ticket, case.serve(&query)))
+                    Some(Effect::Fetch(key, query)) => {
+                        self.after(BACKEND_DELAY, Event::Fetched(key, case.serve(&query)))
                     }
                     None => {}
                 },
-                Event::Fetched(ticket, answer) => {
-                    for (client, reply) in self.server.on_answer(ticket, Some(answer), at) {
+                Event::Fetched(key, answer) => {
+                    for (client, reply) in self.server.on_answer(key, Some(answer), at) {
                         self.reply(client, reply, &mut run);
                     }
                 }
@@ -188,7 +188,7 @@ impl Lab {
                 self.transmit(bytes, Duration::ZERO, true);
             }
             // A handshake unless the connection is kept, then one round trip whatever the size.
-            Action::Stream { query, reuse } => {
+            Action::Stream { query, reuse, .. } => {
                 let query = self.server.on_stream_query(self.client, &query).ok().unwrap();
                 let fetched = case.serve(&query.fetch);
                 let answer = self.server.on_stream_answer(query, Some(fetched));
@@ -316,7 +316,7 @@ impl Run {
                         let rrset = original
                             .iter()
                             .filter(|it| it.owner == record.owner && it.rtype == mac.type_covered);
-                        mac.signature = hash.hmac(&key.key, &mac.signing_input(rrset)).unwrap().into();
+                        mac.signature = hash.hmac(&key.key, &mac.signing_input(rrset)).into();
                         record.rdata = mac.rdata();
                     }
                 }

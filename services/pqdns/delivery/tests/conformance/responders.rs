@@ -17,9 +17,7 @@ fn send(lab: &mut Lab, port: u16, request: &Message, case: &Case) -> Message {
     let client = SocketAddr::from(([192, 0, 2, 9], port));
     let reply = match lab.server.on_datagram(client, &request.encode(false).unwrap(), lab.now).unwrap() {
         Effect::Send(_, mut replies) => replies.remove(0),
-        Effect::Fetch(ticket, query) => {
-            lab.server.on_answer(ticket, Some(case.serve(&query)), lab.now).remove(0).1
-        }
+        Effect::Fetch(key, query) => lab.server.on_answer(key, Some(case.serve(&query)), lab.now).remove(0).1,
     };
     Message::parse(&reply.bytes).unwrap()
 }
@@ -182,8 +180,8 @@ fn a_name_server_that_fails_or_answers_another_question_gives_servfail() {
     for answer in [None, Some(Bytes::from_static(b"not a DNS message")), Some(wrong.into())] {
         let effect =
             lab.server.on_datagram(([192, 0, 2, 9], 1).into(), &case.query.encode(false).unwrap(), lab.now);
-        let Some(Effect::Fetch(ticket, _)) = effect else { panic!("no fetch") };
-        let replies = lab.server.on_answer(ticket, answer, lab.now);
+        let Some(Effect::Fetch(key, _)) = effect else { panic!("no fetch") };
+        let replies = lab.server.on_answer(key, answer, lab.now);
         assert_eq!(Message::parse(&replies[0].1.bytes).unwrap().header.rcode(), Rcode::SERVFAIL);
     }
     assert_eq!(lab.server.counters().backend_failures, 3);

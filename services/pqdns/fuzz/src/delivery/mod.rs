@@ -126,7 +126,7 @@ fn assert_is_unchanged(mut message: Message, served: &Message, Answer { mac_key,
             let covered = (&record.owner, mac.type_covered, record.class);
             let rrset = originals.iter().filter(|other| (&other.owner, other.rtype, other.class) == covered);
             let hash = Catalogue::default().kem_by_number(key.algorithm).unwrap().hash;
-            let signature = hash.hmac(&key.key, &mac.signing_input(rrset)).unwrap().into();
+            let signature = hash.hmac(&key.key, &mac.signing_input(rrset)).into();
             record.rdata = Rrsig { signature, ..mac }.rdata();
         }
     }

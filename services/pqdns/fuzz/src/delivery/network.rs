@@ -9,7 +9,7 @@ use bytes::Bytes;
 use pqdns_channel::{Answer, ZoneFacts};
 use pqdns_crypto::ZoneKey;
 use pqdns_delivery::{
-    Action, Delivery, Effect, Exchange, Outgoing, Peer, Server, ServerSettings, Settings, Ticket,
+    Action, Delivery, Effect, Exchange, ExchangeKey, Outgoing, Peer, Server, ServerSettings, Settings,
 };
 use pqdns_wire::{Edns, Message};
 
@@ -44,7 +44,7 @@ pub const MOVES: [Move; 8] = {
 enum Event {
     /// Whether it goes to the server.
     Datagram(bool, Bytes),
-    Fetched(Ticket, Bytes),
+    Fetched(ExchangeKey, Bytes),
 }
 
 pub struct Network {
@@ -158,13 +158,13 @@ impl Network {
             }
             Event::Datagram(true, bytes) => match self.server.on_datagram(CLIENT, &bytes, self.now) {
                 Some(Effect::Send(_, replies)) => replies,
-                Some(Effect::Fetch(ticket, query)) => {
-                    return self.events.push_front(Event::Fetched(ticket, self.case.serve(&query)));
+                Some(Effect::Fetch(key, query)) => {
+                    return self.events.push_front(Event::Fetched(key, self.case.serve(&query)));
                 }
                 None => return,
             },
-            Event::Fetched(ticket, answer) => {
-                let replies = self.server.on_answer(ticket, Some(answer), self.now);
+            Event::Fetched(key, answer) => {
+                let replies = self.server.on_answer(key, Some(answer), self.now);
                 replies.into_iter().map(|(_, reply)| reply).collect()
             }
         };

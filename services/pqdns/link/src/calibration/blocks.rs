@@ -2,13 +2,13 @@
 
 use std::io;
 
+use pqdns_timing::{Context, Error};
 use socket2::{Domain, Socket, Type};
 
 use super::dns::{self, KNOWN_TYPE, UNKNOWN_TYPE};
 use super::message::MAX_PACKET_BYTES;
 use super::session::{Session, unspecified};
 use crate::Block;
-use crate::error::{Context, Error};
 
 pub struct Found {
     pub blocked: Vec<Block>,

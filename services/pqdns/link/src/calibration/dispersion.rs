@@ -6,18 +6,18 @@
 
 use pqdns_timing::Nanos;
 
-use super::message::Sighting;
+use super::message::Arrival;
 
 /// The gap in nanoseconds, from the packets numbered `skip` and up. `None` if fewer than two came.
-pub fn gap(sightings: impl Iterator<Item = Sighting>, skip: usize) -> Option<f64> {
-    let earliest = earliest_by_index(sightings.collect());
+pub fn gap(arrivals: impl Iterator<Item = Arrival>, skip: usize) -> Option<f64> {
+    let earliest = earliest_by_index(arrivals.collect());
     slope_of_lower_edge(earliest.get(skip..)?)
 }
 
-fn earliest_by_index(mut sightings: Vec<Sighting>) -> Vec<Nanos> {
-    sightings.sort_unstable_by_key(|sighting| (sighting.train, sighting.index));
+fn earliest_by_index(mut arrivals: Vec<Arrival>) -> Vec<Nanos> {
+    arrivals.sort_unstable_by_key(|arrival| (arrival.train, arrival.index));
     let mut earliest: Vec<Nanos> = Vec::new();
-    for train in sightings.chunk_by(|a, b| a.train == b.train) {
+    for train in arrivals.chunk_by(|a, b| a.train == b.train) {
         // A packet dropped from a queue lets those behind it arrive early, so a train ends at its first hole.
         let whole = train.iter().enumerate().take_while(|(index, seen)| usize::from(seen.index) == *index);
         for (index, seen) in whole {
@@ -54,8 +54,8 @@ mod tests {
     const GAP: Nanos = 120_000;
 
     /// `leaves` maps a packet's due time to when it really leaves.
-    fn train(train: u16, leaves: impl Fn(Nanos) -> Nanos) -> impl Iterator<Item = Sighting> {
-        (0..50).map(move |index| Sighting { train, index, elapsed: leaves(Nanos::from(index) * GAP) - 777 })
+    fn train(train: u16, leaves: impl Fn(Nanos) -> Nanos) -> impl Iterator<Item = Arrival> {
+        (0..50).map(move |index| Arrival { train, index, elapsed: leaves(Nanos::from(index) * GAP) - 777 })
     }
 
     #[test]

@@ -7,20 +7,19 @@ use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::signalfd::SignalFd;
-use pqdns_timing::{Nanos, now, receive, request_prompt_wakeups, wait_until};
+use pqdns_timing::{Context, Error, Nanos, now, receive, request_prompt_wakeups, wait_until};
 
 use super::dns;
-use super::message::{HEADER_BYTES, MAX_PACKET_BYTES, Message, SIGHTING_BYTES, Sighting, TALLY_BYTES};
+use super::message::{ARRIVAL_BYTES, Arrival, HEADER_BYTES, MAX_PACKET_BYTES, Message, TALLY_BYTES};
 use super::rate::{MAX_TRAIN_BYTES, MAX_TRAIN_PACKETS};
 use super::sequence::Sequence;
 use super::session::{NAP, open_socket, send_train};
-use crate::error::{Context, Error};
 use crate::{PROBE_PORT, stop};
 
 /// Beyond this many, the probe that has been silent longest is forgotten.
 const MAX_PEERS: usize = 256;
 /// So many fit the smallest MTU, 576.
-const MAX_SIGHTINGS: usize = 40;
+const MAX_ARRIVALS: usize = 40;
 /// Datagrams answered before the next look at the stop signal.
 const BATCH: usize = 4096;
 
@@ -28,7 +27,7 @@ const BATCH: usize = 4096;
 struct Peer {
     session: u32,
     counted: Sequence,
-    sightings: Vec<Sighting>,
+    arrivals: Vec<Arrival>,
     last_heard: Nanos,
 }
 
@@ -61,7 +60,7 @@ impl Echo {
                 datagrams += 1;
                 let (Some(from), datagram) = (received.from, &buffer[..received.length]) else { continue };
                 if let Some(message) = Message::parse(datagram) {
-                    in_train = matches!(message, Message::Carriage { .. });
+                    in_train = matches!(message, Message::TrainPacket { .. });
                     self.answer(from, message, received.length, received.arrived);
                 } else if let Some(response) = dns::response_to(datagram) {
                     // The second is the extra one that a middlebox may drop.
@@ -98,19 +97,19 @@ impl Echo {
                 if counted && !peer.counted.add(id, arrived) {
                     return;
                 }
-                if !peer.sightings.is_empty() {
-                    send(Message::Sightings(std::mem::take(&mut peer.sightings)), 0);
+                if !peer.arrivals.is_empty() {
+                    send(Message::Arrivals { arrivals: std::mem::take(&mut peer.arrivals) }, 0);
                 }
                 let turnaround = now() - arrived;
                 let pong =
                     Message::Pong { id, turnaround, counted: peer.counted.received(), token: peers_token };
                 send(pong, payload_bytes + HEADER_BYTES);
             }
-            Message::Carriage { train, index, departed } => {
-                peer.sightings.push(Sighting { train, index, elapsed: arrived - departed });
+            Message::TrainPacket { train, index, departed } => {
+                peer.arrivals.push(Arrival { train, index, elapsed: arrived - departed });
                 // A report is no larger than the train's packets, so it fits wherever they do.
-                if peer.sightings.len() >= MAX_SIGHTINGS.min((payload_bytes - 2) / SIGHTING_BYTES) {
-                    send(Message::Sightings(std::mem::take(&mut peer.sightings)), 0);
+                if peer.arrivals.len() >= MAX_ARRIVALS.min((payload_bytes - 2) / ARRIVAL_BYTES) {
+                    send(Message::Arrivals { arrivals: std::mem::take(&mut peer.arrivals) }, 0);
                 }
             }
             Message::SendTrain { train, count, packet_bytes, token } => {
@@ -123,7 +122,7 @@ impl Echo {
             Message::AskTally if payload_bytes + HEADER_BYTES >= TALLY_BYTES => {
                 send(Message::Tally(peer.counted.tally()), 0);
             }
-            Message::Pong { .. } | Message::Sightings(_) | Message::AskTally | Message::Tally(_) => {}
+            Message::Pong { .. } | Message::Arrivals { .. } | Message::AskTally | Message::Tally(_) => {}
         }
     }
 }

@@ -1,12 +1,11 @@
 //! The share of small packets that a path loses, reorders and duplicates.
 
-use pqdns_timing::{MICROSECOND, MILLISECOND, Nanos, now};
+use pqdns_timing::{Context, Error, MICROSECOND, MILLISECOND, Nanos, now};
 use serde::Serialize;
 
 use super::message::{Message, TALLY_BYTES};
 use super::sequence::Tally;
 use super::session::{Asked, Session};
-use crate::error::{Context, Error};
 
 /// Of the rarest kind, per direction. With twice 20 expected, a path that has none is six standard deviations away.
 const EXPECTED_EVENTS: f64 = 20.0;

@@ -1,15 +1,16 @@
 //! The largest IP packet that passes both ways with DF set.
 
+use pqdns_timing::Error;
+
 use super::message::MAX_PACKET_BYTES;
 use super::session::Session;
-use crate::Error;
 
 /// Each round of the search cuts the range into this many parts.
 const PARTS: usize = 8;
 
 /// Needs a session whose small pings are answered.
 pub fn measure(session: &mut Session) -> Result<usize, Error> {
-    let asked = session.asked.mtu;
+    let asked = usize::from(session.asked.mtu);
     let (mut passes, mut fails) = (session.asked.small_bytes(), MAX_PACKET_BYTES + 1);
     let mut sizes = vec![asked, asked + 1];
     loop {

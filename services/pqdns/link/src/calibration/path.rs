@@ -1,11 +1,11 @@
 //! Delay, rate, MTU and middlebox of a path that loses nothing.
 
-use pqdns_timing::{MICROSECOND, MILLISECOND, Nanos, SECOND, now};
+use pqdns_timing::{Error, MICROSECOND, MILLISECOND, Nanos, SECOND, now};
 use serde::Serialize;
 
 use super::session::{Asked, Session};
 use super::{blocks, mtu, rate};
-use crate::{Block, Error};
+use crate::Block;
 
 #[derive(Debug, Serialize)]
 pub struct Path {

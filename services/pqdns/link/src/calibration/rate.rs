@@ -1,11 +1,10 @@
 //! The rate of each direction, from packet trains.
 
-use pqdns_timing::{MILLISECOND, Nanos, SECOND, now};
+use pqdns_timing::{Context, Error, MILLISECOND, Nanos, SECOND, now};
 
 use super::dispersion::gap;
-use super::message::{Message, Sighting};
+use super::message::{Arrival, Message};
 use super::session::{Asked, ETHERNET_HEADER_BYTES, Session, send_train};
-use crate::error::{Context, Error};
 
 /// A train must fit the queue of the link that it measures.
 pub const MAX_TRAIN_BYTES: usize = 768 << 10;
@@ -48,12 +47,12 @@ impl Train {
         }
     }
 
-    fn is_settled(&self, seen: &[Sighting]) -> bool {
+    fn is_settled(&self, seen: &[Arrival]) -> bool {
         let half = |parity| gap(seen.iter().copied().filter(|seen| seen.train % 2 == parity), self.skip);
         half(0).zip(half(1)).is_some_and(|(even, odd)| (even / odd - 1.0).abs() <= AGREEMENT)
     }
 
-    fn rate_bps(&self, seen: &[Sighting], direction: &str) -> Result<u64, Error> {
+    fn rate_bps(&self, seen: &[Arrival], direction: &str) -> Result<u64, Error> {
         let gap = gap(seen.iter().copied(), self.skip)
             .ok_or_else(|| Error::Failed(format!("no packet train {direction} the peer came through")))?;
         let bits = (self.packet_bytes + ETHERNET_HEADER_BYTES) as f64 * 8.0;

@@ -1,5 +1,6 @@
 //! What a path did to a stream of numbered packets, as its receiver sees it.
 
+use binrw::{BinRead, BinWrite};
 use pqdns_timing::{MICROSECOND, Nanos};
 use serde::Serialize;
 
@@ -15,7 +16,7 @@ pub struct Sequence {
 }
 
 /// Up to the highest number that arrived.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(BinRead, BinWrite, Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Tally {
     pub received: u32,
     pub lost: u32,

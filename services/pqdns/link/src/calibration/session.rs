@@ -5,15 +5,17 @@ use std::io::{self, IoSlice};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::os::fd::{AsFd, AsRawFd};
 
-use nix::errno::Errno;
+use clap::value_parser;
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::socket::{ControlMessage, MsgFlags, SockaddrStorage, sendmsg};
-use pqdns_timing::{MICROSECOND, Nanos, SECOND, now, receive, request_prompt_wakeups, wait_until};
+use pqdns_timing::{
+    Context, Error, MICROSECOND, Nanos, SECOND, now, receive, request_prompt_wakeups, wait_until,
+};
+use rustix::net::sockopt::{self, Ipv4PathMtuDiscovery, Ipv6PathMtuDiscovery};
 
-use super::message::{HEADER_BYTES, MAX_PACKET_BYTES, Message, SMALL_BYTES, Sighting};
+use super::message::{Arrival, HEADER_BYTES, MAX_PACKET_BYTES, Message, SMALL_BYTES};
 use super::sequence::{Sequence, Tally};
 use crate::PROBE_PORT;
-use crate::error::{Context, Error};
 
 /// Rates count whole frames.
 pub const ETHERNET_HEADER_BYTES: usize = 14;
@@ -29,18 +31,45 @@ const MIN_GROUPS: usize = 32;
 const IPV6_EXTRA_BYTES: usize = 20;
 
 /// What the link was asked to be.
+#[derive(clap::Args)]
 pub struct Asked {
+    /// A host that runs `pqdns echo`
+    #[arg(long, value_name = "ADDR")]
     pub peer: IpAddr,
-    pub mtu: usize,
+    /// The MTU asked of the link. This and the other figures asked only size the probing
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(68..))]
+    pub mtu: u16,
+    /// The one-way delay asked
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=60_000_000))]
     pub delay_us: u32,
+    /// The jitter asked
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=60_000_000))]
     pub jitter_us: u32,
+    /// The rate asked; without it, the rate is not measured
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1_000..))]
     pub rate_bps: Option<u64>,
+    /// The loss asked, from 0 to 1
+    #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = parse_share)]
     pub loss: f64,
+    /// The mean run of lost packets asked; 1 is independent loss
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     pub loss_burst: u32,
+    /// The share of packets asked to be held back, from 0 to 1
+    #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = parse_share)]
     pub reorder: f64,
+    /// For how long
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=60_000_000))]
     pub reorder_delay_us: u32,
+    /// The share of packets asked to arrive twice, from 0 to 1
+    #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = parse_share)]
     pub duplicate: f64,
+    /// With `--measure path`, also find what a middlebox drops
+    #[arg(long)]
     pub middlebox: bool,
+}
+
+fn parse_share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("use a number from 0 to 1")
 }
 
 impl Asked {
@@ -85,13 +114,10 @@ pub fn unspecified(like: IpAddr) -> IpAddr {
 pub fn open_socket(address: IpAddr, port: u16) -> io::Result<UdpSocket> {
     let socket = UdpSocket::bind((address, port))?;
     pqdns_timing::prepare(&socket)?;
-    let (level, option, mode) = match address {
-        IpAddr::V4(_) => (libc::IPPROTO_IP, libc::IP_MTU_DISCOVER, libc::IP_PMTUDISC_PROBE),
-        IpAddr::V6(_) => (libc::IPPROTO_IPV6, libc::IPV6_MTU_DISCOVER, libc::IPV6_PMTUDISC_PROBE),
-    };
-    let (fd, length) = (socket.as_raw_fd(), size_of_val(&mode) as libc::socklen_t);
-    // SAFETY: the kernel reads `length` bytes, which is the size of `mode`.
-    Errno::result(unsafe { libc::setsockopt(fd, level, option, (&raw const mode).cast(), length) })?;
+    match address {
+        IpAddr::V4(_) => sockopt::set_ip_mtu_discover(&socket, Ipv4PathMtuDiscovery::PROBE)?,
+        IpAddr::V6(_) => sockopt::set_ipv6_mtu_discover(&socket, Ipv6PathMtuDiscovery::PROBE)?,
+    }
     Ok(socket)
 }
 
@@ -110,7 +136,7 @@ pub fn send_train(
     let (indices, address) = (Vec::from_iter(0..count), SockaddrStorage::from(to));
     let departed = now();
     for indices in indices.chunks(group) {
-        let carriage = |&index| Message::Carriage { train, index, departed }.encode(bytes);
+        let carriage = |&index| Message::TrainPacket { train, index, departed }.encode(bytes);
         let payloads: Vec<_> = indices.iter().map(carriage).collect();
         let parts: Vec<_> = payloads.iter().map(|payload| IoSlice::new(payload)).collect();
         let segment_bytes = payloads[0].len() as u16;
@@ -139,8 +165,8 @@ pub struct Session<'a> {
     pub tally_out: Option<Tally>,
     pub sequence_back: Sequence,
     pub token: u32,
-    pub seen_out: Vec<Sighting>,
-    pub seen_back: Vec<Sighting>,
+    pub seen_out: Vec<Arrival>,
+    pub seen_back: Vec<Arrival>,
 }
 
 impl<'a> Session<'a> {
@@ -190,10 +216,10 @@ impl<'a> Session<'a> {
                     self.counted_by_echo = self.counted_by_echo.max(counted);
                     self.token = token;
                 }
-                Some(Message::Carriage { train, index, departed }) => {
-                    self.seen_back.push(Sighting { train, index, elapsed: received.arrived - departed });
+                Some(Message::TrainPacket { train, index, departed }) => {
+                    self.seen_back.push(Arrival { train, index, elapsed: received.arrived - departed });
                 }
-                Some(Message::Sightings(sightings)) => self.seen_out.extend(sightings),
+                Some(Message::Arrivals { arrivals }) => self.seen_out.extend(arrivals),
                 Some(Message::Tally(tally)) => self.tally_out = Some(tally),
                 _ => continue,
             }

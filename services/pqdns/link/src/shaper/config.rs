@@ -6,9 +6,10 @@ use std::io::Read;
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::{Path, PathBuf};
 
+use pqdns_timing::Error;
 use serde::Deserialize;
 
-use crate::{Block, Error};
+use crate::Block;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_LINKS: usize = 64;

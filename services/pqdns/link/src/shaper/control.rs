@@ -3,9 +3,8 @@
 use std::io::{self, Stdin};
 use std::os::fd::{AsFd, BorrowedFd};
 
+use pqdns_timing::{Context, Error};
 use serde::Deserialize;
-
-use crate::error::{Context, Error};
 
 const MAX_LINE_BYTES: usize = 4096;
 

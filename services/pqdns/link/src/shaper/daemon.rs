@@ -5,14 +5,15 @@ use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::signalfd::SignalFd;
-use pqdns_timing::{MICROSECOND, MILLISECOND, Nanos, SECOND, now, request_prompt_wakeups, wait_until};
+use pqdns_timing::{
+    Context, Error, MICROSECOND, MILLISECOND, Nanos, SECOND, now, request_prompt_wakeups, wait_until,
+};
 use serde::Serialize;
 
 use super::config::Config;
 use super::control::{Command, Control};
 use super::relay::{Relay, Stats};
 use super::settling::Settling;
-use crate::error::{Context, Error};
 use crate::stop;
 
 const DRAIN_QUIET: Nanos = 5 * MILLISECOND;

@@ -27,7 +27,7 @@ pub struct Phase {
 
 /// An IP packet on its way through the shaper. It belongs to the phase in which it entered.
 #[derive(Clone)]
-pub struct Passage {
+pub struct Transit {
     pub packet: Packet,
     pub frame: Vec<u8>,
     pub entered: Nanos,
@@ -36,7 +36,7 @@ pub struct Passage {
     pub is_copy: bool,
 }
 
-impl Passage {
+impl Transit {
     pub fn is_recorded(&self) -> bool {
         self.phase.record && !self.packet.is_probe
     }
@@ -53,8 +53,8 @@ impl Passage {
 pub enum Admission<'a> {
     /// To be passed on at once, uncounted.
     Housekeeping(Vec<u8>),
-    Held(&'a Passage),
-    Dropped(Passage, Fate),
+    Held(&'a Transit),
+    Dropped(Transit, Fate),
 }
 
 /// `packets` and `bytes` cover every fate, and the link's own `copies`.
@@ -73,10 +73,10 @@ pub struct Counters {
 }
 
 impl Counters {
-    pub fn add(&mut self, passage: &Passage, fate: Fate) {
+    pub fn add(&mut self, transit: &Transit, fate: Fate) {
         self.packets += 1;
-        self.bytes += passage.frame.len() as u64;
-        self.copies += u64::from(passage.is_copy);
+        self.bytes += transit.frame.len() as u64;
+        self.copies += u64::from(transit.is_copy);
         *match fate {
             Fate::Delivered => &mut self.delivered,
             Fate::Lost => &mut self.lost,
@@ -97,7 +97,7 @@ pub struct Lane {
     dissector: Dissector,
     impairment: Impairment,
     /// In order of due time.
-    held: VecDeque<(Nanos, Passage)>,
+    held: VecDeque<(Nanos, Transit)>,
     held_bytes: usize,
 }
 
@@ -130,33 +130,33 @@ impl Lane {
         middlebox: &mut Middlebox,
     ) -> Admission<'_> {
         let Some(packet) = self.dissector.dissect(&frame) else { return Admission::Housekeeping(frame) };
-        let mut passage = Passage { packet, frame, entered, phase, is_copy: false };
-        if passage.packet.destination != Some(self.far_end) {
+        let mut transit = Transit { packet, frame, entered, phase, is_copy: false };
+        if transit.packet.destination != Some(self.far_end) {
             // Whatever its port, a stray must show in the log.
-            passage.packet.is_probe = false;
-            return Admission::Dropped(passage, Fate::Stray);
+            transit.packet.is_probe = false;
+            return Admission::Dropped(transit, Fate::Stray);
         }
         if self.direction == Direction::Request
-            && let Some(block) = middlebox.inspect(self.direction, &passage.packet, &passage.frame, entered)
+            && let Some(block) = middlebox.inspect(self.direction, &transit.packet, &transit.frame, entered)
         {
-            return Admission::Dropped(passage, Fate::Blocked(block));
+            return Admission::Dropped(transit, Fate::Blocked(block));
         }
-        let traffic = if passage.packet.is_probe { Traffic::Probe } else { Traffic::Measured };
-        match self.impairment.admit(entered, passage.frame.len(), traffic) {
-            Err(fate) => Admission::Dropped(passage, fate),
-            Ok(_) if self.held_bytes + passage.held_bytes() > MAX_HELD_BYTES => {
-                Admission::Dropped(passage, Fate::QueueFull)
+        let traffic = if transit.packet.is_probe { Traffic::Probe } else { Traffic::Measured };
+        match self.impairment.admit(entered, transit.frame.len(), traffic) {
+            Err(fate) => Admission::Dropped(transit, fate),
+            Ok(_) if self.held_bytes + transit.held_bytes() > MAX_HELD_BYTES => {
+                Admission::Dropped(transit, Fate::QueueFull)
             }
             Ok(Delivery { due, twice }) => {
                 let place = match self.held.back() {
                     Some(&(last, _)) if last > due => self.held.partition_point(|&(other, _)| other <= due),
                     _ => self.held.len(),
                 };
-                for passage in
-                    twice.then(|| Passage { is_copy: true, ..passage.clone() }).into_iter().chain([passage])
+                for transit in
+                    twice.then(|| Transit { is_copy: true, ..transit.clone() }).into_iter().chain([transit])
                 {
-                    self.held_bytes += passage.held_bytes();
-                    self.held.insert(place, (due, passage));
+                    self.held_bytes += transit.held_bytes();
+                    self.held.insert(place, (due, transit));
                 }
                 Admission::Held(&self.held[place].1)
             }
@@ -176,8 +176,8 @@ impl Lane {
     }
 
     /// Gives up the frame that is due first, and its due time.
-    pub fn pop(&mut self) -> Option<(Nanos, Passage)> {
-        self.held.pop_front().inspect(|(_, passage)| self.held_bytes -= passage.held_bytes())
+    pub fn pop(&mut self) -> Option<(Nanos, Transit)> {
+        self.held.pop_front().inspect(|(_, transit)| self.held_bytes -= transit.held_bytes())
     }
 }
 
@@ -197,7 +197,7 @@ mod tests {
         ));
         for address in [[198, 18, 0, 2], [198, 18, 0, 255]] {
             let admission = lane.admit(udp_frame(address, 9, 7007), 0, PHASE, &mut Middlebox::default());
-            assert!(matches!(admission, Admission::Dropped(passage, Fate::Stray) if passage.is_recorded()));
+            assert!(matches!(admission, Admission::Dropped(transit, Fate::Stray) if transit.is_recorded()));
         }
     }
 

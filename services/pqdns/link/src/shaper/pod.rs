@@ -7,25 +7,25 @@ use std::os::fd::AsRawFd;
 
 use nix::errno::Errno;
 use nix::net::if_::if_nametoindex;
+use pqdns_timing::{Context, Error};
 use socket2::{Domain, Protocol, Socket, Type};
 
 use super::config::Pod;
 use super::packet::ETHERNET_HEADER_BYTES;
 use super::port::{link_address, set_option};
-use crate::error::{Context, Error};
 
 /// Places in an IPv4 header (RFC 791).
 const IDENTIFICATION: std::ops::Range<usize> = 4..6;
 const DESTINATION: std::ops::Range<usize> = 16..20;
 
-pub struct Outlets {
+pub struct RawSockets {
     address: Ipv4Addr,
     interface: u32,
     wire: Socket,
     stack: Socket,
 }
 
-impl Outlets {
+impl RawSockets {
     pub fn open(pod: &Pod) -> Result<Self, Error> {
         let place = format!("pod interface {}", pod.interface);
         let interface = if_nametoindex(pod.interface.as_str())

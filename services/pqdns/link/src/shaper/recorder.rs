@@ -5,13 +5,12 @@ use std::io::{self, BufWriter, Write};
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
-use pqdns_timing::SECOND;
+use pqdns_timing::{Context, Error, SECOND};
 
 use super::config::Config;
 use super::impairment::Fate;
-use super::lane::{Lane, Passage};
+use super::lane::{Lane, Transit};
 use super::packet::{Direction, Protocol, digest};
-use crate::error::{Context, Error};
 
 const LOG_HEADER: &str = "link,direction,entered_ns,left_ns,fate,bytes,payload_bytes,protocol,destination,\
                           asker_port,server_port,tcp_flags,tcp_seq,tcp_ack,fragment_offset,dns_id,copy";
@@ -98,13 +97,13 @@ impl Recorder {
     pub fn log(
         &mut self,
         lane: &Lane,
-        passage: &Passage,
+        transit: &Transit,
         fate: Fate,
         entered_ns: i64,
         left_ns: Option<i64>,
     ) -> Result<(), Error> {
         let Some(log) = &mut self.log else { return Ok(()) };
-        let packet = &passage.packet;
+        let packet = &transit.packet;
         let (source, destination) = packet.ports.map(|ports| (ports.source, ports.destination)).unzip();
         let (direction, asker_port, server_port) = match lane.direction {
             Direction::Request => ("request", source, destination),
@@ -123,19 +122,19 @@ impl Recorder {
         let row = &mut self.row;
         row.0.clear();
         row.text(&lane.link).text(direction).number(Some(entered_ns)).number(left_ns).text(fate.name());
-        row.number(Some(passage.frame.len())).number(Some(packet.payload_bytes)).text(protocol);
+        row.number(Some(transit.frame.len())).number(Some(packet.payload_bytes)).text(protocol);
         row.text(&shown.1).number(asker_port).number(server_port);
         if let Some(tcp) = packet.tcp {
             row.0.extend(b"FSRPA".iter().zip(tcp.flags).filter_map(|(&letter, set)| set.then_some(letter)));
         }
         let (seq, ack) = packet.tcp.map(|tcp| (tcp.seq, tcp.ack)).unzip();
         row.text("").number(seq).number(ack).number(packet.fragment_offset).number(packet.dns_id);
-        row.number(passage.is_copy.then_some(1));
+        row.number(transit.is_copy.then_some(1));
         if self.digests {
-            row.text(format!("{:016x}", digest(&passage.frame)));
+            row.text(format!("{:016x}", digest(&transit.frame)));
         }
         if self.payload_heads {
-            let head = packet.payload(&passage.frame).iter().take(HEAD_BYTES);
+            let head = packet.payload(&transit.frame).iter().take(HEAD_BYTES);
             row.0.extend(head.flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| HEX[usize::from(digit)]));
             row.text("");
         }

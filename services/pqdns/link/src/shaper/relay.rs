@@ -6,18 +6,17 @@ use std::collections::BTreeMap;
 use std::thread;
 
 use nix::net::if_::if_nametoindex;
-use pqdns_timing::{Lateness, LatenessSummary, MICROSECOND, Nanos, UnixOffset, now};
+use pqdns_timing::{Context, Error, Lateness, LatenessSummary, MICROSECOND, Nanos, UnixOffset, now};
 use serde::Serialize;
 
 use super::config::Config;
 use super::impairment::Fate;
-use super::lane::{Admission, Counters, Lane, Passage, Phase};
+use super::lane::{Admission, Counters, Lane, Phase, Transit};
 use super::middlebox::Middlebox;
 use super::packet::Direction;
-use super::pod::Outlets;
+use super::pod::RawSockets;
 use super::port::{Port, SLOTS};
 use super::recorder::Recorder;
-use crate::error::{Context, Error};
 
 /// Frames read from one port, or sent in all, before the other kind of work gets a turn. Reading is cheaper, and
 /// a frame that waits in a lane is only late, where one that overflows a ring is lost.
@@ -42,7 +41,7 @@ struct LinkCounters {
 /// Where a frame goes when its time has come.
 enum Exit {
     OtherPort,
-    Pod(Outlets),
+    Pod(RawSockets),
     Nowhere,
 }
 
@@ -95,7 +94,7 @@ impl Relay {
         Ok(Self {
             ports: open_ports(config)?,
             exit: match &config.pod {
-                Some(pod) => Exit::Pod(Outlets::open(pod)?),
+                Some(pod) => Exit::Pod(RawSockets::open(pod)?),
                 None if config.observe => Exit::Nowhere,
                 None => Exit::OtherPort,
             },
@@ -165,7 +164,7 @@ impl Relay {
     fn admit(&mut self, lane: usize, frame: Vec<u8>, entered: Nanos) -> Result<(), Error> {
         let is_request = self.lanes[lane].direction == Direction::Request;
         let admission = self.lanes[lane].admit(frame, entered, self.phase, &mut self.middleboxes[lane / 2]);
-        let passage = match &admission {
+        let transit = match &admission {
             Admission::Housekeeping(frame) => {
                 // A host repeats neighbour discovery that goes unanswered. A pod's does not come this way.
                 if matches!(self.exit, Exit::OtherPort) {
@@ -173,15 +172,15 @@ impl Relay {
                 }
                 return Ok(());
             }
-            Admission::Held(passage) => passage,
-            Admission::Dropped(passage, _) => passage,
+            Admission::Held(transit) => transit,
+            Admission::Dropped(transit, _) => transit,
         };
         // The pcap is the asker's view: requests as they enter, replies as they leave.
-        if is_request && passage.is_recorded() {
-            self.recorder.capture(&passage.frame, self.offset.to_unix(entered))?;
+        if is_request && transit.is_recorded() {
+            self.recorder.capture(&transit.frame, self.offset.to_unix(entered))?;
         }
         match admission {
-            Admission::Dropped(passage, fate) => self.account(lane, &passage, fate, None),
+            Admission::Dropped(transit, fate) => self.account(lane, &transit, fate, None),
             _ => Ok(()),
         }
     }
@@ -193,35 +192,35 @@ impl Relay {
             // Read before sending: the far host's kernel may answer within the call.
             let left = now();
             let Some((_, lane)) = waiting.min().filter(|&(due, _)| due <= left) else { break };
-            let (due, passage) = self.lanes[lane].pop().expect("the lane has a frame due");
+            let (due, transit) = self.lanes[lane].pop().expect("the lane has a frame due");
             self.last_activity = left;
             let (direction, middlebox) = (self.lanes[lane].direction, &mut self.middleboxes[lane / 2]);
             if direction == Direction::Request || matches!(self.exit, Exit::Nowhere) {
                 self.last_prompt = left;
             }
             if direction == Direction::Reply
-                && let Some(block) = middlebox.inspect(direction, &passage.packet, &passage.frame, due)
+                && let Some(block) = middlebox.inspect(direction, &transit.packet, &transit.frame, due)
             {
-                self.account(lane, &passage, Fate::Blocked(block), None)?;
+                self.account(lane, &transit, Fate::Blocked(block), None)?;
                 continue;
             }
             let (sent, left) = match &self.exit {
-                Exit::OtherPort => (self.ports[lane ^ 1].send(&passage.frame), left),
-                Exit::Pod(outlets) => (outlets.send(&passage.frame), left),
+                Exit::OtherPort => (self.ports[lane ^ 1].send(&transit.frame), left),
+                Exit::Pod(sockets) => (sockets.send(&transit.frame), left),
                 Exit::Nowhere => (Ok(()), due),
             };
             if sent.is_err() {
-                self.refused_sends += u64::from(passage.counts_in(self.phase));
-                self.account(lane, &passage, Fate::Lost, None)?;
+                self.refused_sends += u64::from(transit.counts_in(self.phase));
+                self.account(lane, &transit, Fate::Lost, None)?;
                 continue;
             }
-            if passage.counts_in(self.phase) {
+            if transit.counts_in(self.phase) {
                 self.lateness.record(left - due);
             }
-            if direction == Direction::Reply && passage.is_recorded() {
-                self.recorder.capture(&passage.frame, self.offset.to_unix(left))?;
+            if direction == Direction::Reply && transit.is_recorded() {
+                self.recorder.capture(&transit.frame, self.offset.to_unix(left))?;
             }
-            self.account(lane, &passage, Fate::Delivered, Some(left))?;
+            self.account(lane, &transit, Fate::Delivered, Some(left))?;
         }
         Ok(())
     }
@@ -229,20 +228,20 @@ impl Relay {
     fn account(
         &mut self,
         lane: usize,
-        passage: &Passage,
+        transit: &Transit,
         fate: Fate,
         left: Option<Nanos>,
     ) -> Result<(), Error> {
         let lane = &mut self.lanes[lane];
         self.strays += u64::from(fate == Fate::Stray);
-        if passage.counts_in(self.phase) {
-            lane.counters.add(passage, fate);
+        if transit.counts_in(self.phase) {
+            lane.counters.add(transit, fate);
         }
-        if !passage.is_recorded() {
+        if !transit.is_recorded() {
             return Ok(());
         }
         let unix = |time| self.offset.to_unix(time);
-        self.recorder.log(lane, passage, fate, unix(passage.entered), left.map(unix))
+        self.recorder.log(lane, transit, fate, unix(transit.entered), left.map(unix))
     }
 
     pub fn flush(&mut self) -> Result<(), Error> {
@@ -270,8 +269,8 @@ impl Relay {
     pub fn finish(&mut self) -> Result<Stats, Error> {
         self.take_in(SLOTS)?;
         for lane in 0..self.lanes.len() {
-            while let Some((_, passage)) = self.lanes[lane].pop() {
-                self.account(lane, &passage, Fate::InFlight, None)?;
+            while let Some((_, transit)) = self.lanes[lane].pop() {
+                self.account(lane, &transit, Fate::InFlight, None)?;
             }
         }
         self.flush()?;

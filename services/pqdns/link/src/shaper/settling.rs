@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
-use crate::error::{Context, Error};
+use pqdns_timing::{Context, Error};
 
 pub struct Settling {
     listener: UnixListener,

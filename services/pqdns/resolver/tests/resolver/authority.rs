@@ -93,9 +93,9 @@ impl Authority {
             Some(mac) => {
                 Catalogue::default().kem_by_number(mac.algorithm).unwrap().hash.hmac(&mac.key, &input)
             }
-            None => self.key.sign(&input),
+            None => self.key.sign(&input).unwrap(),
         };
-        rrsig.signature = signature.unwrap().into();
+        rrsig.signature = signature.into();
         Record::new(first.owner.clone(), Rtype::RRSIG, first.ttl, rrsig.rdata())
     }
 

@@ -225,8 +225,7 @@ async fn a_mac_in_another_zones_name_is_bogus() {
         let [data, record] = &mut exchange.response.answer[..] else { panic!("one record and its RRSIG") };
         let mut rrsig = Rrsig { signer: name("test"), ..Rrsig::parse(&record.rdata).unwrap() };
         let key = &exchange.mac_key.as_ref().unwrap().key;
-        rrsig.signature =
-            pqdns_crypto::Hash::Sha256.hmac(key, &rrsig.signing_input([&*data])).unwrap().into();
+        rrsig.signature = pqdns_crypto::Hash::Sha256.hmac(key, &rrsig.signing_input([&*data])).into();
         record.rdata = rrsig.rdata();
     })
     .await;

@@ -1,35 +1,23 @@
 //! The sidecar's end of the resolver's channel.
 
 use std::collections::HashMap;
+use std::io;
 use std::net::IpAddr;
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
-use std::{fs, io};
 
-use pqdns_channel::{Ask, Call, Frame, Reply};
+use pqdns_channel::{Ask, Call, Frame, Reply, SocketFile};
 use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::net::{UnixListener, UnixStream};
+use tokio::net::UnixStream;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::task::spawn_local;
 
 use super::Route;
 use super::upstream::Upstream;
-use crate::daemon::about;
 
 /// Calls of one connection whose replies have not been written. Further ones wait unread.
 const MAX_UNANSWERED: usize = 8192;
-
-/// Removes the socket's file when dropped.
-pub(super) struct SocketFile(PathBuf);
-
-impl Drop for SocketFile {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
-    }
-}
 
 pub(super) fn listen(
     path: PathBuf,
@@ -37,31 +25,7 @@ pub(super) fn listen(
     upstream: Rc<Upstream>,
 ) -> io::Result<SocketFile> {
     let book = Rc::new(book);
-    accept_on(path, move |stream| converse(stream, book.clone(), upstream.clone()))
-}
-
-/// A Unix socket for this user alone, with a task for each connection.
-pub(super) fn accept_on<F: Future<Output = ()> + 'static>(
-    path: PathBuf,
-    serve: impl Fn(UnixStream) -> F + 'static,
-) -> io::Result<SocketFile> {
-    let is_socket = fs::symlink_metadata(&path).is_ok_and(|found| found.file_type().is_socket());
-    if is_socket && std::os::unix::net::UnixStream::connect(&path).is_err() {
-        // Left by a sidecar that was killed.
-        fs::remove_file(&path)?;
-    }
-    let listener = UnixListener::bind(&path)
-        .map_err(|cause| about(format!("cannot listen on {}", path.display()), cause))?;
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
-    spawn_local(async move {
-        loop {
-            match listener.accept().await {
-                Ok((stream, _)) => drop(spawn_local(serve(stream))),
-                Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
-            }
-        }
-    });
-    Ok(SocketFile(path))
+    SocketFile::serve(path, move |stream| converse(stream, book.clone(), upstream.clone()))?.private()
 }
 
 async fn converse(stream: UnixStream, book: Rc<HashMap<IpAddr, Route>>, upstream: Rc<Upstream>) {

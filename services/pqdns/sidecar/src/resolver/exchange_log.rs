@@ -14,6 +14,7 @@ use pqdns_delivery::LadderUse;
 use serde::Serialize;
 
 use crate::daemon::about;
+use crate::transport::Protocol;
 
 const BATCH_ENTRIES: usize = 1024;
 /// If the disk falls this far behind, the sidecar waits: the log must be complete.
@@ -41,13 +42,6 @@ pub(super) struct Entry {
     pub reconnects: u64,
     pub flows: Vec<Flow>,
     pub events: Vec<Event>,
-}
-
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Protocol {
-    Udp,
-    Tcp,
 }
 
 #[derive(Clone, Copy, Serialize)]

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bytes::Bytes;
 use pqdns_channel::ZoneFacts;
 use pqdns_datagrams::Inbox;
-use pqdns_delivery::{MAX_DATAGRAM_BYTES, MAX_QUERY_BYTES, PLAIN_DATAGRAM_BYTES};
+use pqdns_delivery::{MAX_DATAGRAM_BYTES, MAX_QUERY_BYTES, PLAIN_DATAGRAM_BYTES, TransportId};
 use pqdns_wire::{Edns, Message, Opcode, Rcode, Rtype};
 use tokio::task::spawn_local;
 
@@ -15,7 +15,7 @@ use super::Route;
 use super::intercept::Shared;
 use super::upstream::Upstream;
 use crate::daemon;
-use crate::tcp_front::{self, FrontCounters};
+use crate::transport::{self, FrontCounters};
 
 /// RFC 8914, 4.23.
 const NO_REACHABLE_AUTHORITY: u16 = 22;
@@ -49,7 +49,10 @@ pub(super) fn listen(
             }
         }
     });
-    tcp_front::listen(address, async move |client, query| forward(&forwarder, client, &query, false).await)
+    transport::listen(TransportId::Tcp, address, move |client, query| {
+        let forwarder = forwarder.clone();
+        Box::pin(async move { forward(&forwarder, client, &query, false).await })
+    })
 }
 
 async fn forward(

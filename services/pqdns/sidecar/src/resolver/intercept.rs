@@ -12,16 +12,16 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use pqdns_channel::SocketFile;
 use pqdns_wire::{Edns, Message};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::sync::OnceCell;
 use tokio::task::spawn_local;
 
-use super::channel::{SocketFile, accept_on};
 use super::upstream::Upstream;
 use super::{Route, forwarder};
-use crate::tcp_front::FrontCounters;
+use crate::transport::FrontCounters;
 
 const DNS_PORT: u16 = 53;
 /// How long an answer that was truncated waits for the query over TCP, which comes from this very host.
@@ -91,7 +91,8 @@ pub(super) fn listen(
     };
     let fronts = book.into_iter().map(stand_in).collect::<io::Result<_>>()?;
     let upstream = upstream.clone();
-    Ok((accept_on(control, move |stream| obey(stream, upstream.clone(), shared.clone()))?, fronts))
+    let file = SocketFile::serve(control, move |stream| obey(stream, upstream.clone(), shared.clone()))?;
+    Ok((file.private()?, fronts))
 }
 
 /// Anything but `flush all` or `settle` ends the connection.

@@ -41,16 +41,16 @@ impl Meter {
         let messages = [("sent", self.sent.messages), ("received", self.received.messages)];
         let bytes = [("sent", self.sent.bytes), ("received", self.received.bytes)];
         Page::new("pqdns_resolver_sidecar")
-            .counter("exchanges", "Exchanges with name servers that have ended.", stats.exchanges)
-            .counter("failures", "Exchanges that brought no answer.", stats.failures)
-            .counter("delivery_used", "Exchanges carried by the delivery's own mechanism.", self.used)
-            .counter("fallbacks", "Exchanges in which the delivery gave way to another.", stats.fallbacks)
-            .counter("retransmissions", "Datagrams sent again.", stats.retransmissions)
-            .counter("reconnects", "Reused TCP connections opened again.", stats.reconnects)
-            .counter("outside_address_book", "Questions that were not sent.", stats.outside_address_book)
-            .counter("dropped", "Malformed, stray, duplicated, oversized or late messages.", stats.dropped)
-            .counters("messages", "DNS messages, over UDP or TCP.", "direction", &messages)
-            .counters("message_bytes", "Their size, without transport headers.", "direction", &bytes)
-            .latency("exchange", "Until the answer is whole, of those that brought one.", &self.latency)
+            .counter("exchanges", "Exchanges with name servers that have ended", stats.exchanges)
+            .counter("failures", "Exchanges that brought no answer", stats.failures)
+            .counter("delivery_used", "Exchanges carried by the delivery's own mechanism", self.used)
+            .counter("fallbacks", "Exchanges in which the delivery fell back to another", stats.fallbacks)
+            .counter("retransmissions", "Datagrams sent again", stats.retransmissions)
+            .counter("reconnects", "Reused TCP connections opened again", stats.reconnects)
+            .counter("outside_address_book", "Questions that were not sent", stats.outside_address_book)
+            .counter("dropped", "Malformed, stray, duplicated, oversized or late messages", stats.dropped)
+            .counters("messages", "DNS messages, over UDP or TCP", "direction", &messages)
+            .counters("message_bytes", "Their size, without transport headers", "direction", &bytes)
+            .latency("exchange", "Until the answer is whole, of those that brought one", &self.latency)
     }
 }

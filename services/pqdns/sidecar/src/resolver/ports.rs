@@ -14,8 +14,9 @@ use pqdns_delivery::STATE_LIFE;
 use socket2::{Domain, SockRef};
 use tokio::net::UdpSocket;
 
-use super::exchange_log::{Entry, Protocol};
+use super::exchange_log::Entry;
 use crate::daemon;
+use crate::transport::Protocol;
 
 /// A request may still be on its way when its exchange ends, and start the state's life afresh.
 const REST: Duration = STATE_LIFE.saturating_add(Duration::from_secs(2));
@@ -29,23 +30,23 @@ const MAX_BIND_ATTEMPTS: usize = 64;
 
 /// What may still come of an exchange that has ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Aftermath {
+pub(super) enum Outstanding {
     /// Its only request had its only reply, so the responder has no state and nothing is on its way.
     Nothing,
     /// Late replies, and a snapshot.
-    Leftovers,
+    LateReplies,
     /// Responses that nobody waits for. The socket closes now, and the kernel answers them with an ICMP error.
     ExtraResponses,
 }
 
-impl Aftermath {
+impl Outstanding {
     /// For a delivery that sends one response to a request.
     pub fn of(Entry { events, failure, fallback, .. }: &Entry) -> Self {
         let datagrams = events.iter().filter(|event| matches!(event.protocol, Protocol::Udp)).count();
         if datagrams == 2 && failure.is_none() && fallback.is_none() {
             Self::Nothing
         } else {
-            Self::Leftovers
+            Self::LateReplies
         }
     }
 }
@@ -142,11 +143,11 @@ impl Ports {
         Some(port)
     }
 
-    pub fn release(&mut self, socket: UdpSocket, port: u16, aftermath: Aftermath, now: Instant) {
+    pub fn release(&mut self, socket: UdpSocket, port: u16, outstanding: Outstanding, now: Instant) {
         let queue =
-            if aftermath == Aftermath::Nothing { &mut self.resting_lightly } else { &mut self.resting };
+            if outstanding == Outstanding::Nothing { &mut self.resting_lightly } else { &mut self.resting };
         queue.push_back((now, port));
-        if aftermath != Aftermath::ExtraResponses
+        if outstanding != Outstanding::ExtraResponses
             && let Ok(socket) = socket.into_std()
             && SockRef::from(&socket).set_recv_buffer_size(LINGER_BUFFER_BYTES).is_ok()
         {
@@ -184,10 +185,10 @@ mod tests {
     const HOST: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 53);
 
     /// Ports of which one has served an exchange, and none is free.
-    fn exhausted(aftermath: Aftermath, now: Instant) -> (Ports, u16) {
+    fn exhausted(outstanding: Outstanding, now: Instant) -> (Ports, u16) {
         let mut ports = Ports::new(8);
         let (socket, port) = ports.open(HOST, now).unwrap();
-        ports.release(socket, port, aftermath, now);
+        ports.release(socket, port, outstanding, now);
         ports.free.clear();
         ports.resting.retain(|(_, resting)| *resting == port);
         (ports, port)
@@ -196,13 +197,13 @@ mod tests {
     #[tokio::test]
     async fn with_no_port_free_only_an_exchange_that_left_nothing_has_a_short_rest() {
         let rests = [
-            (Aftermath::Nothing, SHORT_REST),
-            (Aftermath::Leftovers, REST),
-            (Aftermath::ExtraResponses, REST),
+            (Outstanding::Nothing, SHORT_REST),
+            (Outstanding::LateReplies, REST),
+            (Outstanding::ExtraResponses, REST),
         ];
-        for (aftermath, rest) in rests {
+        for (outstanding, rest) in rests {
             let now = Instant::now();
-            let (mut ports, port) = exhausted(aftermath, now);
+            let (mut ports, port) = exhausted(outstanding, now);
             let early = now + rest - Duration::from_millis(1);
             ports.close_due(early);
             assert!(ports.open(HOST, early).unwrap_err().to_string().contains("every UDP port was used"));
@@ -232,14 +233,14 @@ mod tests {
             (Entry { fallback: Some("no reply".into()), ..entry(&[Udp, Udp, Tcp, Tcp]) }, false),
         ];
         for (index, (entry, leaves_nothing)) in cases.iter().enumerate() {
-            assert_eq!(Aftermath::of(entry) == Aftermath::Nothing, *leaves_nothing, "case {index}");
+            assert_eq!(Outstanding::of(entry) == Outstanding::Nothing, *leaves_nothing, "case {index}");
         }
     }
 
     #[tokio::test]
     async fn no_rest_is_cut_short_while_a_port_is_free() {
         let now = Instant::now();
-        let (mut ports, port) = exhausted(Aftermath::Nothing, now);
+        let (mut ports, port) = exhausted(Outstanding::Nothing, now);
         ports.free.push(port ^ 1);
         assert_eq!([(); 3].map(|()| ports.choose(now + SHORT_REST)), [Some(port ^ 1), Some(port), None]);
     }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use pqdns_channel::{Answer, Failure, ZoneFacts};
-use pqdns_delivery::{Action, Exchange, Peer, Settings};
+use pqdns_delivery::{Action, Exchange, Peer, Settings, TransportId};
 use pqdns_metrics::Page;
 use pqdns_wire::{Message, Name, show_name};
 use serde::Serialize;
@@ -20,10 +20,10 @@ use tokio::net::UdpSocket;
 use tokio::sync::{Notify, mpsc};
 
 use super::Route;
-use super::exchange_log::{Direction, Entry, Event, ExchangeLog, Flow, Protocol};
+use super::exchange_log::{Direction, Entry, Event, ExchangeLog, Flow};
 use super::metrics::Meter;
-use super::ports::{Aftermath, Ports};
-use crate::pipeline::{Mode, Note, Pipeline};
+use super::ports::{Outstanding, Ports};
+use crate::transport::{self, Mode, Note, Pipeline, Protocol};
 
 /// As many as the resolver has queries in progress, with its reserve.
 const MAX_EXCHANGES: usize = 4608;
@@ -43,9 +43,10 @@ pub struct ResolverStats {
     pub dropped: u64,
 }
 
+#[derive(Default)]
 struct Host {
     peer: RefCell<Peer>,
-    kept: Pipeline,
+    kept: RefCell<HashMap<TransportId, Pipeline>>,
     /// Idle, between two keys of a zone.
     web: Cell<Option<download::Connection>>,
 }
@@ -157,14 +158,7 @@ impl Upstream {
     }
 
     fn host(&self, address: SocketAddr) -> Rc<Host> {
-        let new = || {
-            Rc::new(Host {
-                peer: RefCell::default(),
-                kept: Pipeline::new(address, Mode::Kept),
-                web: Cell::default(),
-            })
-        };
-        self.hosts.borrow_mut().entry(address).or_insert_with(new).clone()
+        self.hosts.borrow_mut().entry(address).or_default().clone()
     }
 
     async fn drive(
@@ -198,13 +192,17 @@ impl Upstream {
                     let label = if repeated { label + ", again" } else { label };
                     trace.event(at_ns, Direction::Sent, Protocol::Udp, bytes.len(), label);
                 }
-                Some(Action::Stream { query, reuse }) => {
+                Some(Action::Stream { transport, query, reuse }) => {
                     if !trace.lingers {
                         trace.release_socket();
                     }
-                    let pipeline =
-                        if reuse { host.kept.clone() } else { Pipeline::new(route.host, Mode::Once) };
-                    let answer = trace.stream(&pipeline, query).await;
+                    let open = |mode| Pipeline::new(transport, route.host, mode);
+                    let pipeline = if reuse {
+                        host.kept.borrow_mut().entry(transport).or_insert_with(|| open(Mode::Kept)).clone()
+                    } else {
+                        open(Mode::Once)
+                    };
+                    let answer = trace.stream(&pipeline, transport::find(transport).protocol(), query).await;
                     exchange.on_stream(answer, &mut peer.borrow_mut(), Instant::now());
                 }
                 None => {
@@ -291,8 +289,9 @@ impl<'a> Trace<'a> {
 
     fn release_socket(&mut self) {
         if let Some((socket, port)) = self.socket.take() {
-            let aftermath = if self.lingers { Aftermath::of(&self.entry) } else { Aftermath::ExtraResponses };
-            self.upstream.ports.borrow_mut().release(socket, port, aftermath, Instant::now());
+            let outstanding =
+                if self.lingers { Outstanding::of(&self.entry) } else { Outstanding::ExtraResponses };
+            self.upstream.ports.borrow_mut().release(socket, port, outstanding, Instant::now());
         }
     }
 
@@ -307,7 +306,12 @@ impl<'a> Trace<'a> {
         }
     }
 
-    async fn stream(&mut self, pipeline: &Pipeline, query: Bytes) -> Result<Bytes, String> {
+    async fn stream(
+        &mut self,
+        pipeline: &Pipeline,
+        protocol: Protocol,
+        query: Bytes,
+    ) -> Result<Bytes, String> {
         let (sender, mut notes) = mpsc::unbounded_channel();
         let query_bytes = query.len();
         pipeline.ask(query, move |note| drop(sender.send((Instant::now(), note))));
@@ -315,19 +319,13 @@ impl<'a> Trace<'a> {
             let at_ns = self.entry.started_ns + (at - self.started).as_nanos() as u64;
             match note {
                 Note::Socket { port, reopened } => {
-                    self.entry.flows.push(Flow { protocol: Protocol::Tcp, port });
+                    self.entry.flows.push(Flow { protocol, port });
                     self.entry.reconnects += u64::from(reopened);
                 }
-                Note::Sent => self.event(at_ns, Direction::Sent, Protocol::Tcp, query_bytes, "query".into()),
+                Note::Sent => self.event(at_ns, Direction::Sent, protocol, query_bytes, "query".into()),
                 Note::Done(answer) => {
-                    if let Ok(answer) = &answer {
-                        self.event(
-                            at_ns,
-                            Direction::Received,
-                            Protocol::Tcp,
-                            answer.len(),
-                            "reply to query".into(),
-                        );
+                    if let Ok(bytes) = answer.as_ref().map(Bytes::len) {
+                        self.event(at_ns, Direction::Received, protocol, bytes, "reply to query".into());
                     }
                     return answer;
                 }

@@ -15,9 +15,9 @@ impl Sidecar {
         let fitted = ladders.borrow_mut().fit(&query, answer, Instant::now());
         match fitted {
             Ok(answer) => Some(answer),
-            Err(wanting) => {
-                let soa = self.fetched(wanting.fetch.clone()).await;
-                Some(ladders.borrow_mut().resume(*wanting, soa, Instant::now()))
+            Err(pending) => {
+                let soa = self.fetched(pending.fetch.clone()).await;
+                Some(ladders.borrow_mut().resume(*pending, soa, Instant::now()))
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::store::Stored;
 
 /// A key, with what its signatures have in common.
 #[derive(Clone, Copy)]
-pub(super) struct Pen<'a> {
+pub(super) struct Signer<'a> {
     pub key: &'a SigningKey,
     pub tag: u16,
     pub apex: &'a [u8],
@@ -23,7 +23,7 @@ pub(super) struct Pen<'a> {
     pub series: Option<&'a KeySeries<'a>>,
 }
 
-impl Pen<'_> {
+impl Signer<'_> {
     /// What one of its signatures adds to an answer.
     pub fn answer_bytes(&self) -> usize {
         answer_record_bytes(RRSIG_FIXED_BYTES + self.apex.len() + self.key.algorithm().signature_bytes())
@@ -41,13 +41,20 @@ impl Pen<'_> {
     }
 }
 
-/// What a walk over the zone hands each RRset to, with the pens that sign it.
-pub(super) trait Sheet: Default {
-    fn put(&mut self, rrset: Rrset, pens: &[Pen]) -> Result<()>;
+/// What a walk over the zone hands each RRset to, with its signers.
+pub(super) trait RrsetSink: Default {
+    fn put(&mut self, rrset: Rrset, signers: &[Signer]) -> Result<()>;
 
     /// For an RRset of one record that the signer has made.
-    fn put_new(&mut self, owner: &[u8], rtype: Rtype, ttl: u32, rdata: &[u8], pens: &[Pen]) -> Result<()> {
-        self.put(Rrset { owner, records: &[Stored { rtype, ttl, place: Place::default(), rdata }] }, pens)
+    fn put_new(
+        &mut self,
+        owner: &[u8],
+        rtype: Rtype,
+        ttl: u32,
+        rdata: &[u8],
+        signers: &[Signer],
+    ) -> Result<()> {
+        self.put(Rrset { owner, records: &[Stored { rtype, ttl, place: Place::default(), rdata }] }, signers)
     }
 }
 
@@ -59,28 +66,28 @@ pub(super) struct Chunk {
     scratch: Vec<u8>,
 }
 
-impl Sheet for Chunk {
-    /// Writes the records, and a signature from each pen.
-    fn put(&mut self, rrset: Rrset, pens: &[Pen]) -> Result<()> {
+impl RrsetSink for Chunk {
+    /// Writes the records, and a signature from each signer.
+    fn put(&mut self, rrset: Rrset, signers: &[Signer]) -> Result<()> {
         let (owner, rtype, ttl) = (rrset.owner, rrset.rtype(), rrset.ttl());
         for record in rrset.records {
             put_record(owner, ttl, rtype, record.rdata, &mut self.text);
         }
-        for pen in pens {
-            let (data, field_bytes) = (&mut self.scratch, RRSIG_FIXED_BYTES + pen.apex.len());
+        for signer in signers {
+            let (data, field_bytes) = (&mut self.scratch, RRSIG_FIXED_BYTES + signer.apex.len());
             data.clear();
-            pen.put_input(rrset, data);
-            if let Some(series) = pen.series {
-                series.sign(rrset, pen, field_bytes, data);
+            signer.put_input(rrset, data);
+            if let Some(series) = signer.series {
+                series.sign(rrset, signer, field_bytes, data);
             } else {
-                let signature = pen.key.sign(data)?;
+                let signature = signer.key.sign(data)?;
                 data.truncate(field_bytes);
                 data.extend(signature);
             }
             put_record(owner, ttl, Rtype::RRSIG, data, &mut self.text);
         }
-        self.rrsigs += pens.len() as u64;
-        self.records += (rrset.records.len() + pens.len()) as u64;
+        self.rrsigs += signers.len() as u64;
+        self.records += (rrset.records.len() + signers.len()) as u64;
         Ok(())
     }
 }

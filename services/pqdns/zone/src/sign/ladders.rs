@@ -8,7 +8,7 @@ use pqdns_crypto::{Secret, SigningKey};
 use pqdns_wire::{Bytes, Rrsig, Rtype};
 use serde::Serialize;
 
-use super::chunk::{Pen, Sheet};
+use super::chunk::{RrsetSink, Signer};
 use super::lineage::Lineage;
 use super::{Job, Previous, Validity};
 use crate::error::{Findings, Result};
@@ -38,10 +38,10 @@ pub(super) struct KeySeries<'a> {
     /// The zone as it was last signed, and this key's ladder there.
     previous: Option<(&'a Zone, Ladder)>,
     lineage: Option<Lineage>,
-    grown: OnceLock<Grown>,
+    signed: OnceLock<SignedSeries>,
 }
 
-struct Grown {
+struct SignedSeries {
     series: Series,
     ladder: Ladder,
     /// Sorted. The second walk finds a new leaf by its randomiser.
@@ -70,7 +70,7 @@ impl<'a> KeySeries<'a> {
         warnings: &mut Findings,
     ) -> Result<Vec<Self>> {
         let mut all = Vec::new();
-        for held in keys.iter().filter(|held| held.duty.signs_keys() || held.duty.signs_data()) {
+        for held in keys.iter().filter(|held| held.usage.signs_keys() || held.usage.signs_data()) {
             let (Secret::Signing(key), tag) = (&held.key.secret, held.key.dnskey.tag()) else { continue };
             if !key.algorithm().has_ladders {
                 continue;
@@ -99,7 +99,7 @@ impl<'a> KeySeries<'a> {
                 }
             }
             let (slot, randomisers) = (all.len(), Randomisers::generate()?);
-            all.push(Self { key, tag, slot, randomisers, previous: found, lineage, grown: OnceLock::new() });
+            all.push(Self { key, tag, slot, randomisers, previous: found, lineage, signed: OnceLock::new() });
         }
         if previous.is_some() && all.is_empty() {
             warnings
@@ -124,10 +124,10 @@ impl<'a> KeySeries<'a> {
     }
 
     /// Replaces the signing input in `data` by the RRSIG's data, which shares its first `field_bytes`.
-    pub fn sign(&self, rrset: Rrset, pen: &Pen, field_bytes: usize, data: &mut Vec<u8>) {
-        let Grown { series, ladder, indexes } = self.grown.get().expect("the first walk is over");
-        let ladder = carries_ladder(rrset, pen.apex).then_some(ladder);
-        if let Some(rrsig) = self.kept(rrset, pen.validity) {
+    pub fn sign(&self, rrset: Rrset, signer: &Signer, field_bytes: usize, data: &mut Vec<u8>) {
+        let SignedSeries { series, ladder, indexes } = self.signed.get().expect("the first walk is over");
+        let ladder = carries_ladder(rrset, signer.apex).then_some(ladder);
+        if let Some(rrsig) = self.kept(rrset, signer.validity) {
             *data = fields(&rrsig);
             return data.extend(series.lengthened(path_of(&rrsig).expect("it was checked"), ladder));
         }
@@ -154,15 +154,15 @@ struct Leaves {
     first_kept_to_expire: Option<u32>,
 }
 
-impl Sheet for Leaves {
-    fn put(&mut self, rrset: Rrset, pens: &[Pen]) -> Result<()> {
-        for (pen, series) in pens.iter().filter_map(|pen| Some((pen, pen.series?))) {
-            if let Some(Rrsig { expiration, .. }) = series.kept(rrset, pen.validity) {
+impl RrsetSink for Leaves {
+    fn put(&mut self, rrset: Rrset, signers: &[Signer]) -> Result<()> {
+        for (signer, series) in signers.iter().filter_map(|signer| Some((signer, signer.series?))) {
+            if let Some(Rrsig { expiration, .. }) = series.kept(rrset, signer.validity) {
                 self.first_kept_to_expire = self.first_kept_to_expire.into_iter().chain([expiration]).min();
                 continue;
             }
             let mut input = Vec::with_capacity(256);
-            pen.put_input(rrset, &mut input);
+            signer.put_input(rrset, &mut input);
             self.new.push((series.slot, series.randomisers.of(&input), input));
         }
         Ok(())
@@ -206,7 +206,7 @@ impl Job<'_> {
             let ladder = series.sign(own.key)?;
             let (leaves, new_leaves, rungs) = (ladder.leaves(), indexes.len() as u64, ladder.rungs());
             own.lineage.iter().try_for_each(|lineage| lineage.record(leaves))?;
-            own.grown.get_or_init(|| Grown { series, ladder, indexes });
+            own.signed.get_or_init(|| SignedSeries { series, ladder, indexes });
             Ok(SeriesReport { key_tag: own.tag, leaves, new_leaves, rungs })
         };
         all.iter().zip(growing).map(seal).collect()

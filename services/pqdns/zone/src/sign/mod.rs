@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use pqdns_crypto::Secret;
 use pqdns_wire::{Bytes, MAX_MESSAGE_BYTES, Nsec3, Rtype};
 
-use self::chunk::{Chunk, Pen, Sheet};
+use self::chunk::{Chunk, RrsetSink, Signer};
 use self::ladders::{KeySeries, SeriesReport};
 use crate::error::{Findings, Result, ZoneError};
 use crate::layout::KeySizes;
@@ -25,7 +25,7 @@ use crate::places::Place;
 use crate::store::Stored;
 use crate::text::choose;
 use crate::time::{now, show_time};
-use crate::{Census, Duty, HeldKey, KeySet, OldDnssec, Zone, name};
+use crate::{Census, HeldKey, KeySet, KeyUsage, OldDnssec, Zone, name};
 
 const BACKDATE_SECONDS: u32 = 3_600;
 const VALIDITY_SECONDS: u32 = 30 * 86_400;
@@ -144,7 +144,7 @@ impl Zone {
             return Err(cannot_sign(self.apex(), &cause));
         }
         let (started, keys) = (Instant::now(), keys.keys());
-        let published = keys.iter().filter(|held| held.duty.is_published());
+        let published = keys.iter().filter(|held| held.usage.is_published());
         let mut dnskeys: Vec<Bytes> = published.map(|held| held.record().rdata()).collect();
         dnskeys.sort_unstable();
         let mut warnings = Findings::default();
@@ -180,21 +180,21 @@ fn key_sizes(keys: &[HeldKey]) -> KeySizes {
             Secret::Signing(key) => Some(key.algorithm()),
             Secret::Kem(_) => None,
         };
-        (held.duty, held.record().public_key.len(), algorithm)
+        (held.usage, held.record().public_key.len(), algorithm)
     }))
 }
 
 /// A signer must use every algorithm of the DNSKEY set on every RRset; a validator must not insist (RFC 6840, 5.11).
 fn warn_of_partial_algorithms(keys: &[HeldKey], warnings: &mut Findings) {
-    let algorithms = |does: fn(Duty) -> bool| -> BTreeSet<u8> {
+    let algorithms = |does: fn(KeyUsage) -> bool| -> BTreeSet<u8> {
         let signing = keys.iter().filter(|held| matches!(held.key.secret, Secret::Signing(_)));
         signing
-            .filter(|held| held.duty.is_published() && does(held.duty))
+            .filter(|held| held.usage.is_published() && does(held.usage))
             .map(|held| held.key.dnskey.algorithm)
             .collect()
     };
     for (what, signers) in
-        [("the DNSKEY set", algorithms(Duty::signs_keys)), ("the data", algorithms(Duty::signs_data))]
+        [("the DNSKEY set", algorithms(KeyUsage::signs_keys)), ("the data", algorithms(KeyUsage::signs_data))]
     {
         for number in algorithms(|_| true).difference(&signers) {
             warnings.add(|| format!("algorithm {number} is published but does not sign {what}, as RFC 4035 asks; a validator that insists will call the zone bogus"));
@@ -208,8 +208,8 @@ struct Job<'a> {
     denial: Denial,
     denial_ttl: u32,
     dnskeys: Vec<Stored<'a>>,
-    key_pens: Vec<Pen<'a>>,
-    data_pens: Vec<Pen<'a>>,
+    key_signers: Vec<Signer<'a>>,
+    data_signers: Vec<Signer<'a>>,
     /// Empty with NSEC.
     links: Vec<Link>,
 }
@@ -223,21 +223,21 @@ impl<'a> Job<'a> {
         options: &SignOptions,
     ) -> Result<Self> {
         let (apex, &SignOptions { denial, validity, threads }) = (zone.apex(), options);
-        let pens = |signs: fn(Duty) -> bool| -> Result<Vec<Pen>> {
-            let on_duty = keys.iter().filter(|held| signs(held.duty));
-            if !on_duty.clone().any(|held| held.duty.is_published()) {
+        let signers = |signs: fn(KeyUsage) -> bool| -> Result<Vec<Signer>> {
+            let chosen = keys.iter().filter(|held| signs(held.usage));
+            if !chosen.clone().any(|held| held.usage.is_published()) {
                 return Err(cannot_sign(apex, "an active key must sign the DNSKEY set, and one the data"));
             }
-            let pens = on_duty.filter_map(|held| match &held.key.secret {
+            let signers = chosen.filter_map(|held| match &held.key.secret {
                 Secret::Signing(key) => {
                     let series = series.iter().find(|series| std::ptr::eq(series.key, key));
-                    Some(Pen { key, tag: held.key.dnskey.tag(), apex, validity, series })
+                    Some(Signer { key, tag: held.key.dnskey.tag(), apex, validity, series })
                 }
                 Secret::Kem(_) => None,
             });
-            Ok(pens.collect())
+            Ok(signers.collect())
         };
-        let (key_pens, data_pens) = (pens(Duty::signs_keys)?, pens(Duty::signs_data)?);
+        let (key_signers, data_signers) = (signers(KeyUsage::signs_keys)?, signers(KeyUsage::signs_data)?);
         denial.check_room(apex)?;
         let links = match denial {
             Denial::Nsec => Vec::new(),
@@ -246,43 +246,44 @@ impl<'a> Job<'a> {
         let (ttl, place) = (zone.key_ttl(), Place::default());
         let dnskeys =
             dnskeys.iter().map(|rdata| Stored { rtype: Rtype::DNSKEY, ttl, place, rdata }).collect();
-        Ok(Self { zone, denial, denial_ttl: zone.denial_ttl(), dnskeys, key_pens, data_pens, links })
+        Ok(Self { zone, denial, denial_ttl: zone.denial_ttl(), dnskeys, key_signers, data_signers, links })
     }
 
     fn key_set(&self) -> Rrset<'_, 'a> {
         Rrset { owner: self.zone.apex(), records: &self.dnskeys }
     }
 
-    fn sign_nodes<S: Sheet>(&self, nodes: Range<usize>) -> Result<S> {
+    fn sign_nodes<S: RrsetSink>(&self, nodes: Range<usize>) -> Result<S> {
         let mut chunk = S::default();
         // NSD and Knot refuse a zone with data below a DNAME, which no query can reach.
         for index in nodes.filter(|&index| self.zone.standing(index) != Standing::BelowDname) {
             let node = self.zone.node(index);
             let others = node.rrsets().filter(|rrset| rrset.rtype() != Rtype::SOA);
             for rrset in node.rrset(Rtype::SOA).into_iter().chain(others) {
-                chunk.put(rrset, if node.standing.signs(rrset.rtype()) { &self.data_pens } else { &[] })?;
+                chunk
+                    .put(rrset, if node.standing.signs(rrset.rtype()) { &self.data_signers } else { &[] })?;
             }
             if index == 0 {
-                chunk.put(self.key_set(), &self.key_pens)?;
+                chunk.put(self.key_set(), &self.key_signers)?;
             }
             if self.denial == Denial::Nsec && node.standing.is_in_chain() {
                 let types = self.zone.nsec_types(&node);
                 let nsec = [self.zone.next_in_chain(index), types.as_slice()].concat();
-                chunk.put_new(node.owner, Rtype::NSEC, self.denial_ttl, &nsec, &self.data_pens)?;
+                chunk.put_new(node.owner, Rtype::NSEC, self.denial_ttl, &nsec, &self.data_signers)?;
             } else if index == 0 {
                 chunk.put_new(
                     node.owner,
                     Rtype::NSEC3PARAM,
                     self.denial_ttl,
                     &NSEC3PARAM,
-                    &self.data_pens,
+                    &self.data_signers,
                 )?;
             }
         }
         Ok(chunk)
     }
 
-    fn sign_links<S: Sheet>(&self, links: Range<usize>) -> Result<S> {
+    fn sign_links<S: RrsetSink>(&self, links: Range<usize>) -> Result<S> {
         let mut chunk = S::default();
         for index in links {
             let (link, next) = (&self.links[index], &self.links[(index + 1) % self.links.len()]);
@@ -295,7 +296,7 @@ impl<'a> Job<'a> {
                 types: link.bitmap(self.zone, &nsec3::ADDED_AT_APEX),
             };
             let owner = nsec3::owner(&link.hash, self.zone.apex());
-            chunk.put_new(&owner, Rtype::NSEC3, self.denial_ttl, &nsec3.rdata(), &self.data_pens)?;
+            chunk.put_new(&owner, Rtype::NSEC3, self.denial_ttl, &nsec3.rdata(), &self.data_signers)?;
         }
         Ok(chunk)
     }
@@ -303,17 +304,21 @@ impl<'a> Job<'a> {
     /// About how much text one RRset's signatures take, their owners aside.
     fn signature_text_bytes(&self) -> usize {
         const FIELDS_BYTES: usize = 64;
-        let bytes = |pen: &Pen| pen.key.algorithm().mean_signature_bytes(self.zone.totals.signed_rrsets);
-        let line = |pen: &Pen| FIELDS_BYTES + pen.apex.len() + bytes(pen).div_ceil(3) * 4;
-        self.data_pens.iter().map(line).sum()
+        let bytes =
+            |signer: &Signer| signer.key.algorithm().mean_signature_bytes(self.zone.totals.signed_rrsets);
+        let line = |signer: &Signer| FIELDS_BYTES + signer.apex.len() + bytes(signer).div_ceil(3) * 4;
+        self.data_signers.iter().map(line).sum()
     }
 
     fn size_warnings(&self) -> Findings {
-        let signatures = |pens: &[Pen]| pens.iter().map(Pen::answer_bytes).sum::<usize>();
+        let signatures = |signers: &[Signer]| signers.iter().map(Signer::answer_bytes).sum::<usize>();
         let (largest, place) = self.zone.totals.largest_answer;
         let answers = [
-            ("the DNSKEY set".into(), self.key_set().answer_bytes() + signatures(&self.key_pens)),
-            (format!("{}: this RRset", self.zone.places.show(place)), largest + signatures(&self.data_pens)),
+            ("the DNSKEY set".into(), self.key_set().answer_bytes() + signatures(&self.key_signers)),
+            (
+                format!("{}: this RRset", self.zone.places.show(place)),
+                largest + signatures(&self.data_signers),
+            ),
         ];
         let mut warnings = Findings::default();
         for (what, bytes) in answers.iter().filter(|(_, bytes)| *bytes > MAX_MESSAGE_BYTES) {

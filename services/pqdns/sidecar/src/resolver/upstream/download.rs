@@ -19,9 +19,10 @@ use pqdns_wire::Rtype;
 use tokio::task::{JoinHandle, spawn_local};
 use tokio::time::timeout;
 
-use super::super::exchange_log::{Direction, Flow, Protocol};
+use super::super::exchange_log::{Direction, Flow};
 use super::{Trace, Upstream};
-use crate::pipeline::{CALL_TIMEOUT, SILENCE, connect};
+use crate::transport::Protocol;
+use crate::transport::tcp::client::{CALL_TIMEOUT, SILENCE, connect};
 
 /// It closes when dropped.
 pub(super) struct Connection {

@@ -1,13 +1,11 @@
 //! Serving DNS over TCP: many queries on a connection, answered in any order (RFC 7766).
 
-use std::cell::Cell;
 use std::io;
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use pqdns_delivery::MAX_QUERY_BYTES;
 use socket2::SockRef;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
@@ -17,6 +15,7 @@ use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
 
 use crate::daemon::about;
+use crate::transport::{FrontCounters, Handler};
 
 const MAX_CONNECTIONS: usize = 4096;
 /// Queries being answered, on one connection and on all. Further ones wait unread. A connection has one place
@@ -28,26 +27,10 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Room for the largest answer, so that one write takes it and every segment but the last is full.
 const SEND_BUFFER_BYTES: u32 = 128 << 10;
 
-#[derive(Default)]
-pub(crate) struct FrontCounters {
-    pub connections: Cell<u64>,
-    /// Connections over the limit, and queries over the size limit.
-    pub dropped: Cell<u64>,
-}
-
-struct Front<F> {
-    answer: F,
-    unanswered: Arc<Semaphore>,
-}
-
-/// Listens, and spawns the task that serves. When `answer` gives `None`, the connection is closed.
-pub(crate) fn listen(
-    address: SocketAddr,
-    answer: impl AsyncFn(SocketAddr, Bytes) -> Option<Bytes> + 'static,
-) -> io::Result<Rc<FrontCounters>> {
-    let front = Rc::new(Front { answer, unanswered: Arc::new(Semaphore::new(MAX_UNANSWERED)) });
-    accept(address, Some(SEND_BUFFER_BYTES), move |stream, client, counters| {
-        converse(front.clone(), stream, client, counters)
+pub(super) fn listen(address: SocketAddr, handler: Rc<Handler>) -> io::Result<()> {
+    let unanswered = Arc::new(Semaphore::new(MAX_UNANSWERED));
+    accept(address, Some(SEND_BUFFER_BYTES), handler.counters.clone(), move |stream, client| {
+        converse(handler.clone(), unanswered.clone(), stream, client)
     })
 }
 
@@ -55,8 +38,9 @@ pub(crate) fn listen(
 pub(crate) fn accept<F: Future<Output = ()> + 'static>(
     address: SocketAddr,
     send_buffer_bytes: Option<u32>,
-    serve: impl Fn(TcpStream, SocketAddr, Rc<FrontCounters>) -> F + 'static,
-) -> io::Result<Rc<FrontCounters>> {
+    counters: Rc<FrontCounters>,
+    serve: impl Fn(TcpStream, SocketAddr) -> F + 'static,
+) -> io::Result<()> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
     // Accepted connections inherit both.
@@ -66,8 +50,6 @@ pub(crate) fn accept<F: Future<Output = ()> + 'static>(
     }
     let listener = socket.bind(address).and_then(|()| socket.listen(MAX_CONNECTIONS as u32));
     let listener = listener.map_err(|cause| about(format!("cannot listen on TCP {address}"), cause))?;
-    let counters = Rc::new(FrontCounters::default());
-    let shared = counters.clone();
     spawn_local(async move {
         let connections = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         loop {
@@ -77,24 +59,21 @@ pub(crate) fn accept<F: Future<Output = ()> + 'static>(
                 continue;
             };
             let Ok(permit) = connections.clone().try_acquire_owned() else {
-                shared.dropped.update(|count| count + 1);
+                counters.dropped.update(|count| count + 1);
                 continue;
             };
-            shared.connections.update(|count| count + 1);
-            let conversation = serve(stream, client, shared.clone());
+            counters.connections.update(|count| count + 1);
+            let conversation = serve(stream, client);
             spawn_local(async move {
                 conversation.await;
                 drop(permit);
             });
         }
     });
-    Ok(counters)
+    Ok(())
 }
 
-async fn converse<F>(front: Rc<Front<F>>, stream: TcpStream, client: SocketAddr, counters: Rc<FrontCounters>)
-where
-    F: AsyncFn(SocketAddr, Bytes) -> Option<Bytes> + 'static,
-{
+async fn converse(handler: Rc<Handler>, unanswered: Arc<Semaphore>, stream: TcpStream, client: SocketAddr) {
     let (reader, writer) = stream.into_split();
     // The connection closes when the last answer's task lets go of the writer.
     let (mut reader, writer) = (BufReader::with_capacity(2048, reader), Rc::new(Mutex::new(writer)));
@@ -103,7 +82,7 @@ where
         let read = async {
             let length = usize::from(reader.read_u16().await.ok()?);
             if length > MAX_QUERY_BYTES {
-                counters.dropped.update(|count| count + 1);
+                handler.counters.dropped.update(|count| count + 1);
                 return None;
             }
             let mut query = vec![0; length];
@@ -114,11 +93,11 @@ where
         let permits = tokio::select! {
             biased;
             place = own.clone().acquire_owned() => (on_this_connection, place),
-            place = front.unanswered.clone().acquire_owned() => (on_this_connection, place),
+            place = unanswered.clone().acquire_owned() => (on_this_connection, place),
         };
-        let (front, writer) = (front.clone(), writer.clone());
+        let (handler, writer) = (handler.clone(), writer.clone());
         spawn_local(async move {
-            let answer = (front.answer)(client, query.into()).await;
+            let answer = (handler.answer)(client, query.into()).await;
             let framed = answer.map(|answer| [&(answer.len() as u16).to_be_bytes()[..], &answer].concat());
             let mut writer = writer.lock().await;
             let written = match framed {

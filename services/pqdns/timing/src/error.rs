@@ -1,3 +1,5 @@
+//! How the client, the probes and the shaper fail.
+
 use std::fmt::Display;
 use std::io;
 
@@ -9,7 +11,7 @@ pub enum Error {
     Failed(String),
 }
 
-pub(crate) trait Context<T> {
+pub trait Context<T> {
     /// Says what was being done when the system refused.
     fn context(self, what: impl Display) -> Result<T, Error>;
 }

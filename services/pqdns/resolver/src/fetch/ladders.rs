@@ -1,10 +1,12 @@
 //! The ladders of Merkle Tree Ladder mode. Each is kept with the validated key that signed it, and goes when that does.
 
+use pqdns_channel::{Call, Reply};
 use pqdns_crypto::mtl::{Signature, Tag, TrustedLadders};
-use pqdns_wire::{Dnskey, Name, Rrsig};
+use pqdns_wire::{Dnskey, Name, Question, Rrsig, Rtype, ToName};
 
-use crate::fault::Result;
-use crate::keys::Key;
+use super::Fetch;
+use crate::fault::{Code, Fault, Result};
+use crate::keys::{Key, ZoneKeys};
 use crate::response::Response;
 use crate::work::Work;
 
@@ -14,12 +16,37 @@ impl Key {
     }
 }
 
-/// Those worth listing in a question. Beside a ZSK, a KSK signs nothing but the DNSKEY set.
-pub fn tags(keys: &[Key]) -> Vec<Tag> {
-    let is_ksk = |key: &Key| key.dnskey.flags & Dnskey::SEP != 0;
-    let has_zsk = keys.iter().any(|key| key.verifier.is_some() && !is_ksk(key));
-    let signers = keys.iter().filter(|key| !(has_zsk && is_ksk(key)));
-    signers.filter_map(|key| key.ladders()?.tag()).collect()
+impl Fetch<'_> {
+    /// Of the ladders that the question lists. Beside a ZSK, a KSK signs nothing but the DNSKEY set.
+    pub fn tags(&self) -> Vec<Tag> {
+        let Some(ZoneKeys { keys, .. }) = self.keys.filter(|_| self.offers_kem && self.resolver.sig_tag)
+        else {
+            return Vec::new();
+        };
+        let is_ksk = |key: &Key| key.dnskey.flags & Dnskey::SEP != 0;
+        let has_zsk = keys.iter().any(|key| key.verifier.is_some() && !is_ksk(key));
+        let signers = keys.iter().filter(|key| !(has_zsk && is_ksk(key)));
+        signers.filter_map(|key| key.ladders()?.tag()).collect()
+    }
+
+    /// A server without a sidecar sends no ladder unasked, but the signature of its SOA is always full.
+    pub(super) async fn gather_ladders(&self, response: &Response) -> Result<()> {
+        let Some(ZoneKeys { keys, .. }) = self.keys else { return Ok(()) };
+        let (zone, server) = (&self.zone.name, response.server);
+        if learn(keys, zone, response, self.work)? {
+            return Ok(());
+        }
+        self.work.spend_ask()?;
+        let question = Question::new(zone.to_canonical_name(), Rtype::SOA);
+        let soa = match self.resolver.upstream.call(Call::Ask(self.ask(server, &question, &[])?)).await {
+            Reply::Answer(answer) => {
+                Response::parse(answer, &question, zone, server, self.resolver.clock.now())?
+            }
+            Reply::Failure(failure) => return Err(Fault::new(Code::NetworkError, failure.to_string())),
+            _ => return Err(Fault::new(Code::Other, "the sidecar replied to another call")),
+        };
+        learn(keys, zone, &soa, self.work).map(drop)
+    }
 }
 
 /// The zone's signatures in this mode, each with the ladders of a key that it may be by.

@@ -8,10 +8,10 @@ use serde::Serialize;
 /// Each is null where the kernel does not tell.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Usage {
-    cpu_ns: Option<i64>,
+    pub cpu_ns: Option<i64>,
     /// Ready to run, but without a core.
     waited_ns: Option<i64>,
-    memory_bytes: Option<i64>,
+    pub memory_bytes: Option<i64>,
 }
 
 impl Usage {
@@ -22,7 +22,7 @@ impl Usage {
         };
         let cpu = clock_gettime(ClockId::CLOCK_PROCESS_CPUTIME_ID).ok();
         Self {
-            cpu_ns: cpu.map(|time| time.tv_sec() * pqdns_timing::SECOND + time.tv_nsec()),
+            cpu_ns: cpu.map(|time| time.tv_sec() * crate::SECOND + time.tv_nsec()),
             waited_ns: word("/proc/thread-self/schedstat", "", 1),
             memory_bytes: word("/proc/self/status", "VmRSS:", 0).map(|kib| kib << 10),
         }

@@ -1,5 +1,7 @@
 //! Puts one question to a zone's servers, one after another, until a response is of use.
 
+pub mod ladders;
+
 use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::time::Instant;
@@ -8,20 +10,20 @@ use pqdns_channel::{Ask, Call, Failure, Reply, ZoneFacts};
 use pqdns_crypto::mtl::{Tag, sig_tag};
 use pqdns_wire::{Edns, Message, Name, Question, Rtype, ToName, show_name};
 
-use crate::engine::{Resolver, Wishes};
+use crate::engine::{QueryFlags, Resolver};
 use crate::fault::{Code, Fault, Result};
 use crate::keys::ZoneKeys;
+use crate::limits;
 use crate::reader::Reader;
 use crate::response::{Response, unusable};
 use crate::verify::Verifier;
 use crate::work::Work;
 use crate::zone::{Zone, address};
-use crate::{ladders, limits};
 
 /// The sidecar puts its own in.
 const EDNS_SIZE: u16 = 1232;
 
-pub struct Inquiry<'a> {
+pub struct Fetch<'a> {
     resolver: &'a Resolver,
     work: &'a Work,
     zone: &'a Zone,
@@ -37,7 +39,7 @@ pub struct Inquiry<'a> {
     worst: Option<Fault>,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Fetch<'a> {
     /// With no `keys`, responses are read without validation.
     pub fn new(
         resolver: &'a Resolver,
@@ -75,12 +77,6 @@ impl<'a> Inquiry<'a> {
     /// For data that a digest vouches for.
     pub fn without_signatures(self) -> Self {
         Self { dnssec_ok: false, ..self }
-    }
-
-    /// Of the ladders that the question lists.
-    pub fn tags(&self) -> Vec<Tag> {
-        let keys = self.keys.filter(|_| self.offers_kem && self.resolver.sig_tag);
-        keys.map_or(Vec::new(), |keys| ladders::tags(&keys.keys))
     }
 
     /// The first response that `read` takes.
@@ -143,25 +139,6 @@ impl<'a> Inquiry<'a> {
                 unusable(format!("every name server address of {zone} ({count}) is outside the testbed"))
             }
         }))
-    }
-
-    /// A server without a sidecar sends no ladder unasked, but the signature of its SOA is always full.
-    async fn gather_ladders(&self, response: &Response) -> Result<()> {
-        let Some(ZoneKeys { keys, .. }) = self.keys else { return Ok(()) };
-        let (zone, server) = (&self.zone.name, response.server);
-        if ladders::learn(keys, zone, response, self.work)? {
-            return Ok(());
-        }
-        self.work.spend_ask()?;
-        let question = Question::new(zone.to_canonical_name(), Rtype::SOA);
-        let soa = match self.resolver.upstream.call(Call::Ask(self.ask(server, &question, &[])?)).await {
-            Reply::Answer(answer) => {
-                Response::parse(answer, &question, zone, server, self.resolver.clock.now())?
-            }
-            Reply::Failure(failure) => return Err(Fault::new(Code::NetworkError, failure.to_string())),
-            _ => return Err(Fault::new(Code::Other, "the sidecar replied to another call")),
-        };
-        ladders::learn(keys, zone, &soa, self.work).map(drop)
     }
 
     pub fn reader<'r>(&'r self, response: &'r Response) -> Reader<'r> {
@@ -246,9 +223,9 @@ impl<'a> Inquiry<'a> {
             return Err(Fault::over_budget(limits::DEPTH, "nested look-ups of name servers"));
         }
         // An address is as good as glue, which is never signed: what its server says is validated.
-        let wishes = Wishes { signatures: false, unchecked: true };
+        let flags = QueryFlags { signatures: false, unchecked: true };
         self.work.depth.set(depth + 1);
-        let answer = self.resolver.follow(self.work, Question::new(name.clone(), rtype), wishes).await;
+        let answer = self.resolver.follow(self.work, Question::new(name.clone(), rtype), flags).await;
         self.work.depth.set(depth);
         if let Some(last) = answer?.0.last() {
             let found = last.answer.iter().flat_map(|set| &set.records).filter_map(address);

@@ -7,13 +7,14 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use bytes::{Buf, BufMut, Bytes, BytesMut};
+use bytes::{Buf, BufMut, BytesMut};
 use pqdns_wire::HEADER_BYTES;
 use socket2::{Domain, SockRef, Socket, Type};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
+
+use crate::transport::{Call, Calls, Mode, Note};
 
 /// A connection that owes an answer and is silent this long is dead.
 pub(crate) const SILENCE: Duration = Duration::from_secs(10);
@@ -24,58 +25,14 @@ const MAX_CALLS: usize = 8192;
 /// Connections in a row that may end without an answer before the calls on them fail.
 const MAX_FRUITLESS: u32 = 3;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
-    /// The connection is not opened again.
-    Once,
-    Kept,
-    /// As `Kept`, and acknowledges at once: a server that leaves Nagle's algorithm on would otherwise hold a
-    /// pipelined answer back for 40 ms.
-    Backend,
-}
-
-pub(crate) enum Note {
-    /// The call is on the connection from this local port. `reopened` if the call is why it was opened again.
-    Socket {
-        port: u16,
-        reopened: bool,
-    },
-    Sent,
-    /// The last note. The answer has the query's ID.
-    Done(Result<Bytes, String>),
-}
-
-struct Call {
-    query: Bytes,
-    notify: Box<dyn FnMut(Note)>,
-    since: Instant,
-}
-
-#[derive(Clone)]
-pub(crate) struct Pipeline(mpsc::UnboundedSender<Call>);
-
-impl Pipeline {
-    /// Connects when the first query comes.
-    pub fn new(server: SocketAddr, mode: Mode) -> Self {
-        let (sender, calls) = mpsc::unbounded_channel();
-        let owner = Owner { server, mode, calls, pending: BTreeMap::new(), serial: 0, fruitless: 0 };
-        tokio::task::spawn_local(owner.run());
-        Self(sender)
-    }
-
-    /// `query` is a DNS message: at least a header, at most 65,535 bytes.
-    pub fn ask(&self, query: Bytes, notify: impl FnMut(Note) + 'static) {
-        if let Err(mut unsent) = self.0.send(Call { query, notify: Box::new(notify), since: Instant::now() })
-        {
-            (unsent.0.notify)(Note::Done(Err("the sidecar is stopping".into())));
-        }
-    }
+pub(super) async fn run(server: SocketAddr, mode: Mode, calls: Calls) {
+    Owner { server, mode, calls, pending: BTreeMap::new(), serial: 0, fruitless: 0 }.run().await;
 }
 
 struct Owner {
     server: SocketAddr,
     mode: Mode,
-    calls: mpsc::UnboundedReceiver<Call>,
+    calls: Calls,
     /// Oldest first.
     pending: BTreeMap<u64, Call>,
     serial: u64,

@@ -1,0 +1,116 @@
+//! What carries whole messages between the sidecars: a module and a row of [`find`] each.
+
+pub(crate) mod tcp;
+
+use std::cell::Cell;
+use std::io;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::rc::Rc;
+
+use bytes::Bytes;
+use pqdns_delivery::TransportId;
+use serde::Serialize;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+pub(crate) fn find(id: TransportId) -> &'static dyn Transport {
+    match id {
+        TransportId::Tcp => &tcp::Tcp,
+    }
+}
+
+pub(crate) trait Transport {
+    /// What its packets are, for the exchange log.
+    fn protocol(&self) -> Protocol;
+    /// Spawns the task that owns a connection. It ends once `calls` is closed and each has had [`Note::Done`].
+    fn connect(&self, server: SocketAddr, mode: Mode, calls: Calls);
+    /// Binds, and spawns the task that serves.
+    fn listen(&self, address: SocketAddr, handler: Rc<Handler>) -> io::Result<()>;
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Protocol {
+    Udp,
+    Tcp,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// The connection is not opened again.
+    Once,
+    Kept,
+    /// As `Kept`, and acknowledges at once: a server that leaves Nagle's algorithm on would otherwise hold a
+    /// pipelined answer back for 40 ms.
+    Backend,
+}
+
+pub(crate) enum Note {
+    /// The call is on the connection from this local port. `reopened` if the call is why it was opened again.
+    Socket {
+        port: u16,
+        reopened: bool,
+    },
+    Sent,
+    /// The last note. The answer has the query's ID.
+    Done(Result<Bytes, String>),
+}
+
+pub(crate) struct Call {
+    query: Bytes,
+    notify: Box<dyn FnMut(Note)>,
+    since: Instant,
+}
+
+type Calls = mpsc::UnboundedReceiver<Call>;
+
+/// Queries to one server, on one connection.
+#[derive(Clone)]
+pub(crate) struct Pipeline(mpsc::UnboundedSender<Call>);
+
+impl Pipeline {
+    /// Connects when the first query comes.
+    pub fn new(id: TransportId, server: SocketAddr, mode: Mode) -> Self {
+        let (sender, calls) = mpsc::unbounded_channel();
+        find(id).connect(server, mode, calls);
+        Self(sender)
+    }
+
+    /// `query` is a DNS message: at least a header, at most 65,535 bytes.
+    pub fn ask(&self, query: Bytes, notify: impl FnMut(Note) + 'static) {
+        if let Err(mut unsent) = self.0.send(Call { query, notify: Box::new(notify), since: Instant::now() })
+        {
+            (unsent.0.notify)(Note::Done(Err("the sidecar is stopping".into())));
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct FrontCounters {
+    pub connections: Cell<u64>,
+    /// Connections over the limit, and queries over the size limit.
+    pub dropped: Cell<u64>,
+}
+
+/// With `None`, the client's connection is closed.
+type Answer = Pin<Box<dyn Future<Output = Option<Bytes>>>>;
+
+/// What a transport's listener hands each query to.
+pub(crate) struct Handler {
+    answer: Box<dyn Fn(SocketAddr, Bytes) -> Answer>,
+    counters: Rc<FrontCounters>,
+}
+
+/// Listens on this transport and on TCP, to which any delivery may fall back.
+pub(crate) fn listen(
+    id: TransportId,
+    address: SocketAddr,
+    answer: impl Fn(SocketAddr, Bytes) -> Answer + 'static,
+) -> io::Result<Rc<FrontCounters>> {
+    let handler = Rc::new(Handler { answer: Box::new(answer), counters: Rc::default() });
+    if id != TransportId::Tcp {
+        find(id).listen(address, handler.clone())?;
+    }
+    tcp::Tcp.listen(address, handler.clone()).map(|()| handler.counters.clone())
+}
