@@ -63,7 +63,7 @@ def test_ml_dsa_takes_the_round_trips_of_its_delivery(warm, delivery, round_trip
 def test_packets_and_bytes_are_those_that_tshark_finds(warm, delivery):
     trial = warm.trial(delivery=delivery)
     for side, key in (("dst", "tx"), ("src", "rx")):
-        options = ["-Y", f"ip.{side} == 198.18.3.2", "-T", "fields", "-e", "frame.len"]
+        options = ["-Y", f"ip.{side} == 198.18.0.5", "-T", "fields", "-e", "frame.len"]
         tshark = subprocess.run(
             ["tshark", "-nr", warm.file(trial, "packets.pcap"), *options], capture_output=True, check=True
         )

@@ -5,10 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
-use pqdns_timing::{MICROSECOND, Nanos, SECOND};
+use pqdns_timing::{Error, MICROSECOND, Nanos, SECOND};
 use pqdns_wire::{QueryOptions, Question, Rtype, parse_name};
-
-use crate::Error;
 
 const MAX_QUERIES: usize = 10_000_000;
 /// Room for the longest name with every byte escaped.

@@ -8,11 +8,12 @@ from typing import IO
 import click
 
 from pqlab.cli.present import save_all
-from pqlab.cli.recording import set_earlier_aside
+from pqlab.cli.recording import archive_earlier_run
 from pqlab.cli.stored import show
 from pqlab.client import Client, connect
 from pqlab.experiment.load import Experiment
 from pqlab.measure.outcome import Outcome
+from pqlab.measure.samples import SCHEMA
 from pqlab.runner.destination import Destination
 from pqlab.runner.folder import RunFolder
 from pqlab.runner.provenance import FORMAT
@@ -63,7 +64,7 @@ def _fetch(client: Client, run_id: str, experiment: Experiment, out: Destination
         with zipfile.ZipFile(file) as archive:
             manifest = Manifest.model_validate_json(archive.read(MANIFEST))
             # Only now, so that a run that never arrives moves nothing.
-            set_earlier_aside(out)
+            archive_earlier_run(out)
             with RunFolder(out.path, experiment, _provenance(manifest, experiment)) as folder:
                 archive.extractall(
                     folder.path, [name for name in archive.namelist() if name.startswith(f"{TRIALS}/")]
@@ -83,9 +84,10 @@ def _provenance(manifest: Manifest, experiment: Experiment) -> dict[str, object]
 
 def _add_trials(folder: RunFolder, experiment: Experiment, manifest: Manifest) -> None:
     for trial, ended in zip(experiment.trials(), manifest.trials, strict=True):
-        measured, place = [], folder.trials / str(trial.number)
+        measured, place = SCHEMA.empty_table(), folder.trials / str(trial.number)
         if manifest.has_samples(ended):
-            measured = samples.samples_of(samples.read_samples(place, samples.SCHEMA.names))
+            samples.migrate_samples(place)
+            measured = samples.read_samples(place, SCHEMA.names)
             (place / samples.FILE).unlink()
         readings = dict(ended.readings or {})
         folder.add(Outcome(trial, ended.status, ended.reason, measured, dict(ended.evidence), readings))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pqlab.experiment.levels import ZonePlan, plan_leaves, plan_zones
+from pqlab.experiment.levels import ZonePlan, plan_leaf, plan_zones
 from pqlab.experiment.settings import Settings
 from pqlab.measure.waits import TAIL_FACTOR
 from pqlab.pqdns.catalogue import load_catalogue
@@ -112,7 +112,7 @@ def with_metrics(host: Host, settings: Settings) -> Host:
 
 def _labels(blueprint: Blueprint) -> dict[str, str]:
     """charts/pqlab has Prometheus put them on the pods' series."""
-    trial, leaf = blueprint.trial, plan_leaves(blueprint.settings)[0]
+    trial, leaf = blueprint.trial, plan_leaf(blueprint.settings)
     labels = {
         "run": blueprint.run_id,
         "trial": trial.number,

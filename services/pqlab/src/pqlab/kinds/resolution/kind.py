@@ -6,22 +6,24 @@ from typing import Any
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import Finding, headline
-from pqlab.analysis.metrics import READINGS
 from pqlab.analysis.report import Report, ReportedCell
 from pqlab.experiment import rules
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.levels import plan_leaves, plan_zones
+from pqlab.experiment.levels import plan_leaf, plan_leaves, plan_zones
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.load_rules import load_limits
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.base import Kind
 from pqlab.kinds.context import Run
 from pqlab.kinds.resolution import estimate
+from pqlab.kinds.resolution.comparison_report import comparison_table
 from pqlab.kinds.resolution.ladder_report import ladder_report
 from pqlab.kinds.resolution.load_report import load_report
 from pqlab.kinds.resolution.migration_report import migration_report
 from pqlab.kinds.resolution.operations_report import operations_report
 from pqlab.kinds.resolution.ranking_report import ranking_report
+from pqlab.kinds.resolution.readings import READINGS
+from pqlab.kinds.resolution.survival_report import survival_table
 from pqlab.kinds.resolution.trials import TestbedTrials
 from pqlab.kinds.resolution.words import WORDS
 from pqlab.pqdns.catalogue import load_catalogue
@@ -62,18 +64,19 @@ class Resolution(Kind[Settings]):
         )
 
     def subject(self, settings: Settings) -> Subject:
-        leaf = plan_zones(settings)[-1]
+        leaf = plan_leaf(settings)
         delays_us = {settings.link_to("client").delay_us, settings.link_to("leaf").delay_us}
         return Subject(leaf.algorithm, leaf.delivery, delays_us.pop() / 500 if len(delays_us) == 1 else None)
 
     def schemes(self, settings: Settings) -> dict[str, Any]:
         catalogue, zones = load_catalogue(settings.algorithm_numbers), plan_zones(settings)
-        keys = [key for zone in (*zones, plan_leaves(settings)[-1]) for key in zone.signing.own_keys()]
+        signings = dict.fromkeys(zone.signing for zone in (*zones, *plan_leaves(settings)))
+        keys = [key for signing in signings for key in signing.own_keys()]
         schemes = {key.algorithm: catalogue.algorithm(key.algorithm).model_dump() for key in keys}
         return schemes | {zone.kem: catalogue.kem(zone.kem).model_dump() for zone in zones if zone.kem}
 
     def servers(self, settings: Settings) -> list[str]:
-        return [settings.server, *[settings.resolver] * settings.is_stock]
+        return [settings.server, settings.resolver] if settings.is_stock else [settings.server]
 
     def queries(self, settings: Settings, inputs: Inputs) -> int:
         return estimate.query_count(settings, inputs)
@@ -111,6 +114,7 @@ class Resolution(Kind[Settings]):
             ladder_report(cells),
         ]
         return Report(
+            summaries=[comparison_table(cells), survival_table(cells)],
             tables=[table for part in parts for table in part.tables],
             charts=[chart for part in parts for chart in part.charts],
         )
