@@ -48,6 +48,14 @@ class Kem(Scheme, frozen=True):
     ciphertext_bytes: int
 
 
+class Parameter(BaseModel, frozen=True):
+    id: str
+    unit: str
+    default: int
+    # Of `pqdns server-sidecar`.
+    flag: str
+
+
 class Delivery(BaseModel, frozen=True):
     id: str
     name: str
@@ -57,6 +65,7 @@ class Delivery(BaseModel, frozen=True):
     over_tcp: bool
     ignores_max_udp_size: bool
     sends_extra_responses: bool
+    parameters: list[Parameter]
 
 
 class KeyDelivery(BaseModel, frozen=True):

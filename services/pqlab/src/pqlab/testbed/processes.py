@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pqlab.experiment.levels import MAX_UDP_PAYLOAD, ZonePlan, plan_zones
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.pqdns.catalogue import Delivery, load_catalogue
 from pqlab.programs.configure import ServerSpec, configure_resolver, configure_server
 from pqlab.programs.program import SERVERS, STOCK_RESOLVERS
 from pqlab.testbed.limits import PRIMING_TIMEOUT_S, START_LIMIT_S
@@ -27,14 +27,14 @@ _FLUSH = {"warm": "answers", "cold": "all"}
 _LINGER_MS = 15_000
 
 
-def _holds_back(settings: Settings, zone: ZonePlan) -> bool:
-    carrier = settings.transport.second_delivery if zone.kem else zone.delivery
-    return load_catalogue().delivery(carrier).sends_extra_responses
+def _carrier(settings: Settings, zone: ZonePlan) -> Delivery:
+    """The delivery of its large answers."""
+    return load_catalogue().delivery(settings.transport.second_delivery if zone.kem else zone.delivery)
 
 
 def held_back_us(settings: Settings) -> int | None:
     """For how long a server holds a response back, if any does."""
-    is_held = any(_holds_back(settings, zone) for zone in plan_zones(settings))
+    is_held = any(_carrier(settings, zone).sends_extra_responses for zone in plan_zones(settings))
     return settings.transport.atr_delay_us if is_held else None
 
 
@@ -218,8 +218,8 @@ class Processes:
         ]
         if transport.cookies:
             options.append("--cookies")
-        if _holds_back(self.settings, plan):
-            options.append(f"--atr-delay-us={transport.atr_delay_us}")
+        for row in _carrier(self.settings, plan).parameters:
+            options.append(f"{row.flag}={getattr(transport, f'{row.id}_{row.unit}', row.default)}")
         if plan.signs_online:
             options += [f"--sign-with={key_file(key)}" for each in held for key in each.signed.data_keys]
         if any(each.plan.signing.has_ladders for each in held):
