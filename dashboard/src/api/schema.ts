@@ -1098,6 +1098,8 @@ export interface components {
             ignores_max_udp_size: boolean;
             /** Sends Extra Responses */
             sends_extra_responses: boolean;
+            /** Parameters */
+            parameters: components["schemas"]["Parameter"][];
         };
         /** Estimate */
         Estimate: {
@@ -1416,6 +1418,17 @@ export interface components {
             score: components["schemas"]["Score"];
             /** Tables */
             tables: components["schemas"]["ComparedTable"][];
+        };
+        /** Parameter */
+        Parameter: {
+            /** Id */
+            id: string;
+            /** Unit */
+            unit: string;
+            /** Default */
+            default: number;
+            /** Flag */
+            flag: string;
         };
         /** Plan */
         Plan: {
