@@ -3,5 +3,4 @@ name: pqlab
 description: The pqlab service, which runs experiments as testbeds in its namespace, with Prometheus and Grafana
 version: 0.1.0
 appVersion: 0.1.0
-# Testbeds need native sidecars, which are on by default from here.
 kubeVersion: ">=1.29.0-0"

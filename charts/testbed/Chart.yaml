@@ -3,5 +3,4 @@ name: testbed
 description: A signed DNS hierarchy with post-quantum keys, a validating resolver and clients, on impaired links
 version: 0.1.0
 appVersion: 0.1.0
-# Native sidecars are on by default from here.
 kubeVersion: ">=1.29.0-0"

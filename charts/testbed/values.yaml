@@ -62,6 +62,7 @@ networkPolicy:
   ingress: []
 
 # A host's container gets its role's, with the sidecar's added; a resolver's also with `control`. The signer gets `job`.
+# It has only the limits that its role has, so give the sidecar a limit too if it needs more than its request.
 # A CPU limit would add throttling to every latency.
 resources:
   prepare: {requests: {cpu: 10m, memory: 16Mi}}

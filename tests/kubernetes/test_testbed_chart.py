@@ -36,7 +36,7 @@ def signers_values(**values):
 
 
 def test_the_signer_compiles_the_values(tmp_path):
-    leaf = {"builtin": {"reorder": 0.1}, "seed": 7}
+    leaf = {"builtin": {"reorder": 0.1, "block": ["tcp"]}, "seed": 7}
     values = signers_values(
         zones={"tld": None},
         clients=2,
@@ -58,6 +58,8 @@ def test_the_signer_compiles_the_values(tmp_path):
         ("root", 0.015, 0, 1),
         ("leaf", 0.015, 0.1, 7),
     ]
+    assert plan.network.links[-1].impairment.blocks == ["tcp"]
+    assert trial_of(signers_values(link={"rateBps": 9600})).cell.settings.link_to("tld").rate_bps == 9600
     assert json.loads(plan.processes[0].files["sidecar.json"])["window"] == 3
     with pytest.raises(InputError, match="sl-dnssec"):
         trial_of(signers_values(signing="online", delivery="sl-dnssec"))
@@ -88,6 +90,7 @@ def test_an_install_gives_a_hierarchy_that_validates_across_shaped_links(namespa
     assert message["response_message_data"]["ANSWER_SECTION"][0].endswith("203.0.113.1")
     assert (message["response_time"] - message["query_time"]).total_seconds() >= 0.29
 
+    assert "example.test." in namespace.kubectl("logs", "one-leaf", "--container=server")
     refusal = namespace.kubectl(
         *in_client, "sh", "-c", "echo other.test A >q; /testbed/validate.sh q", status=1
     )

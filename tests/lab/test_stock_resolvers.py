@@ -29,6 +29,10 @@ CASES = {
         "links.leaf.delay": "50ms",
         "workload": {"queries": 40, "queries_per_second": 400},
     },
+    "gives up": {
+        "links.leaf.loss": "20%",
+        "workload": {"queries": 60, "queries_per_second": 100, "timeout": "100ms"},
+    },
     "timer": {"transport.retransmit_timer": "1s"},
     "reuse": {"delivery": "tcp-reuse"},
 }
@@ -92,8 +96,18 @@ def test_at_a_rate_each_query_gets_its_own_exchange(results, resolver):
     for query, trace in zip(results.queries(trial), results.traces(trial), strict=True):
         [exchange] = (each for each in trace["exchanges"] if each["name"].startswith("test"))
         assert exchange["name"] == query["name"] and 2420 < exchange["answer_bytes"] < 2800
+        assert 2420 < int(query["upstream_rx_bytes"]) < 5000
     received = [int(row["bytes"]) for row in upstream(results, trial) if row["direction"] == "reply"]
     assert float(trial["upstream_rx_bytes"]) * 40 == pytest.approx(sum(received))
+
+
+def test_a_retry_after_a_time_out_stays_with_its_query(results):
+    trial = results.trial(case="gives up", resolver="unbound")
+    assert int(trial["failed"]) > 0, trial["reason"]
+    for query, trace in zip(results.queries(trial), results.traces(trial), strict=True):
+        assert {each["name"] for each in trace["exchanges"] if each["name"].startswith("test")} <= {
+            query["name"]
+        }
 
 
 @each_resolver

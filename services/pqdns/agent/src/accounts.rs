@@ -28,17 +28,21 @@ pub(crate) fn usage(daemons: &Daemons) -> io::Result<Value> {
     let mut processes = BTreeMap::new();
     for (name, process) in daemons {
         let (mut cpu, mut memory_kib) = (Duration::ZERO, 0);
-        for pid in family(process.pid) {
-            // /proc's own figure counts in ticks of 10 ms.
-            cpu += ClockId::pid_cpu_clock_id(Pid::from_raw(pid as i32))?.now()?.into();
-            let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-            let resident = status.split_once("VmRSS:").and_then(|(_, rest)| rest.split_whitespace().next());
-            memory_kib += resident.and_then(|kib| kib.parse::<u64>().ok()).unwrap_or(0);
+        // A member may end meanwhile. During the workload, that is a fault of its own.
+        for (own_cpu, resident_kib) in family(process.pid).into_iter().filter_map(account_of) {
+            (cpu, memory_kib) = (cpu + own_cpu, memory_kib + resident_kib);
         }
         processes.insert(name, json!({"cpu_s": cpu.as_secs_f64(), "memory_bytes": memory_kib << 10}));
     }
     let time_ns = SystemTime::UNIX_EPOCH.elapsed().map_err(io::Error::other)?.as_nanos() as u64;
     Ok(json!({"time_ns": time_ns, "processes": processes}))
+}
+
+fn account_of(pid: u32) -> Option<(Duration, u64)> {
+    // /proc's own figure counts in ticks of 10 ms.
+    let cpu = ClockId::pid_cpu_clock_id(Pid::from_raw(pid as i32)).ok()?.now().ok()?;
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    Some((cpu.into(), status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?))
 }
 
 /// A field of /proc/PID/stat, counted from the state.

@@ -171,11 +171,12 @@ impl Agent {
         ending
     }
 
+    /// Those that are measured.
     fn daemons(&self) -> BTreeMap<String, Arc<Process>> {
         let processes = lock(&self.processes);
         processes
             .iter()
-            .filter(|each| each.is_daemon())
+            .filter(|each| each.is_daemon() && each.is_measured)
             .map(|each| (each.name.clone(), each.clone()))
             .collect()
     }

@@ -31,6 +31,8 @@ pub(crate) struct Launch {
     environment: BTreeMap<String, String>,
     /// Its output is for the agent. Otherwise that goes to its log.
     pub reports: bool,
+    /// Its accounts are read, and its workers watched.
+    is_measured: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -58,6 +60,7 @@ pub(crate) struct Process {
     pub name: String,
     pub pid: u32,
     pub reports: bool,
+    pub is_measured: bool,
     log: PathBuf,
     is_daemon: AtomicBool,
     input: Mutex<ChildStdin>,
@@ -68,7 +71,7 @@ pub(crate) struct Process {
 
 impl Process {
     pub fn launch(launch: &Launch, is_daemon: bool) -> io::Result<Arc<Self>> {
-        let Launch { name, command, folder, log, environment, reports } = launch;
+        let Launch { name, command, folder, log, environment, reports, is_measured } = launch;
         fs::create_dir_all(log.parent().unwrap_or(log))?;
         let file = File::options().create(true).append(true).open(log)?;
         let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
@@ -92,6 +95,7 @@ impl Process {
             name: name.clone(),
             pid: child.id(),
             reports: *reports,
+            is_measured: *is_measured,
             log: log.clone(),
             is_daemon: is_daemon.into(),
             input: Mutex::new(child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?),

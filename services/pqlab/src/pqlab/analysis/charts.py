@@ -164,7 +164,8 @@ def _bytes(figure: Figure, rows: list[ChartRow]) -> None:
         (received, "upstream_rx_bytes", "bytes that the resolver receives per query; dotted: 1,232"),
         (sent, "upstream_tx_bytes", "bytes that it sends"),
     ):
-        axes.set_xlabel(label + "\nline: 95% interval" * _bars(axes, rows, metric))
+        has_intervals = _bars(axes, rows, metric)
+        axes.set_xlabel(f"{label}\nline: 95% interval" if has_intervals else label)
 
 
 BAR_CHARTS: dict[str, Callable[[Figure, list[ChartRow]], None]] = {"latency": _latency, "bytes": _bytes}

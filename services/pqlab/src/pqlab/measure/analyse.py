@@ -4,6 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Mapping
 
+import numpy as np
 import pyarrow as pa
 
 from pqlab.experiment.settings import Link, LinkName, Settings
@@ -13,6 +14,7 @@ from pqlab.measure.floor import floor_counts, mean_floor_ms
 from pqlab.measure.health import KeyFetches, check_bogus, check_health, whole_datagrams
 from pqlab.measure.ladders import ladder_counts, ladder_readings
 from pqlab.measure.operations import check_online_signing
+from pqlab.measure.pipelining import shared_out, weights_of
 from pqlab.measure.records import Observations
 from pqlab.measure.samples import samples_of
 from pqlab.measure.traces import traces_of
@@ -25,6 +27,7 @@ def analyse(
     observations: Observations, settings: Settings, links: Mapping[LinkName, Link], asked: int, alone: bool
 ) -> Measured:
     parts, connections, counts, keys, datagrams = [], [], Counter[str](), KeyFetches(), 0
+    weights = []
     with tempfile.TemporaryFile(dir=observations.folder) as scratch:
         attribution = Attribution(observations, scratch)
         if attribution.queries != asked:
@@ -33,11 +36,14 @@ def analyse(
             for batch in attribution.batches():
                 traces.write(traces_of(batch))
                 parts.append(samples_of(batch, settings, saw_packets=observations.saw_packets))
+                weights.append(weights_of(batch))
                 connections.append(connection_packets(batch))
                 counts.update(exchange_counts(batch) | ladder_counts(batch) | floor_counts(batch, links))
                 datagrams += whole_datagrams(batch, observations.ended_ns)
                 keys.add(batch)
     samples = pa.concat_tables(parts)
+    if observations.saw_packets:
+        samples = shared_out(samples, np.concatenate(weights))
     check_ports(observations)
     check_online_signing(observations)
     check_bogus(samples, settings)

@@ -40,12 +40,13 @@ class Causes:
         )
 
     def of(self, name: str, type_: str, time_ns: int) -> str:
-        for queries in filter(
-            None, map(self._waiting.get, _keys(name, type_) if self._is_open_loop and name else ())
-        ):
+        for depth, key in enumerate(_keys(name, type_) if self._is_open_loop and name else ()):
+            queries = self._waiting.get(key, [])
+            arrived = bisect_right(queries, time_ns - self._way_ns, key=lambda each: each[1].sent_ns)
             oldest = bisect_left(queries, float(time_ns), key=lambda each: each[0])
-            if oldest < len(queries) and queries[oldest][1].sent_ns + self._way_ns <= time_ns:
-                return queries[oldest][1].cause
+            # A resolver goes on with a question after its client has given up.
+            if oldest < arrived or (arrived and depth == 0):
+                return queries[min(oldest, arrived - 1)][1].cause
         sent = bisect_right(self._answers, time_ns, key=lambda answer: answer.sent_ns)
         return self._answers[sent - 1].cause if sent else "priming"
 

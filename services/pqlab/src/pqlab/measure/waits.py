@@ -17,7 +17,7 @@ _COMPUTING_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Waits:
-    """Of one process with its threads and children, during the workload, as `pqdns waits` gives them."""
+    """Of one process with its threads and children, during the workload, as its agent gives them."""
 
     cpu_ns: int
     waited_ns: int

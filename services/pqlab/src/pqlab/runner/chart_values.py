@@ -7,8 +7,9 @@ from typing import Any
 
 from pqlab.backends.kubernetes.values import plan_values
 from pqlab.experiment import rules
+from pqlab.experiment.blocks import NOTHING, normalise_blocks
 from pqlab.experiment.load import Trial
-from pqlab.experiment.settings import LEVELS, Settings, Zone
+from pqlab.experiment.settings import LEVELS, LinkOverride, Links, Settings, Tcp, Zone
 from pqlab.kinds.registry import parse_experiment
 from pqlab.system.errors import InputError
 from pqlab.testbed.blueprint import Blueprint
@@ -34,6 +35,13 @@ _KEYS = _ZONE_KEYS | {
     "names": "workload.names",
     "pcap": "measurement.pcap",
 }
+_LINK_KEYS = {
+    "delayUs": "delay_us",
+    "jitterUs": "jitter_us",
+    "rateBps": "rate_bps",
+    "loss": "loss",
+    "mtu": "mtu",
+}
 # A person wants dig.
 _CLIENT_IMAGE = "servers"
 
@@ -55,44 +63,37 @@ def default_plan() -> dict[str, Any]:
 
 def trial_of(values: dict[str, Any]) -> Trial[Settings]:
     """`values["plan"]` has the links with their figures."""
-    tcp = values["tcp"]
-    settings = {setting: values[key] for key, setting in _KEYS.items()} | {
-        "workload.queries": values["names"],
-        "transport.atr_delay": f"{values['atrDelayUs']}us",
-        "tcp": {
-            "congestion_control": tcp["congestionControl"],
-            "initial_window": tcp["initialWindow"],
-            "mss": tcp["mss"] or None,
-        },
-    }
+    written = {setting: values[key] for key, setting in _KEYS.items()}
+    written |= {"workload.queries": values["names"], "transport.atr_delay": f"{values['atrDelayUs']}us"}
     for level in LEVELS:
         if zone := values["zones"].get(level):
             own = {setting: zone[key] for key, setting in _ZONE_KEYS.items() if key in zone}
-            settings[f"zones.{level}"] = own | {"name": zone["origin"]}
-    for link in values["plan"]["links"]:
-        extras = dict(link.get("builtin", {}))
-        settings[f"links.{link['label']}"] = {
-            "delay": f"{link['delayUs']}us",
-            "jitter": f"{link['jitterUs']}us",
-            "rate": f"{link['rateBps']}bit" if link["rateBps"] else "unlimited",
-            "loss": f"{link['loss'] * 100:.10f}%",
-            "mtu": link["mtu"],
-            "reorder_delay": f"{extras.pop('reorder_delay_us', 5000)}us",
-            **{key: f"{extras.pop(key, 0) * 100:.10f}%" for key in ("reorder", "duplicate")},
-            **{key: value for key, value in extras.items() if value},
-        }
+            written[f"zones.{level}"] = own | {"name": zone["origin"]}
     trial: Trial[Settings]
-    [trial] = parse_experiment(json.dumps({"settings": settings}), Path("values")).trials()
+    [trial] = parse_experiment(json.dumps({"settings": written}), Path("values")).trials()
+    # The chart's schema has checked the rest, and allows more than an experiment may say.
+    zones, tcp = trial.cell.settings.zones, values["tcp"]
     if not values["zones"].get("tld"):
-        # A leaf that is its own TLD hangs from the root, whatever its name. An experiment may not say so.
-        zones = trial.cell.settings.zones
+        # A leaf that is its own TLD hangs from the root, whatever its name.
         zones = zones.model_copy(update={"tld": Zone(name=zones.leaf.name)})
-        trial = replace(
-            trial, cell=replace(trial.cell, settings=trial.cell.settings.model_copy(update={"zones": zones}))
-        )
-    if reason := rules.unsupported(trial.cell.settings):
+    unchecked = {
+        "zones": zones,
+        "tcp": Tcp(
+            congestion_control=tcp["congestionControl"],
+            initial_window=tcp["initialWindow"],
+            mss=tcp["mss"] or None,
+        ),
+        "links": Links.model_construct(**{link["label"]: _link(link) for link in values["plan"]["links"]}),
+    }
+    settings = trial.cell.settings.model_copy(update=unchecked)
+    if reason := rules.unsupported(settings):
         raise InputError(f"values: {reason}")
-    return trial
+    return replace(trial, cell=replace(trial.cell, settings=settings))
+
+
+def _link(values: dict[str, Any]) -> LinkOverride:
+    own = {setting: values[key] for key, setting in _LINK_KEYS.items()} | values.get("builtin", {})
+    return LinkOverride().model_copy(update=own | {"block": normalise_blocks(own.get("block") or NOTHING)})
 
 
 def plan_of(values: dict[str, Any], blueprint: Blueprint) -> Plan:

@@ -56,9 +56,12 @@ class Agent:
 
     def attach(self, process: asyncio.subprocess.Process, explain_loss: Callable[[], Awaitable[str]]) -> None:
         async def read(lines: asyncio.StreamReader) -> None:
-            while (line := await lines.readline()).endswith(b"\n"):
-                self._take(json.loads(line))
-            self._loss = await explain_loss()
+            try:
+                while (line := await lines.readline()).endswith(b"\n"):
+                    self._take(json.loads(line))
+                self._loss = await explain_loss()
+            except (ValueError, OSError) as error:
+                self._loss = f"an agent's reply cannot be read: {error}"
             self.alarm.set()
             for call in self._calls.values():
                 if not call.reply.done():
@@ -80,7 +83,10 @@ class Agent:
             self.asked.put_nowait(message["line"])
         elif (call := self._calls.get(message["id"])) and not call.reply.done():
             if "line" in message:
-                call.on_line(message["line"])
+                try:
+                    call.on_line(message["line"])
+                except Exception as error:  # noqa: BLE001
+                    call.reply.set_exception(error)
             elif "fault" in message:
                 call.reply.set_exception(ProcessFault(self, **message["fault"]))
             else:
@@ -107,12 +113,15 @@ class Agent:
         """What the host calls it. With `copy_to`, it should run from a copy in that folder."""
         return name
 
+    def _log(self, name: str) -> str:
+        self._logs.add(path := f"logs/{name}.log")
+        return path
+
     def _launch(
         self, name: str, log: str, command: Sequence[str], copy_to: str | None = None
     ) -> dict[str, Any]:
-        self._logs.add(f"logs/{log}.log")
         words = [self._executable(command[0], copy_to), *map(self._filled, command[1:])]
-        return {"name": name, "command": words, "log": f"logs/{log}.log"}
+        return {"name": name, "command": words, "log": self._log(log), "is_measured": name != HELPER}
 
     async def start(self, process: Process) -> None:
         """Returns once it is ready."""

@@ -14,7 +14,7 @@ from pqlab.measure.waits import TAIL_FACTOR, waits_in
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
 from pqlab.testbed import probes, records
-from pqlab.testbed.agent import HELPER, raise_faults, supervised
+from pqlab.testbed.agent import raise_faults, supervised
 from pqlab.testbed.backend import Backend
 from pqlab.testbed.limits import PRIMING_TIMEOUT_S, SETTLE_LIMIT_S, START_LIMIT_S, STEP_LIMIT_S
 from pqlab.testbed.meter import Reading, combined, metered_agents, take_reading
@@ -206,9 +206,7 @@ class Driver:
             """From the last answer on: a client may linger long after, for Prometheus."""
             self._stats["client"] = combined(await together(*ends.values()))
             waits = combined(await together(*(agent.call("waits") for agent in agents)))
-            self._stats["waits"] = {
-                "processes": {name: each for name, each in waits.items() if name != HELPER}
-            }
+            self._stats["waits"] = {"processes": waits}
             near = self.deployment.agents[self.plan.network.near_hosts[0]]
             self._answered_ns = (await near.call("usage"))["time_ns"]
             await asyncio.sleep(self.plan.trailing_s)

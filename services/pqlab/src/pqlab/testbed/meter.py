@@ -9,7 +9,7 @@ from typing import Any
 from pqlab.measure.usage import Operations, ProcessUsage, Usage
 from pqlab.measure.waits import Waits
 from pqlab.system.tasks import together
-from pqlab.testbed.agent import HELPER, Agent
+from pqlab.testbed.agent import Agent
 from pqlab.testbed.backend import Deployment
 from pqlab.testbed.plan import Plan
 
@@ -95,9 +95,7 @@ async def take_reading(plan: Plan, deployment: Deployment) -> Reading:
     processes = combined(account["processes"] for account in accounts)
     return Reading(
         time_ns=accounts[list(agents).index(plan.network.near_hosts[0])]["time_ns"],
-        processes={
-            name: ProcessUsage(waited_s=None, **each) for name, each in processes.items() if name != HELPER
-        },
+        processes={name: ProcessUsage(waited_s=None, **each) for name, each in processes.items()},
         stolen_s={
             host.name: kernel["stolen"] / _TICKS_PER_S for host, kernel in zip(hosts, kernels, strict=True)
         },

@@ -36,7 +36,7 @@ class StockControl:
                     await self._run(self._control.abandon)
                 else:
                     await self._forget(everything=line == "flush all")
-            except PqlabError as error:
+            except (PqlabError, OSError) as error:
                 reply = str(error)
             await self._agent.call("answer", line=reply)
 

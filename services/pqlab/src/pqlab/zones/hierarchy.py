@@ -107,9 +107,8 @@ async def build_hierarchy(settings: Settings, inputs: Inputs, cache: ZoneCache) 
 
 def _delegation(zone: ServedZone, *, with_server: bool) -> str:
     data = (line.partition(" IN DS ")[2] for line in zone.signed.ds.split("\n"))
-    return (
-        "".join(f"{zone.plan.origin} IN DS {ds}\n" for ds in data) + _server_records(zone.plan) * with_server
-    )
+    records = "".join(f"{zone.plan.origin} IN DS {ds}\n" for ds in data)
+    return records + _server_records(zone.plan) if with_server else records
 
 
 def _kept_glue(settings: Settings, users: list[UserZone | None]) -> list[list[str]]:

@@ -89,10 +89,14 @@ class KubernetesBackend:
 
     def unsupported(self, network: Network) -> str | None:
         """What depends on the cluster is not known before a check."""
-        if network.ipv6:
-            return "ip_version: pods are wired and shaped over IPv4 alone; use the local backend"
         if not self._checked:
             return None
+        if network.ipv6:
+            has_ipv6 = self._checked.survey.has_ipv6
+            cause = (
+                "pods are wired over IPv4 alone" if has_ipv6 else "this cluster gives pods no IPv6 address"
+            )
+            return f"ip_version: {cause}; use the local backend"
         for link in network.links:
             if reason := self._unsupported_link(link.name, link.impairment, self._checked.survey):
                 return reason

@@ -24,6 +24,10 @@ class _Script(Agent):
         self._archive, self._folder = archive, folder
         self._requests: list[str] = []
 
+    def _log(self, name: str) -> str:
+        """For `kubectl logs`."""
+        return "/dev/stderr"
+
     async def call(self, action: str, on_line: Callable[[str], object] = bool, **fields: object) -> Any:
         self._requests.append(json.dumps({"id": 0, "action": action, **fields}) + "\n")
 

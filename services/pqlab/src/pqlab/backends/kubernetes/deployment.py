@@ -43,6 +43,7 @@ class KubernetesDeployment:
         self.shapers, self.shapers_carry = list(self._taps.values()), shaper == "builtin"
         self._ports = itertools.count(FIRST_RELAY_PORT)
         self._injected_loss: bool | None = None
+        self.has_ipv6 = False
 
     async def open(self) -> None:
         release, hosts = self._release, list(self.agents)
@@ -55,6 +56,7 @@ class KubernetesDeployment:
             if not (address := next(addresses, None)):
                 raise PqlabError("this cluster gives pods no IPv4 address, which testbeds need")
             self.addresses[host] = address
+            self.has_ipv6 = len(release.pods[host]["status"]["podIPs"]) > 1
         await release.guard(
             together(*map(self._open_pod, self._network.hosts)), "starting the containers", START_LIMIT_S
         )

@@ -39,6 +39,7 @@ class Survey:
     machine: dict[str, Any]
     sysctls: dict[str, str]
     versions: dict[str, str]
+    has_ipv6: bool
 
 
 async def survey(cluster: Cluster, options: Options, absence: str | None) -> Survey:
@@ -62,7 +63,7 @@ async def survey(cluster: Cluster, options: Options, absence: str | None) -> Sur
             shaper = other
     finally:
         await pods.close()
-    return Survey(shaper, absence if is_open else None, mtu, machine, kernel, versions)
+    return Survey(shaper, absence if is_open else None, mtu, machine, kernel, versions, pods.has_ipv6)
 
 
 async def _versions(agent: Agent) -> dict[str, str]:

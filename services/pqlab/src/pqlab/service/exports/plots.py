@@ -198,7 +198,7 @@ def _sweep(figure: Figure, axes: Axes, comparison: Comparison, request: PlotRequ
         points.sort()
         # Losing the slow queries must not look like a win.
         failed = max(point.failed_share for point in points)
-        warning = f" (up to {show_figure(100 * failed)}% failed)" * bool(failed)
+        warning = f" (up to {show_figure(100 * failed)}% failed)" if failed else ""
         xs, ys = [point.x for point in points], [point.y for point in points]
         series.append(_Series(label[:60] + warning, algorithm, delivery, xs, ys))
     lines = _lines(axes, series)
@@ -227,9 +227,8 @@ def _sweep(figure: Figure, axes: Axes, comparison: Comparison, request: PlotRequ
     # The label of one link's or zone's setting does not say which.
     name = setting.label if setting and key.count(".") < 2 else key
     name += f" ({setting.unit})" if setting and setting.unit else ""
-    notes = ["whiskers: 95% intervals"] * bool(ends)
-    notes += ["rings: some failed"] * any(
-        point.failed_share for points in groups.values() for point in points
-    )
+    notes = ["whiskers: 95% intervals"] if ends else []
+    if any(point.failed_share for points in groups.values() for point in points):
+        notes.append("rings: some failed")
     axes.set(xlabel=f"{name}\n{'; '.join(notes)}".strip(), ylabel=metric.heading)
     return lines
