@@ -1,5 +1,7 @@
 """Queries that shared a TCP connection. Their packets are known only together, so each gets a share by its answers."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -20,13 +22,11 @@ def shared_out(samples: pa.Table, weights: Column) -> pa.Table:
     """Every total stays as it is."""
     if not (sharing := weights > 0).any():
         return samples
-    columns = {name: samples[name].to_numpy().copy() for name in _SHARED}
-    for values in columns.values():
+    columns: dict[str, Any] = {name: samples[name] for name in samples.column_names}
+    for name in _SHARED:
+        values = columns[name] = columns[name].to_numpy().copy()
         running = np.rint(np.cumsum(weights[sharing]) / weights.sum() * values[sharing].sum())
         values[sharing] = np.diff(running, prepend=0)
     sent, received = columns["upstream_tx_bytes"], columns["upstream_rx_bytes"]
-    amplification = pa.array(received / np.maximum(sent, 1), mask=sent == 0)
-    return pa.table(
-        {name: samples[name] for name in samples.column_names} | columns | {"amplification": amplification},
-        samples.schema,
-    )
+    columns["amplification"] = pa.array(received / np.maximum(sent, 1), mask=sent == 0)
+    return pa.table(columns, samples.schema)

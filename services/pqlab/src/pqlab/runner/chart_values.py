@@ -83,7 +83,7 @@ def trial_of(values: dict[str, Any]) -> Trial[Settings]:
             initial_window=tcp["initialWindow"],
             mss=tcp["mss"] or None,
         ),
-        "links": Links.model_construct(**{link["label"]: _link(link) for link in values["plan"]["links"]}),
+        "links": Links().model_copy(update={link["label"]: _link(link) for link in values["plan"]["links"]}),
     }
     settings = trial.cell.settings.model_copy(update=unchecked)
     if reason := rules.unsupported(settings):
