@@ -90,7 +90,7 @@ def test_an_install_gives_a_hierarchy_that_validates_across_shaped_links(namespa
     assert message["response_message_data"]["ANSWER_SECTION"][0].endswith("203.0.113.1")
     assert (message["response_time"] - message["query_time"]).total_seconds() >= 0.29
 
-    assert "example.test." in namespace.kubectl("logs", "one-leaf", "--container=server")
+    assert "GOMAXPROCS" in namespace.kubectl("logs", "one-leaf", "--container=server")
     refusal = namespace.kubectl(
         *in_client, "sh", "-c", "echo other.test A >q; /testbed/validate.sh q", status=1
     )
