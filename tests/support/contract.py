@@ -73,6 +73,7 @@ def check_cases(results, cases):
         assert all(float(trial[figure]) > 0 for figure in figures), case
     if "drafts" in cases:
         drafts, ladders = results.trial(case="drafts"), results.trial(case="ladders")
+        assert (drafts["fallbacks"], ladders["fallbacks"]) == ("0", "0")
         assert (drafts["upstream_round_trips"], drafts["icmp_errors"]) == ("4", "4")
         assert results.evidence(drafts)["processes"]["leaf-sidecar"]["operations"]["signatures"] == 2
         assert (ladders["ladder_hits"], ladders["full_fetches"]) == ("7", "1")

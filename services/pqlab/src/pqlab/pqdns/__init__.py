@@ -11,9 +11,12 @@ from pqlab.system import executables
 from pqlab.system.errors import InputError, PqlabError
 
 
+def renumbering(numbers: Mapping[str, int]) -> list[str]:
+    return [f"--algorithm-number={id_}={number}" for id_, number in numbers.items()]
+
+
 def command(*args: str | Path | float, numbers: Mapping[str, int] | None = None) -> list[str]:
-    renumbered = [f"--algorithm-number={id_}={number}" for id_, number in (numbers or {}).items()]
-    return [str(executables.require("pqdns")), *renumbered, *map(str, args)]
+    return [str(executables.require("pqdns")), *renumbering(numbers or {}), *map(str, args)]
 
 
 async def call(

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from pqlab.experiment.levels import ZonePlan, plan_leaf, plan_zones
 from pqlab.experiment.settings import Settings
-from pqlab.measure.waits import TAIL_FACTOR
 from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.programs.program import SERVERS, STOCK_RESOLVERS
 from pqlab.testbed.blueprint import Blueprint
@@ -90,7 +89,7 @@ def compile_plan(blueprint: Blueprint, *, metrics: bool = False) -> Plan:
         clients=[processes.client()],
         relays=[Relay(CONTROL, RESOLVER, CLIENT)],
         timeout_us=settings.workload.timeout_us,
-        stall_us=settings.measurement.tolerance_us * TAIL_FACTOR,
+        tolerance_us=settings.measurement.tolerance_us,
         successors=[
             processes.name_server(zone.after_change(), "changed") for zone in blueprint.zones if zone.changed
         ],

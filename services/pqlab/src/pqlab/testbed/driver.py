@@ -14,7 +14,7 @@ from pqlab.measure.waits import TAIL_FACTOR, waits_in
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
 from pqlab.testbed import probes, records
-from pqlab.testbed.agent import raise_faults, supervised
+from pqlab.testbed.agent import Agent, raise_faults, supervised
 from pqlab.testbed.backend import Backend
 from pqlab.testbed.limits import PRIMING_TIMEOUT_S, SETTLE_LIMIT_S, START_LIMIT_S, STEP_LIMIT_S
 from pqlab.testbed.meter import Reading, combined, metered_agents, take_reading
@@ -43,9 +43,12 @@ class Driver:
         self._readings: list[Reading] = []
         self._answered_ns = 0
 
+    @property
+    def _agents(self) -> list[Agent]:
+        return [*self.deployment.agents.values(), *self.deployment.shapers]
+
     async def step(self, work: Awaitable[_T], doing: str, limit_s: float = STEP_LIMIT_S) -> _T:
-        agents = [*self.deployment.agents.values(), *self.deployment.shapers]
-        return await self.deployment.guard(supervised(agents, work, doing), doing, limit_s)
+        return await self.deployment.guard(supervised(self._agents, work, doing), doing, limit_s)
 
     async def start(self) -> None:
         await self.deployment.open()
@@ -220,7 +223,7 @@ class Driver:
             self.deployment.agents[client.host].keep("workload.jsonl", part)
         await self.phase(loss=True, record=True)
         self._readings.append(await self.reading())
-        watching = (agent.call("watch", stall_us=self.plan.stall_us) for agent in agents)
+        watching = (agent.call("watch", stall_us=self.plan.tolerance_us * TAIL_FACTOR) for agent in agents)
         await self.step(together(*watching), "reading counters")
         await self.step(
             together(*(ask(*each) for each in dealt), conclude()), "the workload", self._limit_s(queries)
@@ -244,9 +247,9 @@ class Driver:
             return stats
 
         network, (before, after) = self.plan.network, self._readings
-        await raise_faults([*self.deployment.agents.values(), *self.deployment.shapers], "the workload")
+        await raise_faults(self._agents, "the workload")
         # The shapers first, so that they record no packet of the teardown.
-        links = await self.deployment.finish(self._answered_ns, self.plan.stall_us // TAIL_FACTOR)
+        links = await self.deployment.finish(self._answered_ns, self.plan.tolerance_us)
         stats = combined(await together(*map(stop_host, self.deployment.agents)))
         for name, count in self._writers.items():
             await asyncio.to_thread(records.join_lines, self.folder / name, count)

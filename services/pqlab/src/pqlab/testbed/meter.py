@@ -16,8 +16,9 @@ from pqlab.testbed.plan import Plan
 _CACHE_SIZES = ("cache_entries", "cache_bytes")
 # Of /proc/stat, on every architecture.
 _TICKS_PER_S = 100
+LATENESS = ("lateness_p50_us", "lateness_p99_us", "lateness_max_us")
 # Of processes that share a name, the worst counts for these. Other numbers are added up.
-_WORST = ("lateness_p50_us", "lateness_p99_us", "lateness_max_us", "slipped_us", "elapsed_us")
+_WORST = (*LATENESS, "slipped_us", "elapsed_us")
 
 
 def combined(parts: Iterable[Any], key: str = "") -> Any:

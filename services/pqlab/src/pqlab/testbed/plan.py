@@ -139,8 +139,7 @@ class Plan:
     clients: Sequence[Client]
     relays: Sequence[Relay]
     timeout_us: int
-    # A wait for a core that is longer is a stall.
-    stall_us: int
+    tolerance_us: int
     # What takes the place of the processes with these names, when the zones change.
     successors: Sequence[Process] = ()
     # How long after the last answer a server may still hold a response back, while its link is quiet.

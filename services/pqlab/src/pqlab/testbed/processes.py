@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pqlab.experiment.levels import MAX_UDP_PAYLOAD, ZonePlan, plan_zones
 from pqlab.experiment.settings import Settings
+from pqlab.pqdns import renumbering
 from pqlab.pqdns.catalogue import Delivery, load_catalogue
 from pqlab.programs.configure import ServerSpec, configure_resolver, configure_server
-from pqlab.programs.program import SERVERS, STOCK_RESOLVERS
+from pqlab.programs.program import SERVERS, STOCK_RESOLVERS, Invocation, Program
 from pqlab.testbed.limits import PRIMING_TIMEOUT_S, START_LIMIT_S
 from pqlab.testbed.plan import Client, Process
 from pqlab.zones.hierarchy import ServedZone
@@ -52,8 +53,7 @@ class Processes:
         return f"[@{host}@]:{port}" if self._is_ipv6 else f"@{host}@:{port}"
 
     def _pqdns(self, *args: str) -> list[str]:
-        numbers = self.settings.algorithm_numbers.items()
-        return ["pqdns", *(f"--algorithm-number={id_}={number}" for id_, number in numbers), *args]
+        return ["pqdns", *renumbering(self.settings.algorithm_numbers), *args]
 
     def _metrics(self, port: int) -> list[str]:
         return [f"--metrics=0.0.0.0:{port}"] if self.metrics else []
@@ -117,15 +117,9 @@ class Processes:
             leaf=leaf.plan.origin,
             udp_size=max(zone.plan.max_udp_size for zone in self.zones),
         )
-        return Process(
-            RESOLVER,
-            RESOLVER,
-            invocation.command,
-            "resolver",
-            invocation.files,
-            program.environment,
-            program.run_from_copy,
-            wait=_wait(self._endpoint(RESOLVER), [_BUILT_IN_ZONE]),
+        wait = _wait(self._endpoint(RESOLVER), [_BUILT_IN_ZONE])
+        return replace(
+            _running(program, invocation, RESOLVER, RESOLVER, "resolver", wait),
             control_socket=CONTROL,
             control=program.control,
             sidecar_socket=_INTERCEPT if self.settings.has_resolver_sidecar else None,
@@ -189,16 +183,7 @@ class Processes:
         if rejection := program.rejection:
             wait += [f"--log=logs/{name}.log", f"--rejection={rejection.text}"]
             wait += [f"--cause={text}" for text in rejection.causes]
-        return Process(
-            name,
-            level,
-            invocation.command,
-            folder,
-            invocation.files,
-            program.environment,
-            program.run_from_copy,
-            wait,
-        )
+        return _running(program, invocation, name, level, folder, wait)
 
     def _server_sidecar(self, zone: ServedZone) -> Process:
         plan, transport, held = zone.plan, self.settings.transport, (zone, *zone.siblings)
@@ -228,6 +213,21 @@ class Processes:
             options.append(f"--kem-key={key_file(zone.signed.kem_key)}")
         command = self._pqdns("server-sidecar", *options, *self._metrics(SIDECAR_METRICS_PORT))
         return Process(f"{plan.level}-sidecar", plan.level, command, files=files, counts_operations=True)
+
+
+def _running(
+    program: Program, invocation: Invocation, name: str, host: str, folder: str, wait: list[str]
+) -> Process:
+    return Process(
+        name,
+        host,
+        invocation.command,
+        folder,
+        invocation.files,
+        program.environment,
+        program.run_from_copy,
+        wait,
+    )
 
 
 def _wait(server: str, zones: Iterable[str]) -> list[str]:

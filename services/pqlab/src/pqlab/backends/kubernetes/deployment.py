@@ -19,7 +19,7 @@ from pqlab.system.tasks import together
 from pqlab.testbed.agent import Agent
 from pqlab.testbed.backend import LinkRecords
 from pqlab.testbed.limits import START_LIMIT_S
-from pqlab.testbed.meter import combined
+from pqlab.testbed.meter import LATENESS, combined
 from pqlab.testbed.plan import Host, Network, Relay
 
 _T = TypeVar("_T")
@@ -27,7 +27,6 @@ _CONTAINERS_LIMIT_S = 600
 _SETTLE_S = 0.1
 # The chart's name for the container that shapes or observes, and its folder.
 TAP = "link"
-_LATENESS = ("lateness_p50_us", "lateness_p99_us", "lateness_max_us")
 
 
 class KubernetesDeployment:
@@ -43,7 +42,10 @@ class KubernetesDeployment:
         self.shapers, self.shapers_carry = list(self._taps.values()), shaper == "builtin"
         self._ports = itertools.count(FIRST_RELAY_PORT)
         self._injected_loss: bool | None = None
-        self.has_ipv6 = False
+
+    @property
+    def has_ipv6(self) -> bool:
+        return any(len(pod["status"]["podIPs"]) > 1 for pod in self._release.pods.values())
 
     async def open(self) -> None:
         release, hosts = self._release, list(self.agents)
@@ -56,7 +58,6 @@ class KubernetesDeployment:
             if not (address := next(addresses, None)):
                 raise PqlabError("this cluster gives pods no IPv4 address, which testbeds need")
             self.addresses[host] = address
-            self.has_ipv6 = len(release.pods[host]["status"]["podIPs"]) > 1
         await release.guard(
             together(*map(self._open_pod, self._network.hosts)), "starting the containers", START_LIMIT_S
         )
@@ -136,7 +137,7 @@ class KubernetesDeployment:
         stats = combined(taps) or {"kernel_drops": None, "strays": None}
         if not self.shapers_carry:
             # An observer sends nothing, so it is never late, and it knows nothing of netem's queues.
-            stats = {key: stats[key] for key in ("kernel_drops", "strays")} | dict.fromkeys(_LATENESS)
+            stats = {key: stats[key] for key in ("kernel_drops", "strays")} | dict.fromkeys(LATENESS)
         evidence = {"kubernetes": {"release": self._release.name, "shaper": self._shaper, "pods": pods}}
         return LinkRecords(stats, saw_packets=bool(logs), evidence=evidence)
 

@@ -52,6 +52,7 @@ async def survey(cluster: Cluster, options: Options, absence: str | None) -> Sur
     pods = KubernetesDeployment(_NETWORK, Path(), cluster, options, shaper, "preflight")
     try:
         await pods.open()
+        has_ipv6 = pods.has_ipv6
         # Only a near host keeps the network's own MTU.
         machine, kernel, mtu = await pods.guard(
             describe_node(pods.agents[_CANARY.near]), "the preflight", STEP_LIMIT_S
@@ -63,7 +64,7 @@ async def survey(cluster: Cluster, options: Options, absence: str | None) -> Sur
             shaper = other
     finally:
         await pods.close()
-    return Survey(shaper, absence if is_open else None, mtu, machine, kernel, versions, pods.has_ipv6)
+    return Survey(shaper, absence if is_open else None, mtu, machine, kernel, versions, has_ipv6)
 
 
 async def _versions(agent: Agent) -> dict[str, str]:
