@@ -1,4 +1,4 @@
-"""The figures that can be compared. Adding one takes a row here."""
+"""The figures that can be compared."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -11,7 +11,8 @@ from pqlab.measure.samples import SCHEMA
 from pqlab.system.files import replacing
 
 FILE = "samples.parquet"
-_ADDED_AFTER_0_1_0 = ("unproved_tx_bytes", "unproved_rx_bytes", "unproved_amplification")
+# A file that lacks it is of no release.
+_LAST_COLUMN_OF_0_1_0 = "icmp_errors"
 
 
 def write_samples(folder: Path, table: pa.Table) -> None:
@@ -33,9 +34,11 @@ def read_samples(folder: Path, columns: list[str] | None = None) -> pa.Table:
 
 def migrate_samples(folder: Path) -> None:
     """Gives a file of an earlier release today's columns. What that release did not measure is null."""
-    if _ADDED_AFTER_0_1_0[0] not in pq.read_schema(folder / FILE).names:
+    stored = pq.read_schema(folder / FILE).names
+    missing = [field for field in SCHEMA if field.name not in stored]
+    if missing and _LAST_COLUMN_OF_0_1_0 in stored:
         table = read_samples(folder)
-        for field in map(SCHEMA.field, _ADDED_AFTER_0_1_0):
+        for field in missing:
             table = table.append_column(field, pa.nulls(len(table), field.type))
         with replacing(folder / FILE) as file:
             _write(table, file)
