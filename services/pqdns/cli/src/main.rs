@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use pqdns_crypto::Catalogue;
 
-use crate::report::{BadInput, bad_input};
+use crate::report::{bad_input, is_bad_input};
 
 #[derive(Parser)]
 #[command(
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("pqdns: {error:#}");
-            ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+            ExitCode::from(if is_bad_input(&error) { 2 } else { 1 })
         }
     }
 }

@@ -9,10 +9,16 @@ use serde_json::json;
 /// An error of the user's making: exit status 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct BadInput(String);
+struct BadInput(String);
 
 pub fn bad_input(cause: impl fmt::Display) -> anyhow::Error {
     BadInput(format!("{cause:#}")).into()
+}
+
+pub fn is_bad_input(error: &anyhow::Error) -> bool {
+    error.is::<BadInput>()
+        || matches!(error.downcast_ref(), Some(pqdns_zone::ZoneError::Input(_)))
+        || matches!(error.downcast_ref(), Some(pqdns_timing::Error::BadInput(_)))
 }
 
 pub fn print_ready() -> io::Result<()> {

@@ -14,10 +14,6 @@ pub fn recursive(id: u16, question: &Question) -> Vec<u8> {
     [&id.to_be_bytes(), &FLAGS_AND_COUNTS[..], question.name.as_slice(), &rtype, &class, &OPT].concat()
 }
 
-pub fn encode(query: &Message) -> Vec<u8> {
-    query.encode(false).expect("one question always fits a message")
-}
-
 pub fn parse_reply(bytes: &[u8]) -> Option<Message> {
     let reply = Message::parse(bytes).ok().or_else(|| {
         // A server may cut a truncated reply off in the middle of a record (RFC 1035, 4.2.1).
@@ -46,6 +42,6 @@ mod tests {
         expected.header.set_rd(true);
         expected.header.set_ad(true);
         expected.set_edns(Some(&Edns::new(UDP_SIZE, false)));
-        assert_eq!(recursive(0x1234, &question), encode(&expected));
+        assert_eq!(recursive(0x1234, &question), expected.encode(false).unwrap());
     }
 }

@@ -33,12 +33,17 @@ pub enum Pace {
     Timed,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, clap::Args)]
 pub struct Target {
+    /// The resolver
+    #[arg(long, value_name = "ADDR:PORT")]
     pub server: SocketAddr,
+    /// How long a query may take, up to an hour
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=3_600_000))]
     pub timeout_ms: u32,
-    /// How many sockets take turns.
-    pub clients: usize,
+    /// How many sockets take turns, up to 256
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub clients: u16,
 }
 
 #[derive(Debug, Serialize)]

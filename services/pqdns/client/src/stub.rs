@@ -65,7 +65,7 @@ pub fn open_udp(server: SocketAddr) -> io::Result<(UdpSocket, u16)> {
 
 impl<'a> Stub<'a> {
     pub fn open(target: Target, questions: &'a [Question]) -> Result<Self, Error> {
-        let Target { server, timeout_ms, clients } = target;
+        let (Target { server, timeout_ms, .. }, clients) = (target, usize::from(target.clients));
         let sockets = (0..questions.len().div_ceil(IDS).max(clients)).map(|_| open_udp(server));
         Ok(Self {
             server,

@@ -37,7 +37,7 @@ pub fn wait_for_zone(
     let (socket, port) = open_udp(server).context("opening a socket")?;
     // Every attempt is the same query, so the reply to any of them will do, however long the path.
     let (id, question) = (port, Question::new(zone.clone(), Rtype::SOA));
-    let bytes = query::encode(&Message::query(id, question.clone()));
+    let bytes = Message::query(id, question.clone()).encode(false).expect("one question fits a message");
     let mut buffer = vec![0; MAX_MESSAGE_BYTES];
     let mut problem = String::from("no reply came");
     let began = now();

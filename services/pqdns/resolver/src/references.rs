@@ -17,7 +17,7 @@ use crate::keys::ZoneKeys;
 use crate::limits;
 use crate::response::{Response, unusable};
 use crate::work::Work;
-use crate::zone::{Zone, address};
+use crate::zone::Zone;
 
 fn wrong_key(cause: String) -> Fault {
     Fault::new(Code::DnskeyMissing, cause)
@@ -180,8 +180,8 @@ impl Fetcher<'_> {
                 let Some(question) = name.map(|name| Question::new(name, rtype)) else { break };
                 let walk = Box::pin(self.resolver.walk(self.work, &question, Mode::Unchecked));
                 let segment = walk.await?;
-                let records = segment.answer.iter().flat_map(|set| &set.records);
-                let found: Vec<_> = records.filter_map(address).take(limits::GLUE_ADDRESSES).collect();
+                let addresses = segment.answer.iter().flat_map(|set| set.addresses());
+                let found: Vec<_> = addresses.take(limits::GLUE_ADDRESSES).collect();
                 if !found.is_empty() {
                     return Ok(found);
                 }

@@ -15,14 +15,9 @@ pub struct Reserve {
     taken: Cell<usize>,
 }
 
-/// Given back when dropped.
-pub struct Place<'a> {
-    reserve: &'a Reserve,
-    zone: Name,
-}
-
 impl Reserve {
-    pub fn take(&self, zone: &Name) -> Option<Place<'_>> {
+    /// The place is given back when it is dropped.
+    pub fn take(&self, zone: &Name) -> Option<impl Drop + use<'_>> {
         if self.taken.get() == limits::RESERVE_QUERIES {
             return None;
         }
@@ -33,16 +28,14 @@ impl Reserve {
         }
         *held += 1;
         self.taken.update(|taken| taken + 1);
-        Some(Place { reserve: self, zone: zone.clone() })
+        Some(scopeguard::guard(zone.clone(), |zone| self.give_back(zone)))
     }
-}
 
-impl Drop for Place<'_> {
-    fn drop(&mut self) {
-        self.reserve.taken.update(|taken| taken - 1);
-        let mut by_zone = self.reserve.by_zone.borrow_mut();
-        if let Some(held @ 2..) = by_zone.remove(&self.zone) {
-            by_zone.insert(self.zone.clone(), held - 1);
+    fn give_back(&self, zone: Name) {
+        self.taken.update(|taken| taken - 1);
+        let mut by_zone = self.by_zone.borrow_mut();
+        if let Some(held @ 2..) = by_zone.remove(&zone) {
+            by_zone.insert(zone, held - 1);
         }
     }
 }

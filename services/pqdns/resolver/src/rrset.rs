@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::net::IpAddr;
 
-use pqdns_wire::{Bytes, Class, Name, Record, Rrsig, Rtype, show_name};
+use pqdns_wire::{Bytes, Class, Name, Record, Rrsig, Rtype, address, show_name};
 
 use crate::limits;
 
@@ -60,6 +61,10 @@ impl Rrset {
 
     pub fn rrsigs(&self) -> impl Iterator<Item = Rrsig> {
         self.signatures.iter().filter_map(|record| Rrsig::parse(&record.rdata).ok())
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = IpAddr> {
+        self.records.iter().filter_map(|record| address(record.rtype, &record.rdata))
     }
 
     pub fn is_signed_by(&self, zone: &Name) -> bool {

@@ -62,10 +62,11 @@ impl<K: Clone + Eq + Hash, V: Clone> SingleFlight<K, V> {
                 }
             }
         }
-        let guard = Guard { flights: self, key };
+        // Ends the flight, also if its leader is dropped.
+        scopeguard::defer! { self.0.borrow_mut().remove(&key); }
         let result = work.await;
         if !result.as_ref().is_err_and(|fault| fault.private) {
-            self.0.borrow()[&guard.key].result.send_replace(Some(result.clone()));
+            self.0.borrow()[&key].result.send_replace(Some(result.clone()));
         }
         result
     }
@@ -88,17 +89,5 @@ impl<K: Clone + Eq + Hash, V: Clone> SingleFlight<K, V> {
         me.awaits.replace(Rc::downgrade(&flight.leader));
         me.shared_waits.update(|joined| joined + 1);
         Ok(Role::Follower(flight.result.subscribe()))
-    }
-}
-
-/// Ends the flight, also if its leader is dropped.
-struct Guard<'a, K: Eq + Hash, V> {
-    flights: &'a SingleFlight<K, V>,
-    key: K,
-}
-
-impl<K: Eq + Hash, V> Drop for Guard<'_, K, V> {
-    fn drop(&mut self) {
-        self.flights.0.borrow_mut().remove(&self.key);
     }
 }

@@ -69,7 +69,12 @@ impl Sidecar {
         let frame = encode(&Frame { id, body }).map_err(|cause| cause.to_string())?;
         let (caller, reply) = oneshot::channel();
         self.callers.borrow_mut().as_mut().ok_or(GONE)?.insert(id, caller);
-        let _registration = Registration { callers: &self.callers, id };
+        // Forgets a caller that gave up.
+        scopeguard::defer! {
+            if let Some(callers) = self.callers.borrow_mut().as_mut() {
+                callers.remove(&id);
+            }
+        }
         self.frames.send(frame).await.map_err(|_| GONE)?;
         self.unanswered.update(|count| count + 1);
         Ok(reply.await.map_err(|_| GONE)?)
@@ -85,19 +90,5 @@ impl Upstream for Sidecar {
 
     fn is_idle(&self) -> bool {
         self.unanswered.get() == 0
-    }
-}
-
-/// Forgets a caller that gave up.
-struct Registration<'a> {
-    callers: &'a Callers,
-    id: u64,
-}
-
-impl Drop for Registration<'_> {
-    fn drop(&mut self) {
-        if let Some(callers) = self.callers.borrow_mut().as_mut() {
-            callers.remove(&self.id);
-        }
     }
 }

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use std::time::Instant;
 
 use pqdns_crypto::{Catalogue, knows_ds_digest};
-use pqdns_wire::{Ds, Name, Record, Rtype};
+use pqdns_wire::{Ds, Name, Record};
 
 use crate::limits;
 use crate::rrset::Rrset;
@@ -48,7 +48,7 @@ impl Servers {
         let wanted: HashSet<Name> = targets().collect();
         let (mut addresses, mut glued, mut ttl) = (Vec::new(), HashSet::new(), ns.ttl);
         for set in additional.iter().filter(|set| wanted.contains(&set.owner)) {
-            for found in set.records.iter().filter_map(address) {
+            for found in set.addresses() {
                 glued.insert(&set.owner);
                 ttl = ttl.min(set.ttl);
                 if addresses.len() < limits::GLUE_ADDRESSES && !addresses.contains(&found) {
@@ -60,14 +60,6 @@ impl Servers {
         // Only the zone itself could give the address of a server inside it.
         let glueless = targets().filter(|name| !glued.contains(name) && !name.ends_with(&ns.owner));
         (Self { addresses, glueless: glueless.take(limits::GLUELESS_SERVERS).collect() }, ttl)
-    }
-}
-
-pub fn address(record: &Record) -> Option<IpAddr> {
-    match record.rtype {
-        Rtype::A => <[u8; 4]>::try_from(&record.rdata[..]).ok().map(IpAddr::from),
-        Rtype::AAAA => <[u8; 16]>::try_from(&record.rdata[..]).ok().map(IpAddr::from),
-        _ => None,
     }
 }
 

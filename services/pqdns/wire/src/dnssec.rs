@@ -1,6 +1,7 @@
 //! The fields of DNSSEC's record types (RFC 4034, RFC 5155).
 
 use bytes::{Buf, Bytes, TryGetError};
+use domain::rdata::dnssec::RtypeBitmap;
 
 use crate::{Name, Record, Rtype, ToName, WireError, split_name, wildcard};
 
@@ -155,9 +156,10 @@ impl Rrsig {
 
 /// The types at a name, as NSEC and NSEC3 list them (RFC 4034, 4.1.2).
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct TypeBitmap(Bytes);
+pub struct TypeBitmap(RtypeBitmap<Bytes>);
 
 impl TypeBitmap {
+    /// `domain`'s builder searches its windows for every type, which is slow for a bitmap that has them all.
     pub fn new(types: impl IntoIterator<Item = Rtype>) -> Self {
         let mut numbers: Vec<u16> = types.into_iter().map(Rtype::to_int).collect();
         numbers.sort_unstable();
@@ -171,53 +173,34 @@ impl TypeBitmap {
                 out[start + usize::from(rtype & 0xff) / 8] |= 0x80 >> (rtype % 8);
             }
         }
-        Self(out.into())
+        Self(RtypeBitmap::from_octets(out.into()).expect("each window has 1 to 32 bytes"))
     }
 
     pub fn parse(bytes: Bytes) -> Result<Self, WireError> {
-        let (mut rest, mut previous) = (&bytes[..], None);
-        while !rest.is_empty() {
-            match *rest {
-                [number, length @ 1..=32, ref tail @ ..]
-                    if previous < Some(number) && usize::from(length) <= tail.len() =>
-                {
-                    (rest, previous) = (&tail[length.into()..], Some(number));
-                }
-                _ => return Err(WireError::Field("type bitmap")),
+        let malformed = || WireError::Field("type bitmap");
+        let bitmap = RtypeBitmap::from_octets(bytes).map_err(|_| malformed())?;
+        // `domain` checks the windows' lengths, but not their order.
+        let (mut rest, mut previous) = (bitmap.as_slice(), None);
+        while let &[number, length, ref tail @ ..] = rest {
+            if previous >= Some(number) {
+                return Err(malformed());
             }
+            (rest, previous) = (&tail[length.into()..], Some(number));
         }
-        Ok(Self(bytes))
+        Ok(Self(bitmap))
     }
 
     pub fn as_slice(&self) -> &[u8] {
-        &self.0
-    }
-
-    fn windows(&self) -> impl Iterator<Item = (u8, &[u8])> {
-        let mut rest = &self.0[..];
-        std::iter::from_fn(move || {
-            let (&[number, length], tail) = rest.split_first_chunk()?;
-            let bits;
-            (bits, rest) = tail.split_at(length.into());
-            Some((number, bits))
-        })
+        self.0.as_slice()
     }
 
     pub fn contains(&self, rtype: Rtype) -> bool {
-        let [window, low] = rtype.to_int().to_be_bytes();
-        self.windows().any(|(number, bits)| number == window && is_set(bits, low))
+        self.0.contains(rtype)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Rtype> {
-        self.windows().flat_map(|(number, bits)| {
-            let present = (0..=u8::MAX).take(8 * bits.len()).filter(move |&low| is_set(bits, low));
-            present.map(move |low| Rtype::from_int(u16::from_be_bytes([number, low])))
-        })
+        self.0.iter()
     }
-}
-
-fn is_set(bits: &[u8], index: u8) -> bool {
-    bits.get(usize::from(index / 8)).is_some_and(|byte| byte & (0x80 >> (index % 8)) != 0)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -12,7 +12,13 @@ pub(crate) struct Layout {
     strings: usize,
     pub names: usize,
     /// Only the types of RFC 1035 may be sent compressed (RFC 3597, 4).
-    pub compressible: bool,
+    compressible: bool,
+}
+
+/// Where the names are that may be sent compressed. Malformed data has none.
+pub fn compressible_names(rtype: Rtype, rdata: &[u8]) -> Vec<Range<usize>> {
+    let layout = Layout::of(rtype).filter(|layout| layout.compressible);
+    layout.and_then(|layout| layout.name_ranges(rdata).ok()).unwrap_or_default()
 }
 
 impl Layout {

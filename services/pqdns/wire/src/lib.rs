@@ -17,10 +17,11 @@ pub use domain::base::Header;
 pub use domain::base::iana::{Class, Opcode, OptRcode, Rcode, Rtype};
 pub use domain::base::name::{Label, ToLabelIter, ToName};
 pub use edns::Edns;
+pub use layout::compressible_names;
 pub use message::{HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_POINTER, Message, Question};
-pub use name::{Name, child, common_ancestor, parse_name, show_name, split_name, wildcard};
+pub use name::{Name, child, common_ancestor, name_len, parse_name, show_name, split_name, wildcard};
 pub use query_options::{QueryOptions, asks_for_data};
-pub use record::Record;
+pub use record::{Record, address};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum WireError {

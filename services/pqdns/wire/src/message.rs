@@ -5,7 +5,7 @@ use bytes::Bytes;
 use domain::base::name::ParsedName;
 use domain::dep::octseq::Parser;
 
-use crate::layout::Layout;
+use crate::layout::{Layout, compressible_names};
 use crate::{Class, Edns, Header, Name, Rcode, Record, Rtype, ToName, WireError};
 
 pub const HEADER_BYTES: usize = 12;
@@ -242,9 +242,8 @@ impl<'a> Writer<'a> {
         self.name(record.owner.as_slice());
         record.put_fixed(0, &mut self.out);
         let start = self.out.len();
-        let layout = Layout::of(record.rtype).filter(|layout| layout.compressible);
         let mut copied = 0;
-        for range in layout.and_then(|layout| layout.name_ranges(&record.rdata).ok()).unwrap_or_default() {
+        for range in compressible_names(record.rtype, &record.rdata) {
             self.out.extend(&record.rdata[copied..range.start]);
             copied = range.end;
             self.name(&record.rdata[range]);

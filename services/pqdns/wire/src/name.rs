@@ -38,7 +38,8 @@ pub fn split_name(bytes: &Bytes) -> Result<(Name, Bytes), WireError> {
 }
 
 /// The length of the uncompressed name at the front of `bytes`.
-pub(crate) fn name_len(bytes: &[u8]) -> Result<usize, WireError> {
+#[inline]
+pub fn name_len(bytes: &[u8]) -> Result<usize, WireError> {
     let mut at = 0;
     loop {
         match *bytes.get(at).ok_or(WireError::Short)? {

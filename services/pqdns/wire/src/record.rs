@@ -1,3 +1,5 @@
+use std::net::IpAddr;
+
 use bytes::Bytes;
 
 use crate::layout::Layout;
@@ -14,6 +16,15 @@ pub struct Record {
     pub ttl: u32,
     /// With no compression pointers.
     pub rdata: Bytes,
+}
+
+/// That of an A or AAAA record.
+pub fn address(rtype: Rtype, rdata: &[u8]) -> Option<IpAddr> {
+    match rtype {
+        Rtype::A => <[u8; 4]>::try_from(rdata).ok().map(IpAddr::from),
+        Rtype::AAAA => <[u8; 16]>::try_from(rdata).ok().map(IpAddr::from),
+        _ => None,
+    }
 }
 
 impl Record {

@@ -66,6 +66,13 @@ fn type_bitmap_is_that_of_rfc_4034() {
 }
 
 #[test]
+fn bitmap_windows_must_rise() {
+    let parse = |first, second| TypeBitmap::parse(vec![first, 1, 0x40, second, 1, 0x40].into());
+    assert!(parse(0, 1).is_ok());
+    assert!(parse(1, 1).is_err() && parse(1, 0).is_err());
+}
+
+#[test]
 fn shown_names_read_back() {
     for text in [".", r"a\.b\;\032\255.Example."] {
         assert_eq!(show_name(&name(text)), text);

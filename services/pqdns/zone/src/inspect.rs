@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-use pqdns_wire::{Name, Rtype, show_name};
+use pqdns_wire::{Name, Rtype, address, show_name};
 use serde::Serialize;
 
 use crate::error::{Result, ZoneError};
@@ -44,7 +44,7 @@ impl Zone {
             rrsets_to_sign: self.totals.signed_rrsets + 1 + self.totals.chain_names,
             files: self.files(),
             warnings: self.warnings().lines(),
-            denial: self.old_signing().denial.map(Denial::id),
+            denial: self.old_signing().denial.map(Denial::into),
             hosts: self.hosts(),
             cut: child.map_or(Ok(None), |child| self.cut(child))?,
         })
@@ -92,11 +92,8 @@ impl Zone {
 
     fn glue(&self, delegation: &Node) -> Vec<IpAddr> {
         let servers = delegation.records_of(Rtype::NS).iter().filter_map(|server| self.find(server.rdata));
-        let addresses = servers.flat_map(|server| server.records).filter_map(|record| match record.rtype {
-            Rtype::A => <[u8; 4]>::try_from(record.rdata).ok().map(IpAddr::from),
-            Rtype::AAAA => <[u8; 16]>::try_from(record.rdata).ok().map(IpAddr::from),
-            _ => None,
-        });
+        let records = servers.flat_map(|server| server.records);
+        let addresses = records.filter_map(|record| address(record.rtype, record.rdata));
         addresses.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use pqdns_crypto::{Algorithm, Catalogue, Role};
 use serde::Serialize;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::error::{Result, ZoneError};
 use crate::keys::MAX_KEYS;
@@ -15,8 +16,9 @@ const MAX_NAME_BYTES: usize = 64;
 /// Of the second key of a rollover layout.
 const SUCCESSOR: &str = "next";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum KeyRole {
     Ksk,
     Zsk,
@@ -36,8 +38,9 @@ impl KeyRole {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum KeyState {
     Active,
     /// It does not sign.
@@ -75,7 +78,8 @@ impl KeyUsage {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Layout {
     #[default]
     KskZsk,
@@ -86,25 +90,11 @@ pub enum Layout {
     KskRollover,
 }
 
-impl Layout {
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::KskZsk => "ksk-zsk",
-            Self::Csk => "csk",
-            Self::ZskRollover => "zsk-rollover",
-            Self::KskRollover => "ksk-rollover",
-        }
-    }
-}
-
 impl FromStr for Layout {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        choose(
-            text,
-            &[Self::KskZsk, Self::Csk, Self::ZskRollover, Self::KskRollover].map(|one| (one.id(), one)),
-        )
+        choose(text, Self::VARIANTS, Self::into)
     }
 }
 
@@ -135,15 +125,8 @@ impl KeySpec {
                 ));
             }
         };
-        let role = choose(role, &[("ksk", KeyRole::Ksk), ("zsk", KeyRole::Zsk), ("csk", KeyRole::Csk)]);
-        let state = choose(
-            state,
-            &[
-                ("active", KeyState::Active),
-                ("published", KeyState::Published),
-                ("unpublished", KeyState::Unpublished),
-            ],
-        );
+        let role = choose(role, &[KeyRole::Ksk, KeyRole::Zsk, KeyRole::Csk], KeyRole::into);
+        let state = choose(state, KeyState::VARIANTS, KeyState::into);
         let usage = KeyUsage {
             role: role.map_err(|cause| wrong(&format!("for its role, {cause}")))?,
             state: state.map_err(|cause| wrong(&format!("for its state, {cause}")))?,

@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use pqdns_wire::{Bytes, Name, show_name};
+use pqdns_wire::{Bytes, Name, name_len, show_name};
 
 use crate::error::Parsed;
 use crate::text::{escaped_byte, put_escape, quote};
@@ -51,15 +51,7 @@ pub(crate) fn parse(word: &[u8], origin: &[u8], out: &mut Vec<u8>) -> Parsed<()>
 
 /// The length of the name at the front of unchecked `bytes`.
 pub(crate) fn length(bytes: &[u8]) -> Option<usize> {
-    let mut at = 0;
-    while at < MAX_BYTES {
-        match *bytes.get(at)? {
-            0 => return Some(at + 1),
-            label @ 1..=MAX_LABEL_BYTES => at += 1 + usize::from(label),
-            _ => break,
-        }
-    }
-    None
+    name_len(bytes).ok()
 }
 
 /// Escapes more than it must, and only as `\DDD`: the one form on which all readers agree.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
-use std::thread;
+use std::{fmt, thread};
 
 use crate::error::{Result, ZoneError};
 
@@ -17,7 +17,13 @@ pub struct Threads(usize);
 
 impl Default for Threads {
     fn default() -> Self {
-        Self(thread::available_parallelism().map_or(1, usize::from))
+        Self(thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS))
+    }
+}
+
+impl fmt::Display for Threads {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
     }
 }
 
@@ -30,7 +36,7 @@ impl FromStr for Threads {
     }
 }
 
-fn cannot_start(cause: impl std::fmt::Display) -> ZoneError {
+fn cannot_start(cause: impl fmt::Display) -> ZoneError {
     ZoneError::Failed(format!("cannot start threads: {cause}; use fewer with --threads"))
 }
 

@@ -43,7 +43,7 @@ impl FromStr for Shape {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        choose(text.trim_matches('.'), &SHAPES.map(|shape| (shape.id, shape)))
+        choose(text.trim_matches('.'), &SHAPES, |shape| shape.id)
     }
 }
 

@@ -13,10 +13,10 @@ pub(crate) fn quote(word: &[u8]) -> String {
 }
 
 /// The value that `word` names.
-pub(crate) fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Parsed<T> {
-    let names = || choices.iter().map(|choice| choice.0).collect::<Vec<_>>().join(", ");
-    let chosen = choices.iter().find(|choice| choice.0 == word);
-    chosen.map(|choice| choice.1).ok_or_else(|| format!("use one of: {}", names()))
+pub(crate) fn choose<T: Copy>(word: &str, choices: &[T], name: fn(T) -> &'static str) -> Parsed<T> {
+    let names = || choices.iter().copied().map(name).collect::<Vec<_>>().join(", ");
+    let chosen = choices.iter().copied().find(|&choice| name(choice) == word);
+    chosen.ok_or_else(|| format!("use one of: {}", names()))
 }
 
 /// The byte that `\X` or `\DDD` stands for, given what follows the backslash; and the text after it.

@@ -5,7 +5,6 @@ use pqdns_zone::{Denial, KeyPlan, Layout};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::zone_file::blame;
 use crate::report::bad_input;
 
 const MAX_CASES: usize = 1_000;
@@ -47,7 +46,7 @@ impl Cases {
         let mut all = Vec::new();
         for suite in suites {
             for &layout in &self.layout {
-                let plan = KeyPlan::from_suite(&suite, layout, catalogue).map_err(blame)?;
+                let plan = KeyPlan::from_suite(&suite, layout, catalogue)?;
                 match obstacle(&plan) {
                     cause if is_default && (cause.is_some() || plan.obstacle().is_some()) => {}
                     Some(cause) => return Err(bad_input(cause)),
@@ -64,8 +63,8 @@ impl Keys {
     pub fn row(&self, denial: Denial, findings: impl Serialize) -> serde_json::Result<Value> {
         let mut row = serde_json::to_value(findings)?;
         row["algorithm"] = self.suite.as_str().into();
-        row["layout"] = self.layout.id().into();
-        row["denial"] = denial.id().into();
+        row["layout"] = self.layout.to_string().into();
+        row["denial"] = denial.to_string().into();
         Ok(row)
     }
 }

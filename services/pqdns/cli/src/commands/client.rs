@@ -1,4 +1,3 @@
-use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,27 +11,20 @@ const LAST_SCRAPES: usize = 2;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The resolver
-    #[arg(long, value_name = "ADDR:PORT")]
-    server: SocketAddr,
+    #[command(flatten)]
+    target: Target,
     /// One `name type` a line
     #[arg(long, value_name = "FILE")]
     queries: PathBuf,
     /// Gets a JSON line per query
     #[arg(long, value_name = "FILE")]
     output: PathBuf,
-    /// How long a query may take, up to an hour
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=3_600_000))]
-    timeout_ms: u32,
     /// Send on a schedule, without waiting for answers
     #[arg(long, value_name = "PER_SECOND", value_parser = parse_rate, conflicts_with_all = ["control", "before_each"])]
     rate: Option<f64>,
     /// Send each query at the time that ends its line, in microseconds from the start
     #[arg(long, conflicts_with_all = ["rate", "control", "before_each"])]
     timed: bool,
-    /// How many sockets take turns, up to 256
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=256))]
-    clients: u16,
     /// The resolver's control socket
     #[arg(long, value_name = "SOCKET", requires = "before_each")]
     control: Option<PathBuf>,
@@ -68,10 +60,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             flush: args.control.as_deref().map(Control::connect).transpose()?.zip(args.before_each),
         }),
     };
-    let target = Target { server: args.server, timeout_ms: args.timeout_ms, clients: args.clients.into() };
     let exporter = args.metrics.start()?;
     let metrics = exporter.as_ref();
-    pqdns_client::run(target, &workload, pace, &args.output, metrics, print_json)?;
+    pqdns_client::run(args.target, &workload, pace, &args.output, metrics, print_json)?;
     if let Some((exporter, linger_ms)) = metrics.zip(args.linger_ms)
         && !exporter.await_scrapes(LAST_SCRAPES, Duration::from_millis(linger_ms))
     {

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use pqdns_crypto::Catalogue;
 use pqdns_wire::{Name, parse_name};
-use pqdns_zone::{Census, OldDnssec, Room, Scale, Shape, Zone};
+use pqdns_zone::{Census, ReadOptions, Room, Scale, Shape, Zone};
 
 use super::cases::Cases;
-use super::zone_file::{Reading, blame, warn};
+use super::zone_file::warn;
 use crate::report::print_json;
 
 #[derive(clap::Args)]
@@ -28,19 +28,18 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = ".")]
     folder: PathBuf,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadOptions,
 }
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
-    let (all_keys, options) =
-        (args.cases.keys(catalogue, |_| None)?, args.reading.options(OldDnssec::Drop, None));
+    let all_keys = args.cases.keys(catalogue, |_| None)?;
     // Before the zone takes its share.
-    let room = Room::find(&args.folder, options.max_memory_bytes).map_err(blame)?;
+    let room = Room::find(&args.folder, args.reading.max_memory_bytes)?;
     let census = match (args.shape, args.path.zip(args.origin)) {
-        (Some(shape), _) => Census::of_shape(shape.scaled(args.scale)).map_err(blame)?,
+        (Some(shape), _) => Census::of_shape(shape.scaled(args.scale))?,
         (None, file) => {
             let (path, origin) = file.expect("clap requires a shape or a file");
-            let zone = Zone::read(&path, &origin, &options).map_err(blame)?;
+            let zone = Zone::read(&path, &origin, &args.reading)?;
             warn(zone.warnings());
             Census::of(&zone)
         }

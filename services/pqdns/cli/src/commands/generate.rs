@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use pqdns_zone::{Scale, Shape};
 
-use super::zone_file::blame;
 use crate::report::print_json;
 
 #[derive(clap::Args)]
@@ -24,8 +23,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let generated = args.shape.scaled(args.scale).generate(args.seed, args.output.as_deref());
-    let mut report = serde_json::to_value(generated.map_err(blame)?)?;
+    let generated = args.shape.scaled(args.scale).generate(args.seed, args.output.as_deref())?;
+    let mut report = serde_json::to_value(generated)?;
     report["scale"] = serde_json::to_value(args.scale)?;
     report["seed"] = args.seed.into();
     Ok(print_json(&report)?)

@@ -1,7 +1,7 @@
 use pqdns_wire::{Name, parse_name};
 use pqdns_zone::OldDnssec;
 
-use super::zone_file::{ZoneFile, blame};
+use super::zone_file::ZoneFile;
 use crate::report::print_json;
 
 #[derive(clap::Args)]
@@ -15,5 +15,5 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let zone = args.zone.read(OldDnssec::Drop, None)?;
-    Ok(print_json(&zone.inspect(args.child.as_ref()).map_err(blame)?)?)
+    Ok(print_json(&zone.inspect(args.child.as_ref())?)?)
 }

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use pqdns_crypto::Catalogue;
 use pqdns_wire::{Name, parse_name};
-use pqdns_zone::{KeyPlan, KeyRequest, KeySet, Layout};
+use pqdns_zone::{KeyPlan, KeyRequest, KeySet, Layout, ZoneError};
 use serde_json::{Value, json};
 
-use super::zone_file::{blame, warn};
+use super::zone_file::warn;
 use crate::report::{bad_input, print_json};
 
 #[derive(clap::Args)]
@@ -37,12 +37,11 @@ pub struct KeyKinds {
 }
 
 impl KeyKinds {
-    pub fn plan(&self, catalogue: &Catalogue) -> anyhow::Result<KeyPlan> {
-        let plan = match &self.algorithm {
+    pub fn plan(&self, catalogue: &Catalogue) -> Result<KeyPlan, ZoneError> {
+        match &self.algorithm {
             Some(suite) => KeyPlan::from_suite(suite, self.layout, catalogue),
             None => KeyPlan::from_specs(&self.key, catalogue),
-        };
-        plan.map_err(blame)
+        }
     }
 
     pub fn request(&self, origin: &Name, catalogue: &Catalogue) -> anyhow::Result<KeyRequest> {
@@ -58,7 +57,7 @@ impl KeyKinds {
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let request = args.kinds.request(&args.origin, catalogue)?;
-    let keys = request.load_or_generate(&args.keys, catalogue).map_err(blame)?;
+    let keys = request.load_or_generate(&args.keys, catalogue)?;
     announce(&keys);
     Ok(print_json(&describe(&keys))?)
 }

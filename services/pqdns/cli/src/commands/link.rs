@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use pqdns_link::shaper;
-use pqdns_timing::Error;
 
-use crate::report::{bad_input, print_json};
+use crate::report::print_json;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,6 +12,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let relayed = shaper::Config::read(&args.config).and_then(|config| shaper::run(&config, print_json));
-    relayed.map_err(|error| if matches!(error, Error::BadInput(_)) { bad_input(error) } else { error.into() })
+    Ok(shaper::run(&shaper::Config::read(&args.config)?, print_json)?)
 }

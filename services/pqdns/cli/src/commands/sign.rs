@@ -10,7 +10,7 @@ use pqdns_zone::{
 use super::cost::CpuOption;
 use super::key_delivery::KeyDeliveryOptions;
 use super::keygen::{KeyKinds, announce, describe};
-use super::zone_file::{ZoneFile, blame, warn, warn_of_other_denial};
+use super::zone_file::{ZoneFile, warn, warn_of_other_denial};
 use crate::report::print_json;
 
 #[derive(clap::Args)]
@@ -56,28 +56,27 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     args.cpu.apply()?;
     let request = args.kinds.request(&args.zone.origin, catalogue)?;
     let publisher = args.key_delivery.publisher(catalogue)?;
-    publisher.admit(&args.kinds.plan(catalogue)?).map_err(blame)?;
-    let validity = Validity::new(args.inception, args.expiration).map_err(blame)?;
+    publisher.admit(&args.kinds.plan(catalogue)?)?;
+    let validity = Validity::new(args.inception, args.expiration)?;
     let started = Instant::now();
     let zone = args.zone.read(OldDnssec::Drop, args.graft)?;
     let previous = args.previous.map(|file| args.zone.read_signed(&file)).transpose()?;
     let (parsing, cpu_before_keys) = (started.elapsed(), cpu_time());
     warn(zone.warnings());
     warn_of_other_denial(&zone, &[args.denial]);
-    let keys = match &args.keys {
-        Some(folder) => request.load_or_generate(folder, catalogue),
-        None => request.generate(),
+    let mut keys = match &args.keys {
+        Some(folder) => request.load_or_generate(folder, catalogue)?,
+        None => request.generate()?,
     };
-    let mut keys = keys.map_err(blame)?;
     announce(&keys);
-    let (zone, key_files) = publisher.publish(zone, &mut keys).map_err(blame)?;
+    let (zone, key_files) = publisher.publish(zone, &mut keys)?;
     // Before the zone, so that no reference is ever out without its file.
-    let key_files = key_files.write(&args.key_delivery.web_root.beside(&args.output)).map_err(blame)?;
+    let key_files = key_files.write(&args.key_delivery.web_root.beside(&args.output))?;
     let keying = started.elapsed() - parsing;
     let keying_cpu = cpu_time().zip(cpu_before_keys).map(|(after, before)| after - before);
     let options = SignOptions { denial: args.denial, validity, threads: args.zone.threads() };
     let previous = previous.as_ref().map(|zone| Previous { zone, may_fork: args.allow_fork });
-    let signed = zone.sign(&keys, previous, &options, &args.output).map_err(blame)?;
+    let signed = zone.sign(&keys, previous, &options, &args.output)?;
     warn(&signed.warnings);
 
     if args.json {
@@ -99,7 +98,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         args.cpu.add_cost(&mut report, &phases, options.threads);
         print_json(&report)?;
     } else {
-        let (file, algorithm, denial) = (args.output.display(), args.kinds.show(), args.denial.id());
+        let (file, algorithm, denial) = (args.output.display(), args.kinds.show(), args.denial);
         let (records, rrsigs, until) = (signed.records, signed.rrsigs, show_time(signed.expiration));
         eprintln!("Wrote {file}: {records} records, {rrsigs} of them signatures ({algorithm}, {denial}).");
         key_files.iter().for_each(|file| eprintln!("Wrote {}, for the web server.", file.display()));

@@ -7,7 +7,7 @@ use pqdns_zone::{KeyPlan, LIMITS, OldDnssec, Queries, SizeOptions};
 use serde_json::json;
 
 use super::cases::Cases;
-use super::zone_file::{ZoneFile, blame, warn, warn_of_other_denial};
+use super::zone_file::{ZoneFile, warn, warn_of_other_denial};
 use crate::report::{bad_input, print_json};
 
 /// Over all cases. Each is held in memory until the report is printed.
@@ -75,7 +75,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let mut rows = Vec::new();
     for &denial in &args.cases.denial {
         let options = SizeOptions { denial, full_answers: args.full_answers, threads: args.zone.threads() };
-        let answers = zone.answers(&queries, options).map_err(blame)?;
+        let answers = zone.answers(&queries, options)?;
         for keys in &all_keys {
             rows.push(keys.row(denial, answers.sizes(&keys.plan, args.per_query))?);
         }

@@ -3,12 +3,12 @@ use std::time::Instant;
 
 use pqdns_crypto::Catalogue;
 use pqdns_wire::show_name;
-use pqdns_zone::{Denial, OldDnssec, Verdict, VerifyOptions, now, parse_time, show_time};
+use pqdns_zone::{OldDnssec, Verdict, VerifyOptions, now, parse_time, show_time};
 use serde_json::json;
 
 use super::cost::CpuOption;
 use super::key_delivery::WebRoot;
-use super::zone_file::{ZoneFile, blame, warn};
+use super::zone_file::{ZoneFile, warn};
 use crate::report::print_json;
 
 #[derive(clap::Args)]
@@ -39,10 +39,10 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let options =
         VerifyOptions { now: args.at.unwrap_or_else(now), strict: args.strict, threads: args.zone.threads() };
     let Verdict { records, rrsigs, valid, expired, not_yet_valid, unchecked, denial, problems, warnings } =
-        zone.verify(catalogue, &args.web_root.beside(&args.zone.path), options).map_err(blame)?;
+        zone.verify(catalogue, &args.web_root.beside(&args.zone.path), options)?;
     let phases = [("parse", parsing), ("verify", started.elapsed() - parsing)];
     warn(&warnings);
-    let (origin, at, denial) = (show_name(&zone.origin()), show_time(options.now), denial.map(Denial::id));
+    let (origin, at, denial) = (show_name(&zone.origin()), show_time(options.now), denial.map(<&str>::from));
     if args.json {
         let warnings = [zone.warnings().lines(), warnings.lines()].concat();
         let mut report = json!({

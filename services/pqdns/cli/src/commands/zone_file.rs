@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use pqdns_wire::{Name, parse_name};
 use pqdns_zone::{Denial, Findings, OldDnssec, ReadOptions, Threads, Zone, ZoneError};
 
-use crate::report::bad_input;
-
 #[derive(clap::Args)]
 pub struct ZoneFile {
     /// A zone file, plain or gzip
@@ -16,58 +14,21 @@ pub struct ZoneFile {
     #[arg(long, value_name = "NAME", value_parser = parse_name)]
     pub origin: Name,
     #[command(flatten)]
-    reading: Reading,
-}
-
-#[derive(clap::Args)]
-pub struct Reading {
-    /// $INCLUDE reads nothing outside this folder [default: the zone file's]
-    #[arg(long, value_name = "DIR")]
-    include_root: Option<PathBuf>,
-    /// Let $INCLUDE read outside that folder too
-    #[arg(long)]
-    include_anywhere: bool,
-    /// Refuse a zone that needs more memory [default: what is free]
-    #[arg(long, value_name = "N")]
-    max_memory_mib: Option<u32>,
-    /// [default: one per core]
-    #[arg(long, value_name = "N")]
-    threads: Option<Threads>,
-}
-
-impl Reading {
-    pub fn options(&self, old_dnssec: OldDnssec, graft: Option<PathBuf>) -> ReadOptions {
-        ReadOptions {
-            old_dnssec,
-            graft,
-            include_root: self.include_root.clone(),
-            include_anywhere: self.include_anywhere,
-            max_memory_bytes: self.max_memory_mib.map(|mebibytes| u64::from(mebibytes) << 20),
-            threads: self.threads.unwrap_or_default(),
-        }
-    }
+    reading: ReadOptions,
 }
 
 impl ZoneFile {
-    pub fn read(&self, old_dnssec: OldDnssec, graft: Option<PathBuf>) -> anyhow::Result<Zone> {
-        Zone::read(&self.path, &self.origin, &self.reading.options(old_dnssec, graft)).map_err(blame)
+    pub fn read(&self, old_dnssec: OldDnssec, graft: Option<PathBuf>) -> Result<Zone, ZoneError> {
+        Zone::read(&self.path, &self.origin, &ReadOptions { old_dnssec, graft, ..self.reading.clone() })
     }
 
     /// Another version of the zone, with its signatures.
-    pub fn read_signed(&self, path: &Path) -> anyhow::Result<Zone> {
-        Zone::read(path, &self.origin, &self.reading.options(OldDnssec::Keep, None)).map_err(blame)
+    pub fn read_signed(&self, path: &Path) -> Result<Zone, ZoneError> {
+        Zone::read(path, &self.origin, &ReadOptions { old_dnssec: OldDnssec::Keep, ..self.reading.clone() })
     }
 
     pub fn threads(&self) -> Threads {
-        self.reading.threads.unwrap_or_default()
-    }
-}
-
-/// Gives the error its exit status.
-pub fn blame(error: ZoneError) -> anyhow::Error {
-    match error {
-        ZoneError::Input(cause) => bad_input(cause),
-        ZoneError::Failed(_) => error.into(),
+        self.reading.threads
     }
 }
 

@@ -3,13 +3,14 @@
 //! At the cap, new state is refused. Old state is never evicted: that would let one client break another's
 //! exchange.
 
-use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::time::Instant;
 
+use lru::LruCache;
+
 use crate::STATE_LIFE;
 
-/// Two copies of the longest key, and the tables' own slots.
+/// Ample for the longest key, and the table's own slot.
 const ENTRY_BYTES: usize = 1024;
 
 pub(super) struct Budget {
@@ -47,24 +48,18 @@ impl Budget {
     }
 }
 
-/// The serial number keeps equal times apart.
-type Expiry = (Instant, u64);
-
 struct Entry<V> {
     value: V,
     bytes: usize,
-    expiry: Expiry,
+    expires: Instant,
 }
 
-pub(super) struct Store<K, V> {
-    entries: HashMap<K, Entry<V>>,
-    by_expiry: BTreeMap<Expiry, K>,
-    serial: u64,
-}
+/// Every life is as long and `now` never goes back, so the least recently used entry is the first to expire.
+pub(super) struct Store<K, V>(LruCache<K, Entry<V>>);
 
-impl<K: Hash + Eq + Clone, V> Store<K, V> {
+impl<K: Hash + Eq, V> Store<K, V> {
     pub fn new() -> Self {
-        Self { entries: HashMap::new(), by_expiry: BTreeMap::new(), serial: 0 }
+        Self(LruCache::unbounded())
     }
 
     /// False if there is no room.
@@ -74,37 +69,32 @@ impl<K: Hash + Eq + Clone, V> Store<K, V> {
         if !budget.take_lasting(bytes) {
             return false;
         }
-        self.serial += 1;
-        let expiry = (now + STATE_LIFE, self.serial);
-        self.by_expiry.insert(expiry, key.clone());
-        self.entries.insert(key, Entry { value, bytes, expiry });
+        self.0.put(key, Entry { value, bytes, expires: now + STATE_LIFE });
         true
     }
 
     pub fn get(&self, key: &K) -> Option<&V> {
-        self.entries.get(key).map(|entry| &entry.value)
+        self.0.peek(key).map(|entry| &entry.value)
     }
 
     /// Starts its life afresh.
     pub fn refresh(&mut self, key: &K, now: Instant) {
-        if let Some(entry) = self.entries.get_mut(key) {
-            self.by_expiry.remove(&entry.expiry);
-            entry.expiry.0 = now + STATE_LIFE;
-            self.by_expiry.insert(entry.expiry, key.clone());
+        if let Some(entry) = self.0.get_mut(key) {
+            entry.expires = now + STATE_LIFE;
         }
     }
 
     pub fn remove(&mut self, key: &K, budget: &mut Budget) -> Option<V> {
-        let entry = self.entries.remove(key)?;
-        self.by_expiry.remove(&entry.expiry);
+        let entry = self.0.pop(key)?;
         budget.give_back(entry.bytes);
         Some(entry.value)
     }
 
     pub fn expire(&mut self, budget: &mut Budget, now: Instant) {
-        while let Some(oldest) = self.by_expiry.first_entry().filter(|oldest| oldest.key().0 <= now) {
-            let key = oldest.remove();
-            self.remove(&key, budget);
+        while self.0.peek_lru().is_some_and(|(_, oldest)| oldest.expires <= now)
+            && let Some((_, oldest)) = self.0.pop_lru()
+        {
+            budget.give_back(oldest.bytes);
         }
     }
 }

@@ -1,11 +1,12 @@
 use std::time::{Duration, Instant};
 
 use pqdns_channel::MacKey;
-use pqdns_wire::{Dnskey, Message, Name, Rcode, Rrsig, Rtype};
+use pqdns_wire::{Dnskey, Message, Name, Rcode, Rtype};
 
 use super::ciphertext::{self, Ciphertext, is_replaceable};
 use crate::asking::{Context, FIRST, Outcome, Requester, Step};
 use crate::packet::{Packet, uncompressed_len};
+use crate::rrsigs::rrsig_in;
 use crate::{Operation, cookie};
 
 /// How long a server that refused a ciphertext is sent none. FORMERR can be forged, so not for ever.
@@ -70,8 +71,7 @@ impl Encapsulated {
 
     /// Says what came of the ciphertext. Checking the MACs is the validator's work.
     fn judge(&self, outcome: Outcome) -> Outcome {
-        let rrsigs = outcome.answer.message.records().filter(|record| record.rtype == Rtype::RRSIG);
-        let rrsigs = rrsigs.filter_map(|record| Rrsig::parse(&record.rdata).ok());
+        let rrsigs = outcome.answer.message.records().filter_map(rrsig_in);
         let (macs, signatures): (Vec<_>, Vec<_>) = rrsigs
             .filter(|rrsig| is_replaceable(rrsig, &self.zone))
             .partition(|rrsig| rrsig.algorithm == self.mac_key.algorithm);

@@ -3,12 +3,10 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddrV4};
-use std::os::fd::AsRawFd;
 
-use nix::errno::Errno;
 use nix::net::if_::if_nametoindex;
 use pqdns_timing::{Context, Error};
-use socket2::{Domain, Protocol, Socket, Type};
+use socket2::{Domain, Protocol, SockAddr, Socket, Type};
 
 use super::config::Pod;
 use super::packet::ETHERNET_HEADER_BYTES;
@@ -20,7 +18,7 @@ const DESTINATION: std::ops::Range<usize> = 16..20;
 
 pub struct RawSockets {
     address: Ipv4Addr,
-    interface: u32,
+    interface: SockAddr,
     wire: Socket,
     stack: Socket,
 }
@@ -28,7 +26,7 @@ pub struct RawSockets {
 impl RawSockets {
     pub fn open(pod: &Pod) -> Result<Self, Error> {
         let place = format!("pod interface {}", pod.interface);
-        let interface = if_nametoindex(pod.interface.as_str())
+        let index = if_nametoindex(pod.interface.as_str())
             .map_err(|_| Error::BadInput(format!("{place} does not exist")))?;
         let open = || -> io::Result<Self> {
             let wire = Socket::new(Domain::PACKET, Type::RAW.nonblocking(), None)?;
@@ -37,7 +35,7 @@ impl RawSockets {
             let stack = Socket::new(Domain::IPV4, Type::RAW.nonblocking(), whole_packets)?;
             pqdns_timing::prepare(&wire)?;
             pqdns_timing::prepare(&stack)?;
-            Ok(Self { address: pod.address, interface, wire, stack })
+            Ok(Self { address: pod.address, interface: link_address(index, libc::ETH_P_IP), wire, stack })
         };
         open().context(format_args!("{place}: opening raw sockets"))
     }
@@ -60,12 +58,6 @@ impl RawSockets {
     }
 
     fn transmit(&self, frame: &[u8]) -> io::Result<()> {
-        let address = link_address(self.interface, libc::ETH_P_IP);
-        let (fd, length) = (self.wire.as_raw_fd(), size_of_val(&address) as libc::socklen_t);
-        // SAFETY: the kernel reads the frame and the address, each within the length given.
-        Errno::result(unsafe {
-            libc::sendto(fd, frame.as_ptr().cast(), frame.len(), 0, (&raw const address).cast(), length)
-        })?;
-        Ok(())
+        self.wire.send_to(frame, &self.interface).map(drop)
     }
 }

@@ -6,13 +6,13 @@
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use memmap2::{MmapOptions, MmapRaw};
 use nix::errno::Errno;
 use nix::sys::socket::{MsgFlags, recv};
 use pqdns_timing::SECOND;
-use socket2::{Domain, Socket, Type};
+use socket2::{Domain, SockAddr, SockAddrStorage, Socket, Type};
 
 const SLOT_BYTES: usize = 2048;
 pub const SLOTS: usize = 2048;
@@ -27,14 +27,11 @@ pub struct Arrival {
 
 pub struct Port {
     pub interface: String,
+    ring: MmapRaw,
     socket: Socket,
-    ring: NonNull<u8>,
     next_slot: usize,
     cut_short: u64,
 }
-
-// SAFETY: the mapping belongs to this value alone, and is not tied to a thread.
-unsafe impl Send for Port {}
 
 pub fn set_option<T>(socket: &Socket, name: libc::c_int, value: T) -> io::Result<()> {
     let length = size_of::<T>() as libc::socklen_t;
@@ -45,19 +42,19 @@ pub fn set_option<T>(socket: &Socket, name: libc::c_int, value: T) -> io::Result
     Ok(())
 }
 
-pub fn link_address(index: u32, protocol: libc::c_int) -> libc::sockaddr_ll {
-    libc::sockaddr_ll {
-        sll_family: libc::AF_PACKET as u16,
-        sll_protocol: (protocol as u16).to_be(),
-        sll_ifindex: index as i32,
-        sll_hatype: 0,
-        sll_pkttype: 0,
-        sll_halen: 0,
-        sll_addr: [0; 8],
+pub fn link_address(index: u32, protocol: libc::c_int) -> SockAddr {
+    let mut storage = SockAddrStorage::zeroed();
+    // SAFETY: the storage has room for any family's address, and it is given this one's family and length.
+    unsafe {
+        let address = storage.view_as::<libc::sockaddr_ll>();
+        address.sll_family = libc::AF_PACKET as u16;
+        address.sll_protocol = (protocol as u16).to_be();
+        address.sll_ifindex = index as i32;
+        SockAddr::new(storage, size_of::<libc::sockaddr_ll>() as libc::socklen_t)
     }
 }
 
-fn map_ring(socket: &Socket) -> io::Result<NonNull<u8>> {
+fn map_ring(socket: &Socket) -> io::Result<MmapRaw> {
     set_option(socket, libc::PACKET_VERSION, libc::tpacket_versions::TPACKET_V2 as libc::c_int)?;
     set_option(socket, libc::PACKET_COPY_THRESH, 1)?;
     let request = libc::tpacket_req {
@@ -67,10 +64,7 @@ fn map_ring(socket: &Socket) -> io::Result<NonNull<u8>> {
         tp_frame_nr: SLOTS as u32,
     };
     set_option(socket, libc::PACKET_RX_RING, request)?;
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    // SAFETY: a new mapping, at an address that the kernel chooses.
-    let ring = unsafe { libc::mmap(null_mut(), RING_BYTES, access, libc::MAP_SHARED, socket.as_raw_fd(), 0) };
-    NonNull::new(ring.cast()).filter(|_| ring != libc::MAP_FAILED).ok_or_else(io::Error::last_os_error)
+    MmapOptions::new().len(RING_BYTES).map_raw(socket)
 }
 
 impl Port {
@@ -80,12 +74,8 @@ impl Port {
         pqdns_timing::prepare(&socket)?;
         set_option(&socket, libc::PACKET_IGNORE_OUTGOING, 1)?;
         let ring = map_ring(&socket)?;
-        let port = Self { interface: interface.into(), socket, ring, next_slot: 0, cut_short: 0 };
-        let address = link_address(index, libc::ETH_P_ALL);
-        let length = size_of_val(&address) as libc::socklen_t;
-        // SAFETY: the kernel reads `length` bytes, which is the size of `address`.
-        Errno::result(unsafe { libc::bind(port.socket.as_raw_fd(), (&raw const address).cast(), length) })?;
-        Ok(port)
+        socket.bind(&link_address(index, libc::ETH_P_ALL))?;
+        Ok(Self { interface: interface.into(), ring, socket, next_slot: 0, cut_short: 0 })
     }
 
     /// The next frame, if one is waiting.
@@ -93,7 +83,7 @@ impl Port {
         loop {
             // SAFETY: slots lie end to end within the mapping, and each starts with an aligned status word.
             let (slot, status) = unsafe {
-                let slot = self.ring.as_ptr().add(self.next_slot * SLOT_BYTES);
+                let slot = self.ring.as_mut_ptr().add(self.next_slot * SLOT_BYTES);
                 (slot, AtomicU32::from_ptr(slot.cast()))
             };
             if status.load(Ordering::Acquire) & libc::TP_STATUS_USER == 0 {
@@ -154,12 +144,5 @@ impl Port {
 impl AsFd for Port {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
-    }
-}
-
-impl Drop for Port {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping that `map_ring` made, and nothing borrows from it.
-        unsafe { libc::munmap(self.ring.as_ptr().cast(), RING_BYTES) };
     }
 }

@@ -10,7 +10,7 @@ use pqdns_timing::{Context, Error, SECOND};
 use super::config::Config;
 use super::impairment::Fate;
 use super::lane::{Lane, Transit};
-use super::packet::{Direction, Protocol, digest};
+use super::packet::{Direction, digest};
 
 const LOG_HEADER: &str = "link,direction,entered_ns,left_ns,fate,bytes,payload_bytes,protocol,destination,\
                           asker_port,server_port,tcp_flags,tcp_seq,tcp_ack,fragment_offset,dns_id,copy";
@@ -109,12 +109,7 @@ impl Recorder {
             Direction::Request => ("request", source, destination),
             Direction::Reply => ("reply", destination, source),
         };
-        let protocol = match packet.protocol {
-            Protocol::Udp => "udp",
-            Protocol::Tcp => "tcp",
-            Protocol::Icmp => "icmp",
-            Protocol::Other => "other",
-        };
+        let protocol: &str = packet.protocol.into();
         let shown = &mut self.destinations[usize::from(lane.direction == Direction::Reply)];
         if shown.0 != packet.destination {
             *shown = (packet.destination, packet.destination.map_or(String::new(), |to| to.to_string()));

@@ -39,9 +39,7 @@ impl Fetch<'_> {
         self.work.spend_ask()?;
         let question = Question::new(zone.to_canonical_name(), Rtype::SOA);
         let soa = match self.resolver.upstream.call(Call::Ask(self.ask(server, &question, &[])?)).await {
-            Reply::Answer(answer) => {
-                Response::parse(answer, &question, zone, server, self.resolver.clock.now())?
-            }
+            Reply::Answer(answer) => self.parse(answer, &question, server)?,
             Reply::Failure(failure) => return Err(Fault::new(Code::NetworkError, failure.to_string())),
             _ => return Err(Fault::new(Code::Other, "the sidecar replied to another call")),
         };

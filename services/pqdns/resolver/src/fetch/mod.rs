@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::net::IpAddr;
 use std::time::Instant;
 
-use pqdns_channel::{Ask, Call, Failure, Reply, ZoneFacts};
+use pqdns_channel::{Answer, Ask, Call, Failure, Reply, ZoneFacts};
 use pqdns_crypto::mtl::{Tag, sig_tag};
 use pqdns_wire::{Edns, Message, Name, Question, Rtype, ToName, show_name};
 
@@ -18,7 +18,7 @@ use crate::reader::Reader;
 use crate::response::{Response, unusable};
 use crate::verify::Verifier;
 use crate::work::Work;
-use crate::zone::{Zone, address};
+use crate::zone::Zone;
 
 /// The sidecar puts its own in.
 const EDNS_SIZE: u16 = 1232;
@@ -105,21 +105,13 @@ impl<'a> Fetch<'a> {
             self.tried.push((server, until));
             let ask = self.ask(server, &self.question, &self.tags())?;
             let fault = match self.resolver.upstream.call(Call::Ask(ask)).await {
-                Reply::Answer(answer) => {
-                    match Response::parse(
-                        answer,
-                        &self.question,
-                        &self.zone.name,
-                        server,
-                        self.resolver.clock.now(),
-                    ) {
-                        Ok(response) => match self.gather_ladders(&response).await {
-                            Ok(()) => return Ok(response),
-                            Err(fault) => fault.about("getting the zone's ladder").during_validation(),
-                        },
-                        Err(fault) => fault,
-                    }
-                }
+                Reply::Answer(answer) => match self.parse(answer, &self.question, server) {
+                    Ok(response) => match self.gather_ladders(&response).await {
+                        Ok(()) => return Ok(response),
+                        Err(fault) => fault.about("getting the zone's ladder").during_validation(),
+                    },
+                    Err(fault) => fault,
+                },
                 Reply::Failure(Failure::OutsideAddressBook) => {
                     self.outside += 1;
                     self.work.refund_ask();
@@ -139,6 +131,10 @@ impl<'a> Fetch<'a> {
                 unusable(format!("every name server address of {zone} ({count}) is outside the testbed"))
             }
         }))
+    }
+
+    fn parse(&self, answer: Answer, question: &Question, server: IpAddr) -> Result<Response> {
+        Response::parse(answer, question, &self.zone.name, server, self.resolver.clock.now())
     }
 
     pub fn reader<'r>(&'r self, response: &'r Response) -> Reader<'r> {
@@ -228,7 +224,7 @@ impl<'a> Fetch<'a> {
         let answer = self.resolver.follow(self.work, Question::new(name.clone(), rtype), flags).await;
         self.work.depth.set(depth);
         if let Some(last) = answer?.0.last() {
-            let found = last.answer.iter().flat_map(|set| &set.records).filter_map(address);
+            let found = last.answer.iter().flat_map(|set| set.addresses());
             self.addresses.extend(found.take(limits::GLUE_ADDRESSES).map(|address| (address, last.expires)));
         }
         Ok(())

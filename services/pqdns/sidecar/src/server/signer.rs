@@ -2,7 +2,7 @@
 //!
 //! The sidecar's own thread queues the work and counts. The two share only the keys, which never change.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ struct Job {
 pub(crate) struct Signer {
     keys: Arc<OnlineKeys>,
     jobs: SyncSender<Job>,
-    counters: Cell<SignerCounters>,
+    counters: RefCell<SignerCounters>,
 }
 
 impl Signer {
@@ -52,11 +52,11 @@ impl Signer {
                 let _ = signed.send(if in_time { Ok(shared.sign(&answer, now)) } else { Err(answer) });
             }
         })?;
-        Ok(Rc::new(Self { keys, jobs, counters: Cell::default() }))
+        Ok(Rc::new(Self { keys, jobs, counters: RefCell::default() }))
     }
 
     pub fn counters(&self) -> SignerCounters {
-        self.counters.get()
+        *self.counters.borrow()
     }
 
     /// Calls `done` with what to deliver in place of the name server's answer.
@@ -66,7 +66,7 @@ impl Signer {
 
     async fn signed(&self, bytes: Option<Bytes>) -> Option<Bytes> {
         let answer = self.keys.read(bytes.clone()?)?;
-        self.count(|counters| counters.signatures_without_key += answer.foreign as u64);
+        self.counters.borrow_mut().signatures_without_key += answer.foreign as u64;
         if answer.ours == 0 {
             return bytes;
         }
@@ -76,14 +76,8 @@ impl Signer {
             Err(TrySendError::Full(job) | TrySendError::Disconnected(job)) => Err(job.answer),
         };
         outcome.unwrap_or_else(|answer| {
-            self.count(|counters| counters.signer_overloads += 1);
+            self.counters.borrow_mut().signer_overloads += 1;
             answer.refusal(OVERLOADED)
         })
-    }
-
-    fn count(&self, change: impl FnOnce(&mut SignerCounters)) {
-        let mut counters = self.counters.get();
-        change(&mut counters);
-        self.counters.set(counters);
     }
 }

@@ -11,6 +11,8 @@ mod traces;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
+use clap::builder::TypedValueParser;
+use clap::value_parser;
 use pqdns_wire::Name;
 
 use self::generate::{Spent, Template};
@@ -29,17 +31,24 @@ use crate::store::Store;
 use crate::text::quote;
 use crate::{Zone, capacity};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct ReadOptions {
+    #[arg(skip)]
     pub old_dnssec: OldDnssec,
     /// A file whose RRsets replace the zone's of the same name and type.
+    #[arg(skip)]
     pub graft: Option<PathBuf>,
-    /// `$INCLUDE` reads nothing outside it. By default, the zone file's folder.
+    /// $INCLUDE reads nothing outside this folder [default: the zone file's]
+    #[arg(long, value_name = "DIR")]
     pub include_root: Option<PathBuf>,
-    /// The root is then only a place to look.
+    /// Let $INCLUDE read outside that folder too
+    #[arg(long)]
     pub include_anywhere: bool,
-    /// By default, what the machine and the control group have free.
+    /// Refuse a zone that needs more memory [default: what is free]
+    #[arg(long = "max-memory-mib", value_name = "N", value_parser = value_parser!(u32).map(|mib| u64::from(mib) << 20))]
     pub max_memory_bytes: Option<u64>,
+    /// [default: one per core]
+    #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]
     pub threads: Threads,
 }
 

@@ -33,8 +33,8 @@ impl OldSigning {
 
     /// Unless it is one of those chosen.
     pub fn other_denial(&self, chosen: &[Denial]) -> Option<String> {
-        let id = self.denial.filter(|denial| !chosen.contains(denial))?.id();
-        Some(format!("the file was signed with {id}; to keep that, use --denial {id}"))
+        let denial = self.denial.filter(|denial| !chosen.contains(denial))?;
+        Some(format!("the file was signed with {denial}; to keep that, use --denial {denial}"))
     }
 }
 

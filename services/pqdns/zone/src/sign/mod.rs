@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use pqdns_crypto::Secret;
 use pqdns_wire::{Bytes, MAX_MESSAGE_BYTES, Nsec3, Rtype};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use self::chunk::{Chunk, RrsetSink, Signer};
 use self::ladders::{KeySeries, SeriesReport};
@@ -33,7 +34,10 @@ const CHUNK_TEXT_BYTES: usize = 256 << 10;
 /// SHA-1, no flags, no further iterations, no salt (RFC 9276, 3.1).
 pub(crate) const NSEC3PARAM: [u8; 5] = [Nsec3::SHA1, 0, 0, 0, 0];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Display, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Denial {
     #[default]
     Nsec,
@@ -42,14 +46,6 @@ pub enum Denial {
 }
 
 impl Denial {
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::Nsec => "nsec",
-            Self::Nsec3 => "nsec3",
-            Self::Nsec3OptOut => "nsec3-opt-out",
-        }
-    }
-
     pub(crate) fn check_room(self, apex: &[u8]) -> Result<()> {
         if self != Self::Nsec && apex.len() + nsec3::LABEL_BYTES > name::MAX_BYTES {
             return Err(cannot_sign(apex, "the name leaves no room for NSEC3's hashes; use --denial nsec"));
@@ -62,7 +58,7 @@ impl FromStr for Denial {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        choose(text, &[Self::Nsec, Self::Nsec3, Self::Nsec3OptOut].map(|denial| (denial.id(), denial)))
+        choose(text, Self::VARIANTS, Self::into)
     }
 }
 

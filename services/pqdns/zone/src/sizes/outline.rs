@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use pqdns_wire::{HEADER_BYTES, MAX_POINTER, QueryOptions, RRSIG_FIXED_BYTES, Rtype};
+use pqdns_wire::{HEADER_BYTES, MAX_POINTER, QueryOptions, RRSIG_FIXED_BYTES, Rtype, compressible_names};
 
 use super::Kind;
 use crate::layout::KeySizes;
@@ -115,28 +115,14 @@ impl<'a> Draft<'a> {
     }
 
     pub fn record(&mut self, owner: &'a [u8], rtype: Rtype, rdata: &'a [u8]) {
-        // Only the types of RFC 1035 have their names compressed (RFC 3597, 4).
-        let (before, names) = match rtype {
-            Rtype::NS
-            | Rtype::CNAME
-            | Rtype::PTR
-            | Rtype::MD
-            | Rtype::MF
-            | Rtype::MB
-            | Rtype::MG
-            | Rtype::MR => (0, 1),
-            Rtype::SOA | Rtype::MINFO => (0, 2),
-            Rtype::MX => (2, 1),
-            _ => (0, 0),
-        };
-        self.opaque_record(owner, before);
-        let mut rest = &rdata[before..];
-        for _ in 0..names {
-            let name;
-            (name, rest) = rest.split_at(name::length(rest).expect("data is checked as it is read"));
-            self.name(name);
+        self.opaque_record(owner, 0);
+        let mut counted = 0;
+        for range in compressible_names(rtype, rdata) {
+            self.bytes(range.start - counted);
+            counted = range.end;
+            self.name(&rdata[range]);
         }
-        self.bytes(rest.len());
+        self.bytes(rdata.len() - counted);
     }
 
     pub fn opaque_record(&mut self, owner: &'a [u8], rdata_bytes: usize) {
