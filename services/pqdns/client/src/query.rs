@@ -1,6 +1,6 @@
 //! What the client sends, and which messages it takes as replies.
 
-use pqdns_wire::{Message, Opcode, Question};
+use pqdns_wire::{HEADER_BYTES, Message, Opcode, Question, name_len};
 
 const UDP_SIZE: u16 = 1232;
 
@@ -14,14 +14,19 @@ pub fn recursive(id: u16, question: &Question) -> Vec<u8> {
     [&id.to_be_bytes(), &FLAGS_AND_COUNTS[..], question.name.as_slice(), &rtype, &class, &OPT].concat()
 }
 
+/// A message without its records, which may be cut off. Also the number of its answers.
+pub(crate) fn head_of(bytes: &[u8]) -> Option<(Message, u16)> {
+    let name_bytes = name_len(bytes.get(HEADER_BYTES..)?).ok()?;
+    let mut head = bytes.get(..HEADER_BYTES + name_bytes + 4)?.to_vec();
+    let answers = u16::from_be_bytes([head[6], head[7]]);
+    head[6..HEADER_BYTES].fill(0);
+    Some((Message::parse(&head).ok()?, answers))
+}
+
 pub fn parse_reply(bytes: &[u8]) -> Option<Message> {
-    let reply = Message::parse(bytes).ok().or_else(|| {
-        // A server may cut a truncated reply off in the middle of a record (RFC 1035, 4.2.1).
-        let mut head = bytes.to_vec();
-        head.get_mut(6..12)?.fill(0);
-        let name_bytes = head[12..].iter().position(|&byte| byte == 0)? + 1;
-        Message::parse(head.get(..12 + name_bytes + 4)?).ok().filter(|reply| reply.header.tc())
-    })?;
+    // A server may cut a truncated reply off in the middle of a record (RFC 1035, 4.2.1).
+    let truncated = || head_of(bytes).map(|(head, _)| head).filter(|head| head.header.tc());
+    let reply = Message::parse(bytes).ok().or_else(truncated)?;
     (reply.header.qr() && reply.header.opcode() == Opcode::QUERY).then_some(reply)
 }
 
@@ -34,6 +39,15 @@ mod tests {
     use pqdns_wire::{Edns, Rtype, parse_name};
 
     use super::*;
+
+    #[test]
+    fn a_truncated_reply_is_read_though_its_name_holds_a_zero_byte() {
+        let question = Question::new(parse_name("a\\000b.test").unwrap(), Rtype::A);
+        let mut reply = recursive(7, &question);
+        reply[2] |= 0x82;
+        reply.truncate(reply.len() - 3);
+        assert!(answers(&parse_reply(&reply).unwrap(), 7, &question));
+    }
 
     #[test]
     fn a_query_has_the_bytes_that_the_encoder_would_give() {

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::{IpAddr, SocketAddr};
 
 use pqdns_wire::{
-    Class, Edns, HEADER_BYTES, Header, Message, Name, Opcode, QueryOptions, Question, Rcode, ToName,
-    asks_for_data, show_name,
+    Class, Edns, Header, Message, Name, Opcode, QueryOptions, Question, Rcode, ToName, asks_for_data,
+    show_name,
 };
 use serde::Serialize;
 
 use super::repeats::Repeats;
 use super::roles::Roles;
+use crate::query::head_of;
 
 pub(super) const DNS_PORT: u16 = 53;
 const BEYOND_LIMIT: &str = "queries beyond the limit";
@@ -68,7 +69,10 @@ impl Finder {
     }
 
     pub fn on_message(&mut self, flow: Flow, bytes: &[u8], at_us: i128) {
-        let what = match head_of(bytes) {
+        // A capture may keep only the start of a packet.
+        let what = match head_of(bytes)
+            .and_then(|(head, answers)| Some((head.header, head.question?, answers)))
+        {
             Some((header, question, answers)) if header.qr() => {
                 return self.on_reply(flow, header, question, answers);
             }
@@ -125,19 +129,6 @@ impl Finder {
         });
         (queries.collect(), self.left_out)
     }
-}
-
-/// Also the number of answers. The records are not read, as a capture may keep only the start of a packet.
-pub(super) fn head_of(bytes: &[u8]) -> Option<(Header, Question, u16)> {
-    let mut end = HEADER_BYTES;
-    while *bytes.get(end)? != 0 {
-        end += 1 + usize::from(bytes[end]);
-    }
-    let mut head = bytes.get(..end + 5)?.to_vec();
-    let answers = u16::from_be_bytes([head[6], head[7]]);
-    head[6..HEADER_BYTES].fill(0);
-    let message = Message::parse(&head).ok()?;
-    Some((message.header, message.question?, answers))
 }
 
 fn options_of(bytes: &[u8], tcp: bool) -> Option<QueryOptions> {

@@ -2,7 +2,7 @@
 
 use pqdns_wire::{Class, HEADER_BYTES};
 
-use super::queries::head_of;
+use crate::query::head_of;
 
 /// A length, a header and a question: with the root's name, and with the longest.
 const SHORTEST_HEAD: usize = 2 + HEADER_BYTES + 5;
@@ -97,5 +97,6 @@ fn starts_message(bytes: &[u8]) -> bool {
     let length = usize::from(u16::from_be_bytes([*high, *low])).min(LONGEST_HEAD).min(message.len());
     // One question, and under 256 records in each section.
     matches!(message, [_, _, _, _, 0, 1, 0, _, 0, _, 0, ..])
-        && head_of(&message[..length]).is_some_and(|(_, question, _)| question.class == Class::IN)
+        && head_of(&message[..length])
+            .is_some_and(|(head, _)| head.question.is_some_and(|each| each.class == Class::IN))
 }
