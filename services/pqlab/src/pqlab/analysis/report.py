@@ -1,11 +1,10 @@
 """A run's tables and charts as data. The terminal, Matplotlib and the dashboard only draw them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
 from pqlab.analysis.figures import Estimate, Figures
@@ -13,6 +12,7 @@ from pqlab.analysis.intervals import mean_of
 from pqlab.analysis.metrics import Readings, Unit
 
 Tone = Literal["good", "caution", "bad", "quiet"]
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class ReportedCell:
     status: str
     # Its repetitions pooled: for the metrics that come from samples.
     figures: Figures | None = None
+    _estimates: dict[str, Estimate] = field(default_factory=dict, init=False, compare=False)
 
     def values(self, metric: str) -> list[float]:
         """Empty unless every repetition has it."""
@@ -41,9 +42,12 @@ class ReportedCell:
             self._estimates[metric] = mean_of(self.values(metric))
         return self._estimates[metric]
 
-    @cached_property
-    def _estimates(self) -> dict[str, Estimate]:
-        return {}
+    def evidence_as(self, form: TypeAdapter[_T], key: str | None = None) -> _T | None:
+        """All of it, or one entry. An imported run's evidence may hold anything."""
+        try:
+            return form.validate_python(self.evidence.get(key) if key else self.evidence)
+        except ValidationError:
+            return None
 
 
 class ReportColumn(BaseModel):

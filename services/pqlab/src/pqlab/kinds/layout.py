@@ -1,14 +1,14 @@
 """Lays cells out in a report: what tells them apart, and their figures as entries and bars."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Self
 
 from pqlab.analysis.figures import Estimate, Figures
 from pqlab.analysis.headline import cell_label
-from pqlab.analysis.metrics import Measure
-from pqlab.analysis.report import ReportBar, ReportColumn, ReportedCell, ReportEntry
+from pqlab.analysis.metrics import Measure, Unit
+from pqlab.analysis.report import ReportBar, ReportColumn, ReportedCell, ReportEntry, ReportTable, Tone
 from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.zone import DEFAULT_SHAPE, suite_of
 
@@ -42,10 +42,26 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Column:
+    """A heading, and what a row has under it."""
+
+    id: str
+    head: str
+    entry: Callable[[Row], ReportEntry]
+    unit: Unit | None = None
+    has_errors: bool = False
+
+    @property
+    def heading(self) -> ReportColumn:
+        return ReportColumn.model_validate(self, from_attributes=True)
+
+
+@dataclass(frozen=True)
 class Layout:
     rows: list[Row]
     # The facets that differ, and the algorithm.
     keys: list[str]
+    heads: Mapping[str, str] = field(default_factory=lambda: _HEADS)
 
     @classmethod
     def of(cls, cells: Sequence[ReportedCell], *, zoned: bool) -> Self:
@@ -65,12 +81,51 @@ class Layout:
         by = sorted(keys, key=lambda key: key == "algorithm")
         return cls(sorted(rows, key=lambda row: [places[key][row.facets[key]] for key in by]), keys)
 
-    @property
-    def columns(self) -> list[ReportColumn]:
-        return [ReportColumn(id=key, head=_HEADS.get(key, key)) for key in self.keys]
+    @classmethod
+    def by_labels(cls, cells: Sequence[ReportedCell]) -> Self:
+        """In the experiment's own words and order."""
+        return cls([Row(cell, cell.labels) for cell in cells], list(cells[0].labels) if cells else [], {})
 
-    def entries(self, row: Row) -> list[ReportEntry]:
-        return [words(row.facets[key]) for key in self.keys]
+    def where(self, test: Callable[[Row], object]) -> Self:
+        return replace(self, rows=list(filter(test, self.rows)))
+
+    def table(
+        self,
+        id_: str,
+        view: str,
+        title: str,
+        note: str,
+        columns: Sequence[Column],
+        *,
+        is_detail: bool = False,
+    ) -> ReportTable:
+        """A line per row."""
+        lines = ((row, [column.entry(row) for column in columns]) for row in self.rows)
+        return self.listing(
+            id_, view, title, note, [each.heading for each in columns], lines, is_detail=is_detail
+        )
+
+    def listing(
+        self,
+        id_: str,
+        view: str,
+        title: str,
+        note: str,
+        columns: Iterable[ReportColumn],
+        lines: Iterable[tuple[Row, Iterable[ReportEntry]]],
+        *,
+        is_detail: bool = False,
+    ) -> ReportTable:
+        """Any number of lines per row. Each starts with what tells its row from the others."""
+        return ReportTable(
+            id=id_,
+            view=view,
+            title=title,
+            note=note,
+            columns=[*(ReportColumn(id=key, head=self.heads.get(key, key)) for key in self.keys), *columns],
+            rows=[[*(words(row.facets.get(key, "")) for key in self.keys), *rest] for row, rest in lines],
+            is_detail=is_detail,
+        )
 
     @property
     def shared(self) -> str:
@@ -100,16 +155,6 @@ class Layout:
             text += f"Other processes took up to {taken:.0%} of a trial's CPU, which slowed it. "
         return text
 
-    def bar(self, row: Row, series_key: str, estimate: Estimate, scale: float = 1) -> ReportBar:
-        """A group per algorithm, a series per value of one facet, and a panel per value of the rest."""
-        return bar(
-            row,
-            row.label(key for key in self.keys if key not in ("algorithm", series_key)),
-            row.facets[series_key] if series_key in self.keys else "",
-            estimate,
-            scale,
-        )
-
 
 def bar(row: Row, panel: str, series: str, estimate: Estimate, scale: float = 1) -> ReportBar:
     value, error = (
@@ -117,7 +162,7 @@ def bar(row: Row, panel: str, series: str, estimate: Estimate, scale: float = 1)
     )
     return ReportBar(
         panel=panel,
-        group=row.facets["algorithm"],
+        group=row.facets.get("algorithm", ""),
         series=series,
         algorithm=row.cell.settings.get("algorithm", ""),
         value=value,
@@ -150,8 +195,8 @@ def _facets(flat: Mapping[str, str], names: Mapping[str, str], zoned: bool) -> d
     return facets
 
 
-def words(text: str) -> ReportEntry:
-    return ReportEntry(text=text, value=text)
+def words(text: str, tone: Tone | None = None) -> ReportEntry:
+    return ReportEntry(text=text, value=text, tone=tone)
 
 
 def figure(value: float | None, show: Callable[[float], str] = show_figure) -> ReportEntry:
@@ -169,26 +214,33 @@ def mean(estimate: Estimate, scale: float = 1) -> ReportEntry:
     return entry
 
 
-def mean_column(measure: Measure, head: str) -> ReportColumn:
-    return ReportColumn(id=measure.id, head=head, unit=measure.unit, has_errors=True)
+def mean_column(measure: Measure, head: str) -> Column:
+    def entry(row: Row) -> ReportEntry:
+        return mean(row.cell.estimate(measure.id), measure.scale)
+
+    return Column(measure.id, head, entry, measure.unit, has_errors=True)
 
 
-REPETITIONS = ReportColumn(id="repetitions", head="n", unit="count")
-CODE = ReportColumn(id="code", head="Code")
+def headings(heads: Mapping[str, str], unit: Unit | None = None) -> list[ReportColumn]:
+    return [ReportColumn(id=id_, head=head, unit=unit) for id_, head in heads.items()]
+
+
+def _repetitions(row: Row) -> ReportEntry:
+    count = len(row.cell.readings)
+    return ReportEntry(text=str(count or row.cell.status), value=count, tone=None if count else "quiet")
+
+
+def _code(row: Row) -> ReportEntry:
+    """Under `native`, repetitions on different nodes may have run different code."""
+    ran = "mixed" if len(set(row.cell.values("avx2_ran"))) > 1 else row.cell.evidence.get("code")
+    return words(str(ran)) if ran else figure(None)
+
+
+REPETITIONS = Column("repetitions", "n", _repetitions, "count")
+CODE = Column("code", "Code", _code)
 CODE_NOTE = (
     "Code: which of liboqs's implementations was counted running; the CPU level does not bear on OpenSSL."
 )
-
-
-def repetitions(cell: ReportedCell) -> ReportEntry:
-    count = len(cell.readings)
-    return ReportEntry(text=str(count or cell.status), value=count, tone=None if count else "quiet")
-
-
-def code(cell: ReportedCell) -> ReportEntry:
-    """Under `native`, repetitions on different nodes may have run different code."""
-    ran = "mixed" if len(set(cell.values("avx2_ran"))) > 1 else cell.evidence.get("code")
-    return words(str(ran)) if ran else ReportEntry(text=MISSING, value=None)
 
 
 def span(cells: Sequence[tuple[Mapping[str, str], Figures]], measure: Measure, unit: str) -> str | None:

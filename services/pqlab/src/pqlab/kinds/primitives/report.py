@@ -2,19 +2,8 @@
 
 from collections.abc import Sequence
 
-from pqlab.analysis.report import Report, ReportChart, ReportColumn, ReportedCell, ReportMark, ReportTable
-from pqlab.kinds.layout import (
-    CODE,
-    CODE_NOTE,
-    REPETITIONS,
-    Layout,
-    bar,
-    code,
-    figure,
-    mean,
-    mean_column,
-    repetitions,
-)
+from pqlab.analysis.report import Report, ReportChart, ReportedCell, ReportMark, ReportTable
+from pqlab.kinds.layout import CODE, CODE_NOTE, REPETITIONS, Column, Layout, bar, figure, mean_column
 from pqlab.kinds.primitives.scorecard import REQUIREMENTS, scorecard
 from pqlab.kinds.primitives.settings import OPERATIONS, READINGS, SIZES
 
@@ -31,49 +20,20 @@ def _measured(layout: Layout, heads: dict[str, str]) -> dict[str, str]:
 
 
 def _rates(layout: Layout) -> ReportTable:
-    heads = _measured(layout, _RATES)
-    return ReportTable(
-        id="rates",
-        view="rates",
-        title="Operations per second",
-        note=f"{layout.shared}Means of n repetitions ± their standard error. {CODE_NOTE}",
-        columns=[
-            *layout.columns,
-            REPETITIONS,
-            CODE,
-            *(mean_column(READINGS[id_], head) for id_, head in heads.items()),
-        ],
-        rows=[
-            [
-                *layout.entries(row),
-                repetitions(row.cell),
-                code(row.cell),
-                *(mean(row.cell.estimate(id_)) for id_ in heads),
-            ]
-            for row in layout.rows
-        ],
-    )
+    note = f"{layout.shared}Means of n repetitions ± their standard error. {CODE_NOTE}"
+    rates = (mean_column(READINGS[id_], head) for id_, head in _measured(layout, _RATES).items())
+    return layout.table("rates", "rates", "Operations per second", note, [REPETITIONS, CODE, *rates])
 
 
 def _sizes(layout: Layout) -> ReportTable:
-    heads = _measured(layout, SIZES)
+    def column(id_: str, head: str) -> Column:
+        return Column(id_, head, lambda row: figure(row.cell.estimate(id_).value), "bytes")
+
     rows = {row.facets["algorithm"]: row for row in layout.rows if row.cell.readings}
     once = Layout(list(rows.values()), ["algorithm"])
-    return ReportTable(
-        id="key-sizes",
-        view="overview",
-        title="Sizes in bytes",
-        note="Of the keys, signatures and ciphertexts that were made.",
-        columns=[
-            *once.columns,
-            *(ReportColumn(id=id_, head=head, unit="bytes") for id_, head in heads.items()),
-        ],
-        rows=[
-            [*once.entries(row), *(figure(row.cell.estimate(id_).value) for id_ in heads)]
-            for row in once.rows
-        ],
-        is_detail=True,
-    )
+    note = "Of the keys, signatures and ciphertexts that were made."
+    columns = [column(id_, head) for id_, head in _measured(layout, SIZES).items()]
+    return once.table("key-sizes", "overview", "Sizes in bytes", note, columns, is_detail=True)
 
 
 def _chart(layout: Layout) -> ReportChart:

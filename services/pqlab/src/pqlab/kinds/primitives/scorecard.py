@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pqlab.analysis.report import ReportColumn, ReportedCell, ReportEntry, ReportTable, Tone
+from pqlab.analysis.report import ReportedCell, ReportEntry, ReportTable, Tone
 from pqlab.analysis.statistics import show_figure
-from pqlab.kinds.layout import Layout, figure
+from pqlab.kinds.layout import Layout, figure, headings, words
 
 Grade = Literal["met", "partly", "not met"]
 # From best to worst.
@@ -58,21 +58,14 @@ def _entry(requirement: Requirement, cell: ReportedCell) -> ReportEntry:
 
 
 def scorecard(layout: Layout) -> ReportTable:
-    rows = []
-    for row in layout.rows:
-        if grade := worst([row.cell.estimate(each.metric).value for each in REQUIREMENTS]):
-            overall = ReportEntry(text=grade, value=grade, tone=_TONES[grade])
-            rows.append([*layout.entries(row), *(_entry(each, row.cell) for each in REQUIREMENTS), overall])
-    return ReportTable(
-        id="scorecard",
-        view="overview",
-        title="DNSSEC's four requirements",
-        note=f"{layout.shared}After Müller et al. (2020), in their order of priority. Partly: a larger key is acceptable only "
-        "with changes to the protocol. Uncertain: the rate's 95% interval holds the limit. Rates are those of the machine that ran this.",
-        columns=[
-            *layout.columns,
-            *(ReportColumn(id=each.id, head=each.head) for each in REQUIREMENTS),
-            ReportColumn(id="overall", head="All four"),
-        ],
-        rows=rows,
+    note = (
+        f"{layout.shared}After Müller et al. (2020), in their order of priority. Partly: a larger key is acceptable only "
+        "with changes to the protocol. Uncertain: the rate's 95% interval holds the limit. Rates are those of the machine that ran this."
     )
+    columns = headings({each.id: each.head for each in REQUIREMENTS} | {"overall": "All four"})
+    lines = (
+        (row, [*(_entry(each, row.cell) for each in REQUIREMENTS), words(grade, _TONES[grade])])
+        for row in layout.rows
+        if (grade := worst([row.cell.estimate(each.metric).value for each in REQUIREMENTS]))
+    )
+    return layout.listing("scorecard", "overview", "DNSSEC's four requirements", note, columns, lines)

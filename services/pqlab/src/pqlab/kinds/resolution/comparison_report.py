@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pqlab.analysis.metrics import Unit
 from pqlab.analysis.report import ReportColumn, ReportedCell, ReportTable
 from pqlab.analysis.statistics import NoFigure, show_figure
-from pqlab.kinds.layout import words
-from pqlab.kinds.resolution.matrix_layout import label_columns, label_entries, pooled
+from pqlab.kinds.layout import Layout, words
+from pqlab.kinds.resolution.matrix_layout import pooled
 
 _HEADS: dict[str, Unit] = {
     "secure": "count",
@@ -26,18 +26,14 @@ _NOTES = (
 
 
 def comparison_table(cells: Sequence[ReportedCell]) -> ReportTable:
-    rows, notes = [], list(_NOTES)
+    layout, notes = Layout.by_labels(cells), list(_NOTES)
     for cell in cells:
-        rows.append([*label_entries(cell), *map(words, _texts(cell))])
         if cell.figures and (per_query := pooled(cell, "fallbacks_per_query").value):
             name, count = ", ".join(cell.labels.values()), round(per_query * cell.figures.queries)
             notes.append(f"{name}: {count} fallbacks; queries.csv has their reasons")
-    columns = label_columns(cells) + [
-        ReportColumn(id=head, head=head, unit=unit) for head, unit in _HEADS.items()
-    ]
-    return ReportTable(
-        id="comparison", view="overview", title="", note="\n".join(notes), columns=columns, rows=rows
-    )
+    columns = [ReportColumn(id=head, head=head, unit=unit) for head, unit in _HEADS.items()]
+    lines = ((row, map(words, _texts(row.cell))) for row in layout.rows)
+    return layout.listing("comparison", "overview", "", "\n".join(notes), columns, lines)
 
 
 def _texts(cell: ReportedCell) -> list[str]:

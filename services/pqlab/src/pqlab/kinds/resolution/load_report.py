@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
-from pqlab.kinds.layout import MISSING, figure, words
-from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_grid, label_columns, label_entries
+from pqlab.kinds.layout import MISSING, Column, Layout, Row, figure, headings, words
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_columns
 from pqlab.measure.step import Limit, RampResult
 
 VIEW = "Load"
@@ -43,81 +43,58 @@ def load_report(every: Sequence[ReportedCell]) -> Report:
     """Empty for cells that send one query at a time."""
     paces = {"workload.queries_per_second", "workload.replay_speed"}
     cells = [cell for cell in every if paces & cell.settings.keys()]
-    ramps = [cell for cell in cells if "ramp.p99" in cell.settings]
-    upstream = "TCP, connections and amplification are between resolver and name servers."
-    limited = "A highest rate counts only where a part under test used a whole core and had it to itself, in every repetition."
-    grids = {
-        ("load", "Traffic and cache", f"{upstream} {_ERRORS}"): figure_grid(cells, _TRAFFIC),
-        (
-            "load-parts",
-            "CPU per answer, and memory",
-            f"Over the measured phase alone. {_ERRORS}",
-        ): figure_grid(cells, _COSTS),
-        ("ramp", "Ramp", f"{limited} The limit and cause are the first repetition's."): figure_grid(
-            ramps,
-            [_HELD, Shown("ramp_highest_per_second", "Highest rate (queries/s)")],
-            (ReportColumn(id="limit", head="Limit"), _limit),
-            (
-                ReportColumn(id="cause", head="Cause"),
-                lambda cell: words(ramp.cause if (ramp := _ramp(cell)) else MISSING),
-            ),
-        ),
-    }
+    layout = Layout.by_labels(cells)
+    ramps = Layout.by_labels([cell for cell in cells if "ramp.p99" in cell.settings])
+    upstream = f"TCP, connections and amplification are between resolver and name servers. {_ERRORS}"
+    measured = f"Over the measured phase alone. {_ERRORS}"
     tables = [
-        ReportTable(id=id_, view=VIEW, title=title, note=note, columns=columns, rows=rows)
-        for (id_, title, note), (columns, rows) in grids.items()
+        layout.table("load", VIEW, "Traffic and cache", upstream, figure_columns(_TRAFFIC)),
+        layout.table("load-parts", VIEW, "CPU per answer, and memory", measured, figure_columns(_COSTS)),
+        _limits(ramps),
+        _steps(ramps),
     ]
     charted = {"load-cpu": _HOST_CPU, "load-validations": _VALIDATIONS, "load-cache": _CACHE, "ramp": _HELD}
-    charts = [bar_chart(id_, VIEW, cells, shown) for id_, shown in charted.items()]
-    return Report(tables=[*tables, _steps(ramps)], charts=charts)
+    charts = [bar_chart(id_, VIEW, layout, shown) for id_, shown in charted.items()]
+    return Report(tables=tables, charts=charts)
 
 
-def _ramp(cell: ReportedCell) -> RampResult | None:
-    """An imported run's evidence may hold anything."""
-    try:
-        return _RAMP.validate_python(cell.evidence.get("ramp"))
-    except ValidationError:
-        return None
+def _ramp(row: Row) -> RampResult | None:
+    return row.cell.evidence_as(_RAMP, "ramp")
 
 
-def _limit(cell: ReportedCell) -> ReportEntry:
-    if not (ramp := _ramp(cell)):
+def _limit(row: Row) -> ReportEntry:
+    if not (ramp := _ramp(row)):
         return words(MISSING)
-    return ReportEntry(
-        text=ramp.limit, value=ramp.limit, tone="good" if ramp.limit is Limit.SATURATED else "caution"
+    return words(ramp.limit, "good" if ramp.limit is Limit.SATURATED else "caution")
+
+
+def _limits(layout: Layout) -> ReportTable:
+    note = (
+        "A highest rate counts only where a part under test used a whole core and had it to itself, in every "
+        "repetition. The limit and cause are the first repetition's."
     )
-
-
-def _steps(cells: Sequence[ReportedCell]) -> ReportTable:
     columns = [
-        ReportColumn(id="verdict", head="Verdict"),
-        ReportColumn(id="cause", head="Cause"),
-        ReportColumn(id="per_second", head="Asked (queries/s)", unit="per_s"),
-        ReportColumn(id="sent_per_second", head="Sent (queries/s)", unit="per_s"),
+        Column("limit", "Limit", _limit),
+        Column("cause", "Cause", lambda row: words(ramp.cause if (ramp := _ramp(row)) else MISSING)),
+        *figure_columns([_HELD, Shown("ramp_highest_per_second", "Highest rate (queries/s)")]),
+    ]
+    return layout.table("ramp", VIEW, "Ramp", note, columns)
+
+
+def _steps(layout: Layout) -> ReportTable:
+    columns = [
+        *headings({"verdict": "Verdict", "cause": "Cause"}),
+        *headings({"per_second": "Asked (queries/s)", "sent_per_second": "Sent (queries/s)"}, "per_s"),
         ReportColumn(id="latency_p99_ms", head="p99 (ms)", unit="ms"),
         ReportColumn(id="cores", head="CPU-seconds per second of sending", unit="count"),
     ]
-    rows = [
-        [
-            *label_entries(cell),
-            words(step.limit or "held"),
-            words(step.cause or ""),
-            *map(figure, (step.per_second, step.sent_per_second, step.p99_ms)),
-            figure(sum(step.cores.values()) if step.cores else None),
-        ]
-        for cell in cells
-        if (ramp := _ramp(cell))
-        for step in ramp.steps
-    ]
+    lines = []
+    for row in layout.rows:
+        for step in ramp.steps if (ramp := _ramp(row)) else []:
+            cores = sum(step.cores.values()) if step.cores else None
+            figures = map(figure, (step.per_second, step.sent_per_second, step.p99_ms, cores))
+            lines.append((row, [words(step.limit or "held"), words(step.cause or ""), *figures]))
     note = (
         "Of each cell's first repetition, in the order tried. A p99 that falls among failures has no figure."
     )
-    return ReportTable(
-        id="ramp-steps",
-        view=VIEW,
-        title="Steps of the ramp",
-        note=note,
-        columns=label_columns(cells) + columns,
-        rows=rows,
-        is_detail=True,
-    )
+    return layout.listing("ramp-steps", VIEW, "Steps of the ramp", note, columns, lines, is_detail=True)

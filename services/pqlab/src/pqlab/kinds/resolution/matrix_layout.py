@@ -1,15 +1,14 @@
-"""Lays the cells of a resolution run out by their labels, in the experiment's order."""
+"""The pooled figures of a resolution run, as columns and bars."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pqlab.analysis.figures import Estimate
 from pqlab.analysis.headline import cell_label
 from pqlab.analysis.intervals import mean_of
 from pqlab.analysis.metrics import METRICS, Measure
-from pqlab.analysis.report import ReportBar, ReportChart, ReportColumn, ReportedCell, ReportEntry
-from pqlab.analysis.statistics import show_figure
-from pqlab.kinds.layout import MISSING, REPETITIONS, mean, mean_column, repetitions, words
+from pqlab.analysis.report import ReportChart, ReportedCell, ReportEntry
+from pqlab.kinds.layout import REPETITIONS, Column, Layout, Row, bar, mean
 from pqlab.kinds.resolution.readings import READINGS
 
 _LEAF_ALGORITHM = ("zones.leaf.zsk_algorithm", "zones.leaf.algorithm", "zsk_algorithm", "algorithm")
@@ -30,6 +29,13 @@ class Shown:
     def of(self, cell: ReportedCell) -> Estimate:
         return pooled(cell, self.id)
 
+    @property
+    def column(self) -> Column:
+        def entry(row: Row) -> ReportEntry:
+            return mean(self.of(row.cell), self.scale)
+
+        return Column(self.id, self.head, entry, self.measure.unit, has_errors=True)
+
 
 def pooled(cell: ReportedCell, metric_id: str) -> Estimate:
     """Without a value where the cell has no figures, or was stored without this one."""
@@ -40,53 +46,18 @@ def leaf_algorithm(cell: ReportedCell) -> str:
     return next(filter(None, map(cell.settings.get, _LEAF_ALGORITHM)), "")
 
 
-def label_columns(cells: Sequence[ReportedCell]) -> list[ReportColumn]:
-    return [ReportColumn(id=key, head=key) for cell in cells[:1] for key in cell.labels]
+def figure_columns(shown: Sequence[Shown]) -> list[Column]:
+    return [REPETITIONS, *(each.column for each in shown)]
 
 
-def label_entries(cell: ReportedCell) -> list[ReportEntry]:
-    return list(map(words, cell.labels.values()))
-
-
-def figure_grid(
-    cells: Sequence[ReportedCell],
-    shown: Sequence[Shown],
-    *more: tuple[ReportColumn, Callable[[ReportedCell], ReportEntry]],
-) -> tuple[list[ReportColumn], list[list[ReportEntry]]]:
-    """A row per cell: its labels, the columns of `more`, and the figures."""
-    columns = [*label_columns(cells), *(column for column, _ in more), REPETITIONS]
-    rows = [
-        [
-            *label_entries(cell),
-            *(entry(cell) for _, entry in more),
-            repetitions(cell),
-            *(mean(each.of(cell), each.scale) for each in shown),
-        ]
-        for cell in cells
-    ]
-    return columns + [mean_column(each.measure, each.head) for each in shown], rows
-
-
-def bar_chart(id_: str, view: str, cells: Sequence[ReportedCell], shown: Shown) -> ReportChart:
+def bar_chart(id_: str, view: str, layout: Layout, shown: Shown) -> ReportChart:
     """A group per value of the last key, a series per value of the one before, and a panel for the rest."""
     bars = []
-    for cell in cells:
-        *others, (_, group) = cell.labels.items()
-        estimate = shown.of(cell)
-        value, error = (
-            None if each is None else each * shown.scale for each in (estimate.value, estimate.standard_error)
-        )
-        bars.append(
-            ReportBar(
-                panel=cell_label(dict(others[:-1])),
-                group=group,
-                series=cell_label(dict(others[-1:])),
-                algorithm=leaf_algorithm(cell),
-                value=value,
-                standard_error=error,
-                text=show_figure(value) if value is not None else MISSING if cell.readings else cell.status,
-            )
-        )
-    title = shown.measure.label + "".join(f", by {[*cell.labels][-1]}" for cell in cells[:1])
-    drawn = bars if any(bar.value is not None for bar in bars) else []
+    for row in layout.rows:
+        *others, (_, group) = row.facets.items()
+        panel, series = cell_label(dict(others[:-1])), cell_label(dict(others[-1:]))
+        bars.append(each := bar(row, panel, series, shown.of(row.cell), shown.scale))
+        each.group, each.algorithm = group, leaf_algorithm(row.cell)
+    title = shown.measure.label + "".join(f", by {key}" for key in layout.keys[-1:])
+    drawn = bars if any(each.value is not None for each in bars) else []
     return ReportChart(id=id_, view=view, title=title, axis=shown.head, bars=drawn)

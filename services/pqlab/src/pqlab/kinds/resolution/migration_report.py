@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
+from pqlab.analysis.report import Report, ReportedCell, ReportEntry, ReportTable
 from pqlab.experiment.keys import NONE
 from pqlab.experiment.settings import LEVELS
-from pqlab.kinds.layout import MISSING, words
-from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_grid, label_columns, label_entries
+from pqlab.kinds.layout import MISSING, Column, Layout, Row, headings, words
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_columns
 from pqlab.zones.chain import ChainLink
 
 VIEW = "Migration"
@@ -37,17 +37,15 @@ _CHAIN = TypeAdapter(list[ChainLink])
 
 def migration_report(every: Sequence[ReportedCell]) -> Report:
     """Empty for a run in which every zone has a KSK and a ZSK of the one algorithm."""
-    cells = every if any(map(_migrates, every)) else []
-    columns, rows = figure_grid(cells, _COSTS, (ReportColumn(id="answers", head="Answers"), _answers))
+    layout = Layout.by_labels(every if any(map(_migrates, every)) else [])
     note = "Between resolver and name servers. ± is the standard error across n repetitions."
-    costs = ReportTable(
-        id="migration", view=VIEW, title="Cost of the keys", note=note, columns=columns, rows=rows
-    )
+    columns = [Column("answers", "Answers", lambda row: _answers(row.cell)), *figure_columns(_COSTS)]
+    costs = layout.table("migration", VIEW, "Cost of the keys", note, columns)
     charts = [
-        bar_chart("migration-bytes", VIEW, cells, _BYTES),
-        bar_chart("migration-latency", VIEW, cells, _LATENCY),
+        bar_chart("migration-bytes", VIEW, layout, _BYTES),
+        bar_chart("migration-latency", VIEW, layout, _LATENCY),
     ]
-    return Report(tables=[costs, _grid(cells), _links(cells)], charts=charts)
+    return Report(tables=[costs, _grid(layout), _links(layout)], charts=charts)
 
 
 def _migrates(cell: ReportedCell) -> bool:
@@ -68,19 +66,12 @@ def _answers(cell: ReportedCell) -> ReportEntry:
     # A failure says nothing of validation.
     if figures.secure or figures.bogus:
         text += "; stripping noticed" if figures.bogus else "; stripping unnoticed"
-    return ReportEntry(
-        text=text, value=text, tone="good" if figures.bogus else "bad" if figures.secure else None
-    )
+    return words(text, "good" if figures.bogus else "bad" if figures.secure else None)
 
 
-def _chain(cell: ReportedCell) -> list[ChainLink]:
-    """None for a stock resolver, which cannot validate it. An imported run's evidence may hold anything."""
-    if not cell.values("classical_links"):
-        return []
-    try:
-        return _CHAIN.validate_python(cell.evidence.get("chain"))
-    except ValidationError:
-        return []
+def _chain(row: Row) -> list[ChainLink]:
+    """None for a stock resolver, which cannot validate it."""
+    return (row.cell.evidence_as(_CHAIN, "chain") or []) if row.cell.values("classical_links") else []
 
 
 def _chain_status(links: list[ChainLink]) -> ReportEntry:
@@ -95,32 +86,27 @@ def _chain_status(links: list[ChainLink]) -> ReportEntry:
         if classical
         else "post-quantum"
     )
-    return ReportEntry(text=text, value=text, tone="caution" if classical else "good")
+    return words(text, "caution" if classical else "good")
 
 
-def _grid(cells: Sequence[ReportedCell]) -> ReportTable:
-    columns = [ReportColumn(id=f"{level}_{covers}", head=f"{level} {covers}") for level, covers in _LINKS]
-    rows = [
-        label_entries(cell)
-        + [_chain_status([link for link in chain if (link.level, link.covers) == each]) for each in _LINKS]
-        for cell in cells
-        if (chain := _chain(cell))
-    ]
+def _grid(layout: Layout) -> ReportTable:
+    columns = headings({f"{level}_{covers}": f"{level} {covers}" for level, covers in _LINKS})
+    lines = (
+        (
+            row,
+            [_chain_status([link for link in chain if (link.level, link.covers) == each]) for each in _LINKS],
+        )
+        for row in layout.rows
+        if (chain := _chain(row))
+    )
     note = (
         "keys: from a zone's DS to its DNSKEY set. data: from there to its other records, a child's DS included. "
         "A link is classical if the resolver would take a classical signature alone."
     )
-    return ReportTable(
-        id="chain",
-        view=VIEW,
-        title="Chain of trust",
-        note=note,
-        columns=label_columns(cells) + columns,
-        rows=rows,
-    )
+    return layout.listing("chain", VIEW, "Chain of trust", note, columns, lines)
 
 
-def _links(cells: Sequence[ReportedCell]) -> ReportTable:
+def _links(layout: Layout) -> ReportTable:
     heads = {
         "zone": "Zone",
         "covers": "Link",
@@ -128,22 +114,12 @@ def _links(cells: Sequence[ReportedCell]) -> ReportTable:
         "signed_by": "Signed by",
         "standing": "Standing",
     }
-    rows = [
-        [
-            *label_entries(cell),
-            words(f"{link.zone} and {link.zones - 1:,} more" if link.zones > 1 else link.zone),
-            *map(words, (link.covers, ", ".join(link.trusted), ", ".join(link.signed_by))),
-            _chain_status([link]),
-        ]
-        for cell in cells
-        for link in _chain(cell)
-    ]
-    return ReportTable(
-        id="chain-links",
-        view=VIEW,
-        title="Algorithms of each link",
-        note="As the zones' owners publish them, before anything is stripped.",
-        columns=label_columns(cells) + [ReportColumn(id=id_, head=head) for id_, head in heads.items()],
-        rows=rows,
-        is_detail=True,
-    )
+    lines = []
+    for row in layout.rows:
+        for link in _chain(row):
+            zone = f"{link.zone} and {link.zones - 1:,} more" if link.zones > 1 else link.zone
+            texts = zone, link.covers, ", ".join(link.trusted), ", ".join(link.signed_by)
+            lines.append((row, [*map(words, texts), _chain_status([link])]))
+    title = "Algorithms of each link"
+    note = "As the zones' owners publish them, before anything is stripped."
+    return layout.listing("chain-links", VIEW, title, note, headings(heads), lines, is_detail=True)

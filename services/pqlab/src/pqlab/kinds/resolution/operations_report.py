@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from pqlab.analysis.report import Report, ReportedCell, ReportTable
-from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_grid
+from pqlab.analysis.report import Report, ReportedCell
+from pqlab.kinds.layout import Layout
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_columns
 
 VIEW = "Operations"
 _SERVER_CPU = Shown("server_sidecars_cpu_ms", "Servers' sidecars: CPU (µs)", 1e3)
@@ -26,16 +27,11 @@ def operations_report(every: Sequence[ReportedCell]) -> Report:
     """Empty unless a zone is signed online."""
     settings = (each for cell in every for each in cell.settings.items())
     online = any(key.rpartition(".")[2] == "signing" and text == "online" for key, text in settings)
-    cells = every if online else []
-    columns, rows = figure_grid(cells, _SHOWN)
-    table = ReportTable(
-        id="operations",
-        view=VIEW,
-        title="Cryptographic operations per query",
-        note="Counted where they happen. CPU is per answer: the servers' sidecars, and the resolver with its own.",
-        columns=columns,
-        rows=rows,
-        is_detail=len(rows) > _MOST_ROWS_PRINTED,
+    layout = Layout.by_labels(every if online else [])
+    title, is_long = "Cryptographic operations per query", len(layout.rows) > _MOST_ROWS_PRINTED
+    note = (
+        "Counted where they happen. CPU is per answer: the servers' sidecars, and the resolver with its own."
     )
-    labelled = [cell for cell in cells if cell.labels]
+    table = layout.table("operations", VIEW, title, note, figure_columns(_SHOWN), is_detail=is_long)
+    labelled = layout.where(lambda row: row.facets)
     return Report(tables=[table], charts=[bar_chart("operations-cpu", VIEW, labelled, _SERVER_CPU)])

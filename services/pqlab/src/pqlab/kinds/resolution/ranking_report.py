@@ -1,20 +1,12 @@
 """Ranks the values of an axis named `approach`, within each combination of the other axes."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from pqlab.analysis.figures import Estimate
-from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
+from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry
 from pqlab.analysis.statistics import show_figure
-from pqlab.kinds.layout import MISSING, REPETITIONS, figure, mean_column, repetitions, words
-from pqlab.kinds.resolution.matrix_layout import (
-    Shown,
-    bar_chart,
-    label_columns,
-    label_entries,
-    leaf_algorithm,
-    pooled,
-)
+from pqlab.kinds.layout import MISSING, REPETITIONS, Layout, Row, figure, words
+from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, leaf_algorithm, pooled
 from pqlab.kinds.resolution.ranks import NEGLIGIBLE, ranks, span_of
 
 AXIS = "approach"
@@ -36,24 +28,19 @@ _NOTE = (
 
 def ranking_report(every: Sequence[ReportedCell]) -> Report:
     """Empty without that axis."""
-    groups: dict[tuple[tuple[str, str], ...], list[ReportedCell]] = {}
+    groups: dict[tuple[tuple[str, str], ...], list[Row]] = {}
     for cell in (cell for cell in every if AXIS in cell.labels):
         others = {key: text for key, text in cell.labels.items() if key != AXIS}
-        placed = replace(cell, labels=others | {AXIS: cell.labels[AXIS]})
-        groups.setdefault(tuple(others.items()), []).append(placed)
-    cells = [cell for group in groups.values() for cell in group]
-    columns = [*label_columns(cells), ReportColumn(id="algorithm", head="Algorithm"), REPETITIONS]
+        groups.setdefault(tuple(others.items()), []).append(Row(cell, others | {AXIS: cell.labels[AXIS]}))
+    rows = [row for group in groups.values() for row in group]
+    layout = Layout(rows, list(rows[0].facets) if rows else [], {})
+    columns = [ReportColumn(id="algorithm", head="Algorithm"), REPETITIONS.heading]
     columns.append(ReportColumn(id="secure_share", head="Secure", unit="share"))
     for name, shown in _CRITERIA.items():
-        columns += [
-            mean_column(shown.measure, shown.head),
-            ReportColumn(id=f"{name}_rank", head="#", unit="count"),
-        ]
-    rows = [row for group in groups.values() for row in _rows(group)]
-    table = ReportTable(
-        id="ranking", view=VIEW, title="Approaches, ranked", note=_NOTE, columns=columns, rows=rows
-    )
-    charts = [bar_chart(f"ranking-{name}", VIEW, cells, shown) for name, shown in _CRITERIA.items()]
+        columns += [shown.column.heading, ReportColumn(id=f"{name}_rank", head="#", unit="count")]
+    lines = (line for group in groups.values() for line in _lines(group))
+    table = layout.listing("ranking", VIEW, "Approaches, ranked", _NOTE, columns, lines)
+    charts = [bar_chart(f"ranking-{name}", VIEW, layout, shown) for name, shown in _CRITERIA.items()]
     return Report(tables=[table], charts=[chart.model_copy(update={"logarithmic": True}) for chart in charts])
 
 
@@ -66,28 +53,26 @@ def _is_ranked(cell: ReportedCell) -> bool:
     return _secure_share(cell) == 1 and not pooled(cell, "fallbacks_per_query").value
 
 
-def _rows(group: Sequence[ReportedCell]) -> list[list[ReportEntry]]:
+def _lines(group: Sequence[Row]) -> Iterator[tuple[Row, list[ReportEntry]]]:
     """In order of their ranks, latency's first."""
     by_criterion = [
-        ranks([span_of(cell, shown.id) if _is_ranked(cell) else None for cell in group])
+        ranks([span_of(row.cell, shown.id) if _is_ranked(row.cell) else None for row in group])
         for shown in _CRITERIA.values()
     ]
     placed = sorted(
         zip(group, zip(*by_criterion, strict=True), strict=True),
         key=lambda pair: [rank or len(group) + 1 for rank in pair[1]],
     )
-    rows = []
-    for cell, own in placed:
-        share = _secure_share(cell)
+    for row, own in placed:
+        share = _secure_share(row.cell)
         secure = figure(share, lambda value: f"{show_figure(value * 100)}%")
         secure.tone = None if share in (1, None) else "bad"
-        row = [*label_entries(cell), words(leaf_algorithm(cell)), repetitions(cell), secure]
+        entries = [words(leaf_algorithm(row.cell)), REPETITIONS.entry(row), secure]
         for shown, rank, every in zip(_CRITERIA.values(), own, by_criterion, strict=True):
             wins = rank == 1 and any(other and other > 1 for other in every)
             place = ReportEntry(text=str(rank or MISSING), value=rank, tone="good" if wins else None)
-            row += [_with_interval(shown.of(cell)), place]
-        rows.append(row)
-    return rows
+            entries += [_with_interval(shown.of(row.cell)), place]
+        yield row, entries
 
 
 def _with_interval(estimate: Estimate) -> ReportEntry:

@@ -14,7 +14,7 @@ class Baselines:
             row.without("algorithm"): row for row in layout.rows if row.facets["algorithm"] == BASELINE
         }
         # The measured rows that have a baseline, and are none.
-        self.others = [row for row in layout.rows if row.cell.readings and self.of(row) not in (None, row)]
+        self.others = layout.where(lambda row: row.cell.readings and self.of(row) not in (None, row))
 
     def of(self, row: Row) -> Row | None:
         return self._rows.get(row.without("algorithm"))

@@ -6,7 +6,6 @@ from pqlab.analysis.report import (
     Report,
     ReportBar,
     ReportChart,
-    ReportColumn,
     ReportedCell,
     ReportEntry,
     ReportMark,
@@ -18,13 +17,13 @@ from pqlab.kinds.layout import (
     CODE,
     CODE_NOTE,
     REPETITIONS,
+    Column,
     Layout,
+    Row,
     bar,
-    code,
     figure,
     mean,
     mean_column,
-    repetitions,
 )
 from pqlab.kinds.signing import significance
 from pqlab.kinds.signing.baseline import BASELINE, Baselines
@@ -53,9 +52,9 @@ def report(cells: Sequence[ReportedCell]) -> Report:
     return Report(
         tables=[
             _means(layout),
-            _ratios(layout, baselines, families),
+            _ratios(baselines, families),
             _steps(layout),
-            _step_ratios(layout, baselines),
+            _step_ratios(baselines),
             *significance.tables(layout, families),
         ],
         charts=[
@@ -65,13 +64,13 @@ def report(cells: Sequence[ReportedCell]) -> Report:
     )
 
 
-def _figures(cell: ReportedCell, metrics: Sequence[str]) -> list[ReportEntry]:
-    return [mean(cell.estimate(id_), READINGS[id_].scale) for id_ in metrics]
+def _mean_columns(heads: dict[str, str]) -> list[Column]:
+    return [mean_column(READINGS[id_], head) for id_, head in heads.items()]
 
 
-def _window(cell: ReportedCell) -> ReportEntry:
+def _window(row: Row) -> ReportEntry:
     """By the slowest repetition: a window that is kept on average is still missed."""
-    share = max(cell.values("window_share"), default=None)
+    share = max(row.cell.values("window_share"), default=None)
     entry = figure(
         share, lambda value: f"{'fits' if value <= 1 else 'too slow'}: {show_figure(value * 100)}%"
     )
@@ -81,93 +80,55 @@ def _window(cell: ReportedCell) -> ReportEntry:
 
 def _means(layout: Layout) -> ReportTable:
     windows = " or ".join({row.facets.get("window", ""): 0 for row in layout.rows})
-    return ReportTable(
-        id="means",
-        view="overview",
-        title="Size, time and peak memory",
-        note=f"{layout.shared}Means of n repetitions ± their standard error. Both times include parsing, and "
-        f"signing includes writing. Window: the slowest repetition's share of {windows}. {CODE_NOTE}",
-        columns=[
-            *layout.columns,
-            REPETITIONS,
-            CODE,
-            *(mean_column(READINGS[id_], head) for id_, head in _MEANS.items()),
-            ReportColumn(id="window_share_max", head="Window", unit="ratio"),
-        ],
-        rows=[
-            [
-                *layout.entries(row),
-                repetitions(row.cell),
-                code(row.cell),
-                *_figures(row.cell, list(_MEANS)),
-                _window(row.cell),
-            ]
-            for row in layout.rows
-        ],
+    note = (
+        f"{layout.shared}Means of n repetitions ± their standard error. Both times include parsing, and "
+        f"signing includes writing. Window: the slowest repetition's share of {windows}. {CODE_NOTE}"
     )
+    window = Column("window_share_max", "Window", _window, "ratio")
+    columns = [REPETITIONS, CODE, *_mean_columns(_MEANS), window]
+    return layout.table("means", "overview", "Size, time and peak memory", note, columns)
 
 
 def _steps(layout: Layout) -> ReportTable:
-    return ReportTable(
-        id="steps",
-        view="time",
-        title="Time by step",
-        note="The file is written while signing goes on, so those two overlap.",
-        columns=[*layout.columns, *(mean_column(READINGS[id_], head) for id_, head in _STEPS.items())],
-        rows=[
-            [*layout.entries(row), *_figures(row.cell, list(_STEPS))]
-            for row in layout.rows
-            if row.cell.readings
-        ],
-    )
+    note = "The file is written while signing goes on, so those two overlap."
+    measured = layout.where(lambda row: row.cell.readings)
+    return measured.table("steps", "time", "Time by step", note, _mean_columns(_STEPS))
 
 
-def _ratio_columns(heads: dict[str, str]) -> list[ReportColumn]:
-    return [
-        ReportColumn(id=f"{id_}_ratio", head=head.rpartition(" (")[0], unit="ratio", has_errors=True)
-        for id_, head in heads.items()
-    ]
+def _ratio_columns(baselines: Baselines, heads: dict[str, str]) -> list[Column]:
+    def column(id_: str, head: str) -> Column:
+        return Column(
+            f"{id_}_ratio", head, lambda row: mean(baselines.ratio(row, id_)), "ratio", has_errors=True
+        )
+
+    return [column(id_, head.rpartition(" (")[0]) for id_, head in heads.items()]
 
 
-def _step_ratios(layout: Layout, baselines: Baselines) -> ReportTable:
-    return ReportTable(
-        id="step-ratios",
-        view="time",
-        title=f"Time by step, as multiples of {BASELINE}",
-        note="With standard errors.",
-        columns=[*layout.columns, *_ratio_columns(_STEPS)],
-        rows=[
-            [*layout.entries(row), *(mean(baselines.ratio(row, id_)) for id_ in _STEPS)]
-            for row in baselines.others
-        ],
-        is_detail=True,
-    )
+def _step_ratios(baselines: Baselines) -> ReportTable:
+    title, note = f"Time by step, as multiples of {BASELINE}", "With standard errors."
+    columns = _ratio_columns(baselines, _STEPS)
+    return baselines.others.table("step-ratios", "time", title, note, columns, is_detail=True)
 
 
-def _ratios(layout: Layout, baselines: Baselines, families: list[significance.Family]) -> ReportTable:
-    verdicts = significance.against_baseline(families)
-    tested = significance.TIMES if verdicts else {}
-    note = "Dunn's test against it is at p < 0.05, adjusted by Benjamini-Hochberg."
-    return ReportTable(
-        id="ratios",
-        view="overview",
-        title=f"As multiples of {BASELINE}",
-        note="Each mean over that of the cell that differs only in the algorithm, ± the standard error. "
-        + (note if verdicts else f"With {MIN_REPETITIONS} repetitions, the differences are tested too."),
-        columns=[
-            *layout.columns,
-            *_ratio_columns(_MEANS),
-            *(ReportColumn(id=f"{id_}_verdict", head=f"Test of {word}") for id_, word in tested.items()),
-        ],
-        rows=[
-            [
-                *layout.entries(row),
-                *(mean(baselines.ratio(row, id_)) for id_ in _MEANS),
-                *(verdicts.get((id_, id(row)), figure(None)) for id_ in tested),
-            ]
-            for row in baselines.others
-        ],
-    )
+def _ratios(baselines: Baselines, families: list[significance.Family]) -> ReportTable:
+    def verdict(id_: str, word: str) -> Column:
+        return Column(
+            f"{id_}_verdict", f"Test of {word}", lambda row: verdicts.get((id_, id(row)), figure(None))
+        )
+
+    note = "Each mean over that of the cell that differs only in the algorithm, ± the standard error. "
+    columns = _ratio_columns(baselines, _MEANS)
+    if verdicts := significance.against_baseline(families):
+        note += "Dunn's test against it is at p < 0.05, adjusted by Benjamini-Hochberg."
+        columns += [verdict(id_, word) for id_, word in significance.TIMES.items()]
+    else:
+        note += f"With {MIN_REPETITIONS} repetitions, the differences are tested too."
+    return baselines.others.table("ratios", "overview", f"As multiples of {BASELINE}", note, columns)
+
+
+def _denial(layout: Layout, row: Row) -> str:
+    """A bar's series."""
+    return row.facets["denial"] if "denial" in layout.keys else ""
 
 
 def _zone_size(layout: Layout) -> ReportChart:
@@ -176,7 +137,7 @@ def _zone_size(layout: Layout) -> ReportChart:
     unsigned: dict[str, ReportBar] = {}
     signed: dict[tuple[str, ...], ReportBar] = {}
     for row in layout.rows:
-        panel, series = row.label(keys), row.facets["denial"] if "denial" in layout.keys else ""
+        panel, series = row.label(keys), _denial(layout, row)
         place = panel, row.facets["algorithm"], series
         if place not in signed or (signed[place].value is None and row.cell.readings):
             signed[place] = bar(row, panel, series, row.cell.estimate("signed_bytes"), 1e-6)
@@ -190,14 +151,15 @@ def _zone_size(layout: Layout) -> ReportChart:
 def _time(layout: Layout, baselines: Baselines, metric: str, word: str) -> ReportChart:
     relative = all(baselines.ratio(row, metric).value for row in layout.rows if row.cell.values(metric))
     relative = relative and len({row.facets["algorithm"] for row in layout.rows}) > 1
+    others, bars = [key for key in layout.keys if key not in ("algorithm", "denial")], []
+    for row in layout.rows:
+        estimate = baselines.ratio(row, metric) if relative else row.cell.estimate(metric)
+        bars.append(bar(row, row.label(others), _denial(layout, row), estimate))
     return ReportChart(
         id=f"{word}-time",
         view="time",
         title=f"{word.capitalize()} time",
         axis=f"multiples of {BASELINE}'s time" if relative else "seconds",
         marks=[ReportMark(value=1, label=BASELINE)] if relative else [],
-        bars=[
-            layout.bar(row, "denial", baselines.ratio(row, metric) if relative else row.cell.estimate(metric))
-            for row in layout.rows
-        ],
+        bars=bars,
     )

@@ -5,15 +5,11 @@ from dataclasses import dataclass
 
 from pqlab.analysis.report import ReportColumn, ReportEntry, ReportTable
 from pqlab.analysis.significance import ALPHA, MIN_REPETITIONS, RankTest, rank_test
-from pqlab.kinds.layout import Layout, Row, figure, words
+from pqlab.kinds.layout import Layout, Row, figure, headings, words
 from pqlab.kinds.signing.baseline import BASELINE, Baselines
 
 TIMES = {"sign_total_s": "signing", "verify_total_s": "verifying"}
-_FAMILY_COLUMNS = [
-    ReportColumn(id="measure", head="Measure"),
-    ReportColumn(id="between", head="Between"),
-    ReportColumn(id="within", head="Within"),
-]
+_FAMILY_COLUMNS = headings({"measure": "Measure", "between": "Between", "within": "Within"})
 _VERDICT = ReportColumn(id="verdict", head=f"At p < {ALPHA}")
 _TOO_FEW = f"A cell is tested once it has {MIN_REPETITIONS} repetitions."
 
@@ -45,9 +41,7 @@ def p_entry(p: float) -> ReportEntry:
 
 
 def _verdict(differs: bool) -> ReportEntry:
-    return words("differs" if differs else "not shown to differ").model_copy(
-        update={"tone": None if differs else "quiet"}
-    )
+    return words("differs") if differs else words("not shown to differ", "quiet")
 
 
 def against_baseline(found: list[Family]) -> dict[tuple[str, int], ReportEntry]:
@@ -82,18 +76,15 @@ def tables(layout: Layout, found: list[Family]) -> list[ReportTable]:
             ]
             for pair in test.pairs
         ]
-
-    def numbers(**heads: str) -> list[ReportColumn]:
-        return [ReportColumn(id=id_, head=head, unit="count") for id_, head in heads.items()]
-
-    sides = [ReportColumn(id="first", head="First"), ReportColumn(id="second", head="Second")]
+    sides = headings({"first": "First", "second": "Second"})
+    of_pair = headings({"z": "z", "p": "p", "adjusted_p": "Adjusted p"}, "count")
     return [
         ReportTable(
             id="kruskal-wallis",
             view="significance",
             title="Kruskal-Wallis tests",
             note=f"Whether any of the cells that differ in one setting alone take different times. {_TOO_FEW}",
-            columns=[*_FAMILY_COLUMNS, *numbers(cells="Cells", h="H", p="p"), _VERDICT],
+            columns=[*_FAMILY_COLUMNS, *headings({"cells": "Cells", "h": "H", "p": "p"}, "count"), _VERDICT],
             rows=overall,
             is_detail=True,
         ),
@@ -103,7 +94,7 @@ def tables(layout: Layout, found: list[Family]) -> list[ReportTable]:
             title="Dunn's tests",
             note="Two-sided, and adjusted by Benjamini-Hochberg within each Kruskal-Wallis test, which must find "
             "a difference too. A positive z means that the first is slower.",
-            columns=[*_FAMILY_COLUMNS, *sides, *numbers(z="z", p="p", adjusted_p="Adjusted p"), _VERDICT],
+            columns=[*_FAMILY_COLUMNS, *sides, *of_pair, _VERDICT],
             rows=pairwise,
             is_detail=True,
         ),

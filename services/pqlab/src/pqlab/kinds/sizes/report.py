@@ -1,21 +1,20 @@
 """The tables and charts of a sizes run."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
 from pqlab.analysis.report import (
     Report,
     ReportChart,
-    ReportColumn,
     ReportedCell,
     ReportEntry,
     ReportMark,
     ReportTable,
 )
 from pqlab.analysis.statistics import show_figure
-from pqlab.kinds.layout import Layout, Row, bar, figure, words
+from pqlab.kinds.layout import Column, Layout, Row, bar, figure, headings, words
 from pqlab.kinds.sizes.settings import ANSWERS, LIMITS, STATISTICS
 from pqlab.kinds.sizes.trials import MOST_ASKED
 
@@ -48,11 +47,11 @@ class _Evidence(BaseModel):
     near_offered: dict[str, tuple[float, float]] = {}
 
 
+_EVIDENCE = TypeAdapter(_Evidence)
+
+
 def _evidence(row: Row) -> _Evidence:
-    # An imported run may hold anything.
-    with suppress(ValidationError):
-        return _Evidence.model_validate(row.cell.evidence)
-    return _Evidence()
+    return row.cell.evidence_as(_EVIDENCE) or _Evidence()
 
 
 def report(cells: Sequence[ReportedCell]) -> Report:
@@ -122,27 +121,18 @@ def _weighting_note(layout: Layout) -> str:
 
 def _medians(layout: Layout, answers: dict[str, str]) -> ReportTable:
     def entry(row: Row, id_: str) -> ReportEntry:
-        found, largest = (
-            _size(row.cell.estimate(f"{id_}_p50_bytes").value),
-            row.cell.estimate(f"{id_}_max_bytes").value,
-        )
-        if largest and largest != found.value:
+        found = _size(row.cell.estimate(f"{id_}_p50_bytes").value)
+        if (largest := row.cell.estimate(f"{id_}_max_bytes").value) and largest != found.value:
             found.text += f" ({show_figure(largest)})"
         if not row.cell.readings:
             found.text, found.tone = row.cell.status, "quiet"
         return found
 
-    return ReportTable(
-        id="answer-sizes",
-        view="overview",
-        title="Answer sizes in bytes: median (largest)",
-        note=f"{layout.shared}DNS messages with name compression; unless a capture says otherwise, with DNSSEC records and no cookie. Red is a median over 1,232. {_weighting_note(layout)}",
-        columns=[
-            *layout.columns,
-            *(ReportColumn(id=f"{id_}_p50_bytes", head=head, unit="bytes") for id_, head in answers.items()),
-        ],
-        rows=[[*layout.entries(row), *(entry(row, id_) for id_ in answers)] for row in layout.rows],
-    )
+    note = f"{layout.shared}DNS messages with name compression; unless a capture says otherwise, with DNSSEC records and no cookie. Red is a median over 1,232. {_weighting_note(layout)}"
+    columns = [
+        Column(f"{id_}_p50_bytes", head, partial(entry, id_=id_), "bytes") for id_, head in answers.items()
+    ]
+    return layout.table("answer-sizes", "overview", "Answer sizes in bytes: median (largest)", note, columns)
 
 
 def _over(layout: Layout, answers: dict[str, str]) -> ReportTable:
@@ -152,7 +142,7 @@ def _over(layout: Layout, answers: dict[str, str]) -> ReportTable:
             found.text += f" ({' to '.join(map(_percent, near))})"
         return found
 
-    rows = []
+    lines = []
     for row in (row for row in layout.rows if row.cell.readings):
         evidence = _evidence(row)
         for limit in LIMITS:
@@ -161,28 +151,20 @@ def _over(layout: Layout, answers: dict[str, str]) -> ReportTable:
                 for id_ in answers
             ]
             if limit != LIMITS[-1] or any(share.value for share in shares):
-                rows.append([*layout.entries(row), figure(limit), *shares])
+                lines.append((row, [figure(limit), *shares]))
         if row.cell.values("all_over_offered"):
             shares = [
                 entry(row, evidence.near_offered.get(id_, ()), f"{id_}_over_offered") for id_ in answers
             ]
-            rows.append([*layout.entries(row), ReportEntry(text="as offered", value=None), *shares])
-    return ReportTable(
-        id="over-limit",
-        view="limits",
-        title="Answers over each limit, in percent",
-        note="An answer over a resolver's limit for UDP needs TCP or fragments. One over 65,535 bytes cannot be sent. In brackets: the share if answers were 32 bytes shorter or longer, as other names or a cookie make them.",
-        columns=[
-            *layout.columns,
-            ReportColumn(id="limit_bytes", head="Over (bytes)", unit="bytes"),
-            *(ReportColumn(id=f"{id_}_share", head=head, unit="share") for id_, head in answers.items()),
-        ],
-        rows=rows,
-    )
+            lines.append((row, [ReportEntry(text="as offered", value=None), *shares]))
+    note = "An answer over a resolver's limit for UDP needs TCP or fragments. One over 65,535 bytes cannot be sent. In brackets: the share if answers were 32 bytes shorter or longer, as other names or a cookie make them."
+    columns = headings({"limit_bytes": "Over (bytes)"}, "bytes")
+    columns += headings({f"{id_}_share": head for id_, head in answers.items()}, "share")
+    return layout.listing("over-limit", "limits", "Answers over each limit, in percent", note, columns, lines)
 
 
 def _near(layout: Layout, answers: dict[str, str]) -> ReportTable:
-    rows = []
+    lines = []
     for row in layout.rows:
         evidence = _evidence(row)
         for id_, head in answers.items():
@@ -192,89 +174,46 @@ def _near(layout: Layout, answers: dict[str, str]) -> ReportTable:
             for limit, (shorter, longer) in ranges.items():
                 shares = (shorter, row.cell.estimate(f"{id_}_over_{limit}").value, longer)
                 answer = ReportEntry(text=head, value=id_)
-                rows.append([*layout.entries(row), answer, words(limit), *map(_share, shares)])
+                lines.append((row, [answer, words(limit), *map(_share, shares)]))
     heads = {
         "share_if_shorter": "32 bytes shorter",
         "share": "As they are",
         "share_if_longer": "32 bytes longer",
     }
-    return ReportTable(
-        id="near-limit",
-        view="limits",
-        title="How near each limit the answers stand, in percent over it",
-        note="Other names or a cookie easily change an answer by 32 bytes.",
-        columns=[
-            *layout.columns,
-            ReportColumn(id="answer", head="Answer"),
-            ReportColumn(id="limit", head="Limit"),
-            *(ReportColumn(id=id_, head=head, unit="share") for id_, head in heads.items()),
-        ],
-        rows=rows,
-        is_detail=True,
-    )
+    title = "How near each limit the answers stand, in percent over it"
+    note = "Other names or a cookie easily change an answer by 32 bytes."
+    columns = headings({"answer": "Answer", "limit": "Limit"}) + headings(heads, "share")
+    return layout.listing("near-limit", "limits", title, note, columns, lines, is_detail=True)
 
 
 def _spread(layout: Layout, answers: dict[str, str]) -> ReportTable:
-    return ReportTable(
-        id="spread",
-        view="overview",
-        title="Spread of each kind of answer",
-        note="Sizes are in bytes.",
-        columns=[
-            *layout.columns,
-            ReportColumn(id="answer", head="Answer"),
-            ReportColumn(id="count", head="Count", unit="count"),
-            *(
-                ReportColumn(id=f"{name}_bytes", head=word.capitalize(), unit="bytes")
-                for name, word in STATISTICS.items()
-            ),
-        ],
-        rows=[
-            [
-                *layout.entries(row),
-                ReportEntry(text=head, value=id_),
-                figure(count),
-                *(_size(row.cell.estimate(f"{id_}_{name}_bytes").value) for name in STATISTICS),
-            ]
-            for row in layout.rows
-            for id_, head in answers.items()
-            if (count := row.cell.estimate(f"{id_}_count").value)
-        ],
-        is_detail=True,
-    )
+    lines = []
+    for row in layout.rows:
+        for id_, head in answers.items():
+            if count := row.cell.estimate(f"{id_}_count").value:
+                sizes = (_size(row.cell.estimate(f"{id_}_{name}_bytes").value) for name in STATISTICS)
+                lines.append((row, [ReportEntry(text=head, value=id_), figure(count), *sizes]))
+    title, note = "Spread of each kind of answer", "Sizes are in bytes."
+    columns = headings({"answer": "Answer"}) + headings({"count": "Count"}, "count")
+    columns += headings({f"{name}_bytes": word.capitalize() for name, word in STATISTICS.items()}, "bytes")
+    return layout.listing("spread", "overview", title, note, columns, lines, is_detail=True)
 
 
 def _most_asked(layout: Layout) -> ReportTable:
-    return ReportTable(
-        id="most-asked",
-        view="limits",
-        title="The most frequent queries",
-        note=f"Up to {MOST_ASKED} of the query file, with the size of each answer.",
-        columns=[
-            *layout.columns,
-            *(ReportColumn(id=id_, head=id_.capitalize()) for id_ in ("name", "type", "answer")),
-            ReportColumn(id="count", head="Asked", unit="count"),
-            ReportColumn(id="bytes", head="Bytes", unit="bytes"),
-        ],
-        rows=[
-            [
-                *layout.entries(row),
-                *map(
-                    words,
-                    (
-                        asked.name,
-                        f"{asked.type} {asked.options or ''}".strip(),
-                        asked.kind or "outside the zone",
-                    ),
-                ),
-                figure(asked.count),
-                _size(asked.bytes),
-            ]
-            for row in layout.rows
-            for asked in _evidence(row).most_asked[:MOST_ASKED]
-        ],
-        is_detail=True,
-    )
+    lines = []
+    for row in layout.rows:
+        for asked in _evidence(row).most_asked[:MOST_ASKED]:
+            texts = (
+                asked.name,
+                f"{asked.type} {asked.options or ''}".strip(),
+                asked.kind or "outside the zone",
+            )
+            lines.append((row, [*map(words, texts), figure(asked.count), _size(asked.bytes)]))
+    title = "The most frequent queries"
+    note = f"Up to {MOST_ASKED} of the query file, with the size of each answer."
+    columns = headings({"name": "Name", "type": "Type", "answer": "Answer"})
+    columns += headings({"count": "Asked"}, "count") + headings({"bytes": "Bytes"}, "bytes")
+    return layout.listing("most-asked", "limits", title, note, columns, lines, is_detail=True)
 
 
 def _chart(
