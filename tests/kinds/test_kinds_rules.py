@@ -10,7 +10,7 @@ from pqlab import pqdns
 from pqlab.analysis.report import ReportedCell
 from pqlab.analysis.significance import rank_test
 from pqlab.kinds.cpu import CpuMonitor, Ticks, interference
-from pqlab.kinds.job_run import Unsupported, Unverified
+from pqlab.kinds.job import Unsupported, Unverified
 from pqlab.kinds.primitives.scorecard import worst
 from pqlab.kinds.registry import KINDS, kind_of, load_experiment
 from pqlab.kinds.signing.trial import _refuse_what_cannot_fit

@@ -27,12 +27,12 @@ def test_what_a_release_did_not_measure_is_null(tmp_path, files):
     for file, old in zip(files, before, strict=True):
         table = read_samples(file.parent)
         assert table.schema.equals(SCHEMA) and table.select(old.column_names).equals(old)
-        assert summarise(table).unproved_amplification is None
+        assert summarise(table)["unproved_amplification"] is None
     with store.reading() as session:
         totals = list(filter(None, session.scalars(select(TrialRow.totals))))
     store.close()
     summaries = [summary_of(stored_totals(each), 1.0, 1.0, None) for each in totals]
-    assert files and [each.unproved_amplification for each in summaries] == [None] * len(files)
+    assert files and [each["unproved_amplification"] for each in summaries] == [None] * len(files)
 
 
 def test_a_damaged_file_keeps_no_other_from_being_migrated(tmp_path, files):

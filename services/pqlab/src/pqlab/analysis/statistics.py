@@ -160,38 +160,35 @@ def metric_value(metric: Metric, totals: Mapping[str, float]) -> float | None:
     return None if np.isnan(value) else value
 
 
-@dataclass(frozen=True)
-class Summary:
-    """The figures of trials.csv."""
-
-    queries: int
-    secure: int
-    insecure: int
-    bogus: int
-    failed: int
-    latency_mean_ms: float | None
-    latency_p50_ms: float | NoFigure
-    latency_p95_ms: float | NoFigure
-    upstream_round_trips: float | None
-    upstream_tx_packets: float | None
-    upstream_rx_packets: float | None
-    upstream_tx_bytes: float | None
-    upstream_rx_bytes: float | None
-    delivery_used_share: float | None
-    fallbacks: int
-    upstream_exchanges: float | None
-    amplification: float | None
-    retransmissions: int
-    tcp_retransmissions: int | None
-    reconnects: int
-    lost_packets: int | None
-    blocked_packets: int | None
-    retransmitted_share: float | None
-    outcome: str | None
-    outcome_reason: str | None
-    time_to_failure_ms: float | None
-    icmp_errors: int | None
-    unproved_amplification: float | None
+# The figures of trials.csv. Each is the metric of that name, or else the total, unless `summary_of` says otherwise.
+SUMMARY_COLUMNS = (
+    "queries",
+    *SECURITIES,
+    "latency_mean_ms",
+    "latency_p50_ms",
+    "latency_p95_ms",
+    "upstream_round_trips",
+    "upstream_tx_packets",
+    "upstream_rx_packets",
+    "upstream_tx_bytes",
+    "upstream_rx_bytes",
+    "delivery_used_share",
+    "fallbacks",
+    "upstream_exchanges",
+    "amplification",
+    "retransmissions",
+    "tcp_retransmissions",
+    "reconnects",
+    "lost_packets",
+    "blocked_packets",
+    "retransmitted_share",
+    "outcome",
+    "outcome_reason",
+    "time_to_failure_ms",
+    "icmp_errors",
+    "unproved_amplification",
+)
+Summary = dict[str, float | str | None]
 
 
 def summarise(samples: pa.Table) -> Summary:
@@ -203,42 +200,20 @@ def summarise(samples: pa.Table) -> Summary:
 def summary_of(
     totals: Mapping[str, float], p50: float | NoFigure, p95: float | NoFigure, survival: Survival | None
 ) -> Summary:
-    def metric(id_: str) -> float | None:
-        return metric_value(METRICS[id_], totals)
+    given: Summary = {
+        "latency_p50_ms": p50,
+        "latency_p95_ms": p95,
+        "upstream_exchanges": totals["upstream_exchanges"] / totals["queries"] if totals["queries"] else None,
+        "outcome": survival.outcome if survival else None,
+        "outcome_reason": survival.reason if survival else None,
+    }
 
-    def count(name: str) -> int | None:
+    def figure(name: str) -> float | None:
+        if name in METRICS:
+            return metric_value(METRICS[name], totals)
         return None if np.isnan(totals[name]) else int(totals[name])
 
-    return Summary(
-        queries=int(totals["queries"]),
-        secure=int(totals["secure"]),
-        insecure=int(totals["insecure"]),
-        bogus=int(totals["bogus"]),
-        failed=int(totals["failed"]),
-        latency_mean_ms=metric("latency_mean_ms"),
-        latency_p50_ms=p50,
-        latency_p95_ms=p95,
-        upstream_round_trips=metric("upstream_round_trips"),
-        upstream_tx_packets=metric("upstream_tx_packets"),
-        upstream_rx_packets=metric("upstream_rx_packets"),
-        upstream_tx_bytes=metric("upstream_tx_bytes"),
-        upstream_rx_bytes=metric("upstream_rx_bytes"),
-        delivery_used_share=metric("delivery_used_share"),
-        fallbacks=int(totals["fallbacks"]),
-        upstream_exchanges=totals["upstream_exchanges"] / totals["queries"] if totals["queries"] else None,
-        amplification=metric("amplification"),
-        retransmissions=int(totals["retransmissions"]),
-        tcp_retransmissions=count("tcp_retransmissions"),
-        reconnects=int(totals["reconnects"]),
-        lost_packets=count("lost_packets"),
-        blocked_packets=count("blocked_packets"),
-        retransmitted_share=metric("retransmitted_share"),
-        outcome=survival.outcome if survival else None,
-        outcome_reason=survival.reason if survival else None,
-        time_to_failure_ms=metric("time_to_failure_ms"),
-        icmp_errors=count("icmp_errors"),
-        unproved_amplification=metric("unproved_amplification"),
-    )
+    return {name: given[name] if name in given else figure(name) for name in SUMMARY_COLUMNS}
 
 
 def show_figure(value: float) -> str:

@@ -2,14 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from typing import Any, ClassVar
 
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.metrics import METRICS, Measure
 from pqlab.analysis.report import Report, ReportedCell
-from pqlab.analysis.statistics import Summary
+from pqlab.analysis.statistics import SUMMARY_COLUMNS
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.vocabulary import S, Vocabulary
 from pqlab.kinds.context import Run
@@ -34,7 +33,7 @@ class Kind(Vocabulary[S]):
 
     @property
     def columns(self) -> set[str]:
-        return {*self.metrics, *(field.name for field in fields(Summary))}
+        return {*self.metrics, *SUMMARY_COLUMNS}
 
     def unsupported(self, settings: S, backend: Backend | None = None) -> str | None:
         """Why these settings cannot be measured, anywhere or on that backend."""

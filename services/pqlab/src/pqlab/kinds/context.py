@@ -28,3 +28,6 @@ class Run:
     trials_folder: Path
     listener: Listener
     run_id: str | None = None
+
+    def folder(self, trial: Trial) -> Path:
+        return self.trials_folder / str(trial.number)

@@ -8,9 +8,10 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from pqlab.analysis.metrics import Measure
+from pqlab.backends.cpu import describe_cpu
 from pqlab.experiment.quantities import Count, Share, between
 from pqlab.experiment.settings import Section, one_of
-from pqlab.kinds.job_run import Job, Unsupported, Unverified
+from pqlab.kinds.job import Job, Unsupported, Unverified
 from pqlab.measure.verdict import Disturbed
 from pqlab.testbed.workspace import Workspace
 
@@ -92,8 +93,7 @@ class CpuMonitor:
             # Classical algorithms have no NIST level. They are the baseline of every CPU level.
             if level != "native" and row["level"] and not row["has_cpu_levels"]:
                 raise Unsupported(f"cpu_level: liboqs has one implementation of {row['id']}; use native")
-        model = re.search(r"^model name\s*: (.*)", await job.workspace.read("/proc/cpuinfo"), re.MULTILINE)
-        job.evidence["cpu"] = model and model[1]
+        job.evidence["cpu"] = describe_cpu(await job.workspace.read("/proc/cpuinfo"), "")["cpu"] or None
         return cls(job, level, tolerance, any(row["has_cpu_levels"] for row in rows))
 
     async def call(self, *args: str) -> Any:

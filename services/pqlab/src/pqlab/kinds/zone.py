@@ -11,8 +11,7 @@ from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.load import Experiment
 from pqlab.experiment.quantities import Factor, between
 from pqlab.experiment.settings import AlgorithmId, Denial, Section, ZoneName, one_of
-from pqlab.kinds.job import JOB_WORDS, JobKind, JobSettings
-from pqlab.kinds.job_run import Job
+from pqlab.kinds.job import JOB_WORDS, Job, JobKind, JobSettings
 from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.zones.inputs import Inputs
 

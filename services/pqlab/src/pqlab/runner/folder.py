@@ -53,7 +53,7 @@ class RunFolder:
         replace_text(folder / "trial.json", [json.dumps(head | outcome.evidence, indent=2), "\n"])
         # Its queries first: a trial in trials.csv is then always whole.
         if outcome.samples:
-            _append(self.path / QUERIES, csv_text(query_rows(outcome)))
+            _append(self.path / QUERIES, csv_text(query_rows(outcome.trial.number, outcome.samples)))
         _append(self.path / TRIALS, csv_text([trial_row(outcome)]))
 
     def __exit__(
@@ -69,7 +69,7 @@ class RunFolder:
 
     def _write_tables(self) -> None:
         if kind_of(self._experiment.kind).sampled:
-            queries = (csv_text(query_rows(outcome)) for outcome in self.outcomes)
+            queries = (csv_text(query_rows(each.trial.number, each.samples)) for each in self.outcomes)
             replace_text(self.path / QUERIES, itertools.chain([csv_text([QUERY_COLUMNS])], queries))
         heading = csv_text([trial_columns(self._experiment.matrix_keys, self._experiment.kind)])
         replace_text(self.path / TRIALS, [heading, csv_text(map(trial_row, self.outcomes))])

@@ -1,24 +1,22 @@
 """The rows of trials.csv and queries.csv."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 
 import pyarrow as pa
 
 from pqlab.analysis.formats import FORMULA_STARTS
 from pqlab.analysis.metrics import Readings
-from pqlab.analysis.statistics import NoFigure, Summary, summarise
+from pqlab.analysis.statistics import SUMMARY_COLUMNS, NoFigure, Summary, summarise
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Outcome
 from pqlab.measure.samples import SCHEMA
 
-_FIGURES = [field.name for field in fields(Summary)]
 QUERY_COLUMNS = ["trial", *SCHEMA.names]
 
 
 def trial_columns(matrix_keys: Sequence[str], kind_id: str) -> list[str]:
     kind = kind_of(kind_id)
-    sampled = [*_FIGURES, "latency_note"] if kind.sampled else []
+    sampled = [*SUMMARY_COLUMNS, "latency_note"] if kind.sampled else []
     return ["trial", "repetition", *matrix_keys, "status", "reason", *sampled, *kind.readings]
 
 
@@ -31,11 +29,11 @@ def trial_row(outcome: Outcome) -> list[object]:
 
 def figure_cells(kind_id: str, summary: Summary | None, readings: Readings) -> list[object]:
     kind = kind_of(kind_id)
-    return [*(summary_cells(summary) if kind.sampled else []), *map(readings.get, kind.readings)]
+    return [*(_summary_cells(summary) if kind.sampled else []), *map(readings.get, kind.readings)]
 
 
-def summary_cells(summary: Summary | None) -> list[object]:
-    figures = {name: getattr(summary, name, None) for name in _FIGURES}
+def _summary_cells(summary: Summary | None) -> list[object]:
+    figures = summary or dict.fromkeys(SUMMARY_COLUMNS)
     notes = [
         f"{name.split('_')[1]}: {value}" for name, value in figures.items() if isinstance(value, NoFigure)
     ]
@@ -43,16 +41,9 @@ def summary_cells(summary: Summary | None) -> list[object]:
     return [*numbers, "; ".join(notes)]
 
 
-def query_rows(outcome: Outcome) -> Iterator[list[object]]:
-    return sample_rows(outcome.trial.number, outcome.samples)
-
-
-def sample_rows(trial: int, samples: pa.Table) -> Iterator[list[object]]:
+def query_rows(trial: int, samples: pa.Table) -> Iterator[list[object]]:
     for batch in samples.to_batches(max_chunksize=10_000):
         for name, *rest in zip(*batch.to_pydict().values(), strict=True):
             # An escape keeps it the same DNS name.
-            yield [
-                trial,
-                f"\\{ord(name[0]):03}{name[1:]}" if name.startswith(FORMULA_STARTS) else name,
-                *rest,
-            ]
+            shown = f"\\{ord(name[0]):03}{name[1:]}" if name.startswith(FORMULA_STARTS) else name
+            yield [trial, shown, *rest]

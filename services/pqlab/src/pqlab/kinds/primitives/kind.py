@@ -5,11 +5,9 @@ from typing import Any
 
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.figures import Figures
-from pqlab.analysis.report import Report, ReportedCell
 from pqlab.experiment.load import Experiment
 from pqlab.kinds.cpu import CpuMonitor
-from pqlab.kinds.job import JobKind
-from pqlab.kinds.job_run import Job, Result
+from pqlab.kinds.job import Job, JobKind, Result
 from pqlab.kinds.layout import span
 from pqlab.kinds.primitives import report
 from pqlab.kinds.primitives.scorecard import REQUIREMENTS, worst
@@ -35,6 +33,7 @@ class Primitives(JobKind[PrimitivesSettings]):
     )
     estimate_note = "An estimate from the duration. It leaves out waiting for other runs."
     measures_cpu = True
+    report = staticmethod(report.report)
 
     def unsupported(self, settings: PrimitivesSettings, backend: object = None) -> str | None:
         if any(row.ladder for row in load_catalogue().algorithms if row.id == settings.algorithm):
@@ -80,6 +79,3 @@ class Primitives(JobKind[PrimitivesSettings]):
                 scored = f"; all four requirements are met in {grades.count('met')} of {len(grades)} cases"
                 return f"{READINGS[id_].label}: {rates}{scored if grades else ''}."
         return None
-
-    def report(self, cells: Sequence[ReportedCell]) -> Report:
-        return report.report(cells)

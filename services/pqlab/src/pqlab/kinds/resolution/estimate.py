@@ -47,8 +47,8 @@ def query_seconds(settings: Settings) -> float:
     return min(query_s, workload.timeout_us / 1e6)
 
 
-def trial_seconds(settings: Settings, queries: int, jobs: int, trials: int) -> float:
-    workload, query_s = settings.workload, query_seconds(settings)
+def trial_seconds(settings: Settings, inputs: Inputs, jobs: int, trials: int) -> float:
+    workload, queries, query_s = settings.workload, query_count(settings, inputs), query_seconds(settings)
     measuring_s = queries / workload.queries_per_second if workload.queries_per_second else queries * query_s
     measuring_s += (workload.warm_up_us or 0) / 1e6
     if settings.ramp.p99_us:

@@ -1,14 +1,13 @@
 """What the loader, the runner and the reports ask of `kind: resolution`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.figures import Figures
-from pqlab.analysis.headline import Finding, headline
+from pqlab.analysis.headline import headline
 from pqlab.analysis.report import Report, ReportedCell
 from pqlab.experiment import rules
-from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.levels import plan_leaf, plan_leaves, plan_zones
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.load_rules import load_limits
@@ -24,12 +23,11 @@ from pqlab.kinds.resolution.operations_report import operations_report
 from pqlab.kinds.resolution.ranking_report import ranking_report
 from pqlab.kinds.resolution.readings import READINGS
 from pqlab.kinds.resolution.survival_report import survival_table
-from pqlab.kinds.resolution.trials import TestbedTrials
+from pqlab.kinds.resolution.trials import TestbedTrials, unsupported
 from pqlab.kinds.resolution.words import WORDS
 from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.testbed.backend import Backend
 from pqlab.testbed.checks import require_all, server_check
-from pqlab.testbed.compile import compile_network
 from pqlab.zones.hierarchy import read_user_zones
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.workload import plan_traffic, warn_of_idle_zones
@@ -51,17 +49,11 @@ class Resolution(Kind[Settings]):
         "upstream_rx_bytes",
     )
     estimate_note = estimate.NOTE
-
-    def mistakes(self, settings: Settings) -> Iterator[Conflict]:
-        return rules.mistakes(settings)
-
-    def out_of_range(self, settings: Settings) -> Iterator[Conflict]:
-        return rules.out_of_range(settings)
-
-    def unsupported(self, settings: Settings, backend: Backend | None = None) -> str | None:
-        return rules.unsupported(settings) or (
-            backend.unsupported(compile_network(settings)) if backend else None
-        )
+    mistakes = staticmethod(rules.mistakes)
+    out_of_range = staticmethod(rules.out_of_range)
+    unsupported = staticmethod(unsupported)
+    queries = staticmethod(estimate.query_count)
+    seconds = staticmethod(estimate.trial_seconds)
 
     def subject(self, settings: Settings) -> Subject:
         leaf = plan_leaf(settings)
@@ -77,12 +69,6 @@ class Resolution(Kind[Settings]):
 
     def servers(self, settings: Settings) -> list[str]:
         return [settings.server, settings.resolver] if settings.is_stock else [settings.server]
-
-    def queries(self, settings: Settings, inputs: Inputs) -> int:
-        return estimate.query_count(settings, inputs)
-
-    def seconds(self, settings: Settings, inputs: Inputs, jobs: int, trials: int) -> float:
-        return estimate.trial_seconds(settings, self.queries(settings, inputs), jobs, trials)
 
     async def check_inputs(self, experiment: Experiment[Settings], inputs: Inputs) -> None:
         # No other setting bears on the files.
@@ -120,4 +106,4 @@ class Resolution(Kind[Settings]):
         )
 
     def headline(self, cells: Sequence[tuple[Mapping[str, str], Figures]]) -> str | None:
-        return headline([Finding.of(labels, figures) for labels, figures in cells])
+        return headline(cells)

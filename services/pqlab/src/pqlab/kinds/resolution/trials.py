@@ -12,11 +12,18 @@ from pqlab.kinds.resolution.trial import TrialRun
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
+from pqlab.testbed.backend import Backend
 from pqlab.testbed.blueprint import Blueprint
 from pqlab.testbed.compile import compile_network, compile_plan
 from pqlab.zones.chain import chain_of, classical_links
 from pqlab.zones.hierarchy import ServedZone, build_hierarchy
 from pqlab.zones.workload import plan_traffic
+
+
+def unsupported(settings: Settings, backend: Backend | None = None) -> str | None:
+    return rules.unsupported(settings) or (
+        backend.unsupported(compile_network(settings)) if backend else None
+    )
 
 
 @dataclass(frozen=True)
@@ -32,9 +39,6 @@ class TestbedTrials:
 
         await together(*(work() for _ in range(self.whole.machine.jobs)))
 
-    def _unsupported(self, settings: Settings) -> str | None:
-        return rules.unsupported(settings) or self.whole.backend.unsupported(compile_network(settings))
-
     async def run_one(self, blueprint: Blueprint) -> None:
         self.whole.listener.finished(await self._run(blueprint))
         # A cancellation that was put off for this outcome strikes here.
@@ -46,7 +50,7 @@ class TestbedTrials:
         hierarchies: dict[int, list[ServedZone] | PqlabError] = {}
         blueprints = []
         for trial in trials:
-            if reason := self._unsupported(trial.cell.settings):
+            if reason := unsupported(trial.cell.settings, self.whole.backend):
                 self.whole.listener.finished(Outcome(trial, Status.UNSUPPORTED, reason))
                 continue
             if id(trial.cell) not in hierarchies:
@@ -54,9 +58,7 @@ class TestbedTrials:
             if isinstance(zones := hierarchies[id(trial.cell)], PqlabError):
                 self.whole.listener.finished(Outcome(trial, Status.FAILED, f"signing: {zones}"))
             else:
-                blueprints.append(
-                    Blueprint(trial, zones, self.whole.trials_folder / str(trial.number), self.whole.run_id)
-                )
+                blueprints.append(Blueprint(trial, zones, self.whole.folder(trial), self.whole.run_id))
         await asyncio.to_thread(self.whole.inputs.check_unchanged)
         return blueprints
 

@@ -1,5 +1,7 @@
 """What forms and the manual say of each setting of `resolution`."""
 
+from pqlab.experiment.settings import Zone
+
 # By key; `*` stands for a level or a link. A label, what it means, and the unit of a plain number.
 WORDS: dict[str, tuple[str, ...]] = {
     "algorithm": ("Algorithm", "Signs every zone."),
@@ -45,17 +47,6 @@ WORDS: dict[str, tuple[str, ...]] = {
     "answers.compression": ("Name compression", "Whether servers compress names."),
     "zones.*.name": ("Zone name", "Its origin. A leaf of one label hangs from the root, with no TLD."),
     "zones.*.file": ("Zone file", "Signed again, with the next level grafted in. Generated if empty."),
-    "zones.*.algorithm": ("Algorithm", "For this zone alone."),
-    "zones.*.delivery": ("Delivery", "For this zone alone."),
-    "zones.*.key_delivery": ("Key delivery", "For this zone alone."),
-    "zones.*.ksk_algorithm": ("KSK algorithm", "For this zone alone."),
-    "zones.*.zsk_algorithm": ("ZSK algorithm", "For this zone alone."),
-    "zones.*.combined_key": ("Combined key", "For this zone alone."),
-    "zones.*.hybrid": ("Hybrid with", "For this zone alone."),
-    "zones.*.rollover": ("Rollover phase", "For this zone alone."),
-    "zones.*.rollover_from": ("Rollover from", "For this zone alone."),
-    "zones.*.signing": ("Signing", "For this zone alone."),
-    "zones.*.strip": ("Strip", "For this zone alone."),
     "leaves.count": ("Leaf zones", "Siblings of the leaf, all on its server."),
     "leaves.post_quantum": (
         "Post-quantum leaves",
@@ -126,4 +117,7 @@ WORDS: dict[str, tuple[str, ...]] = {
         "Runs each trial alone and reports CPU per answer, as a query rate does.",
     ),
     "measurement.pcap": ("Capture packets", "Keeps a pcap file per trial."),
+}
+WORDS |= {
+    f"zones.*.{key}": (WORDS[key][0], "For this zone alone.") for key in Zone.model_fields if key in WORDS
 }

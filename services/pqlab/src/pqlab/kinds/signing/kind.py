@@ -4,8 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 
 from pqlab.analysis.figures import Figures
-from pqlab.analysis.report import Report, ReportedCell
-from pqlab.kinds.job_run import Job, Result
 from pqlab.kinds.layout import span
 from pqlab.kinds.signing import report, trial
 from pqlab.kinds.signing.settings import READINGS, WORDS, SigningSettings
@@ -30,6 +28,8 @@ class Signing(ZoneKind[SigningSettings]):
         "A rough estimate from the zones' sizes and typical speeds, without waiting for other runs."
     )
     measures_cpu = True
+    report = staticmethod(report.report)
+    measure = staticmethod(trial.measure)
 
     def seconds(self, settings: SigningSettings, inputs: Inputs, jobs: int, trials: int) -> float:
         usual = _PORTABLE_SIGNATURE_S if settings.cpu_level == "portable" else _OTHER_SIGNATURE_S
@@ -40,12 +40,6 @@ class Signing(ZoneKind[SigningSettings]):
         threads = min(settings.threads or 1024, len(os.sched_getaffinity(0)))
         return 0.2 + settings.zone.rough_bytes() / _BYTES_PER_SIGNATURE * each_s / threads
 
-    async def measure(self, job: Job) -> list[Result]:
-        return [await trial.measure(job, job.trials[0].cell.settings)]
-
     def headline(self, cells: Sequence[tuple[Mapping[str, str], Figures]]) -> str | None:
         time, size = span(cells, READINGS["sign_total_s"], " s"), span(cells, READINGS["signed_bytes"], " MB")
         return time and f"Signing takes {time}; the signed zone has {size}."
-
-    def report(self, cells: Sequence[ReportedCell]) -> Report:
-        return report.report(cells)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pqlab.kinds.cpu import CpuMonitor
-from pqlab.kinds.job_run import Job, Result
+from pqlab.kinds.job import Job, Result
 from pqlab.kinds.signing.settings import SigningSettings
 from pqlab.kinds.zone import generate, start_with_zone
 from pqlab.system.errors import PqlabError
@@ -11,7 +11,8 @@ from pqlab.system.errors import PqlabError
 _SIGNED = "signed.zone"
 
 
-async def measure(job: Job, settings: SigningSettings) -> Result:
+async def measure(job: Job) -> list[Result]:
+    settings: SigningSettings = job.trials[0].cell.settings
     own_zone = await start_with_zone(job, settings.zone, {})
     monitor = await CpuMonitor.of(
         job, settings.cpu_level, settings.measurement.tolerance, settings.algorithms
@@ -38,7 +39,7 @@ async def measure(job: Job, settings: SigningSettings) -> Result:
             )
         readings |= _of_verifying(checked)
     used_s = readings["sign_total_s"] + readings.get("verify_total_s", 0)
-    return Result({**readings, "window_share": used_s * 1e6 / settings.window_us, **monitor.readings})
+    return [Result({**readings, "window_share": used_s * 1e6 / settings.window_us, **monitor.readings})]
 
 
 async def _refuse_what_cannot_fit(job: Job, arguments: list[str], *, verify: bool) -> None:

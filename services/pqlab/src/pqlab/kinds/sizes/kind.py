@@ -3,9 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 
 from pqlab.analysis.figures import Figures
-from pqlab.analysis.report import Report, ReportedCell
 from pqlab.experiment.load import Experiment, Trial
-from pqlab.kinds.job_run import Job, Result
 from pqlab.kinds.layout import span
 from pqlab.kinds.sizes import report, trials
 from pqlab.kinds.sizes.settings import READINGS, WORDS, SizesSettings
@@ -29,6 +27,8 @@ class Sizes(ZoneKind[SizesSettings]):
     )
     estimate_note = "An estimate from the zone's size. It leaves out waiting for other runs."
     measures_cpu = False
+    report = staticmethod(report.report)
+    measure = staticmethod(trials.measure)
 
     def unsupported(self, settings: SizesSettings, backend: object = None) -> str | None:
         for id_ in filter(None, (settings.algorithm, settings.hybrid)):
@@ -50,9 +50,6 @@ class Sizes(ZoneKind[SizesSettings]):
         settings = trial.cell.settings
         return settings.zone, settings.queries, settings.answers, settings.timeout_us
 
-    async def measure(self, job: Job) -> list[Result]:
-        return await trials.measure(job)
-
     def headline(self, cells: Sequence[tuple[Mapping[str, str], Figures]]) -> str | None:
         if shares := span(cells, READINGS["all_over_1232"], "%"):
             return f"Queries whose answer is over 1,232 bytes: {shares}."
@@ -62,6 +59,3 @@ class Sizes(ZoneKind[SizesSettings]):
         if keys := span(cells, READINGS["dnskey_p50_bytes"], " bytes"):
             parts.append(f"the DNSKEY answer has {keys}")
         return f"T{'; '.join(parts)[1:]}." if parts else None
-
-    def report(self, cells: Sequence[ReportedCell]) -> Report:
-        return report.report(cells)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pqlab.analysis.formats import csv_text
-from pqlab.kinds.job_run import Job, Result
+from pqlab.kinds.job import Job, Result
 from pqlab.kinds.sizes.settings import ANSWERS, LIMITS, MOST, STATISTICS, SizesSettings
 from pqlab.kinds.zone import generate, start_with_zone
 from pqlab.system.errors import PqlabError
@@ -55,7 +55,7 @@ async def measure(job: Job) -> list[Result]:
                 results[trial.number] = _result(case)
                 if case["per_query"]:
                     rows = [_csv_row(row) for row in case["per_query"]]
-                    (job.folder(trial) / "answers.csv").write_text(csv_text([_QUERY_COLUMNS, *rows]))
+                    (job.run.folder(trial) / "answers.csv").write_text(csv_text([_QUERY_COLUMNS, *rows]))
     return [results[trial.number] for trial in job.trials]
 
 

@@ -16,7 +16,7 @@ from pqlab.analysis.formats import Table, TableFormat, csv_text, render
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
 from pqlab.measure.samples import SCHEMA
-from pqlab.runner.rows import QUERY_COLUMNS, sample_rows
+from pqlab.runner.rows import QUERY_COLUMNS, query_rows
 from pqlab.service.compare.schemas import Comparison, Selection
 from pqlab.service.compare.service import compare
 from pqlab.service.context import Lab
@@ -110,7 +110,7 @@ def samples(lab: Lab, run_id: str, form: SamplesFormat) -> Response:
     def text() -> Iterator[str]:
         yield csv_text([QUERY_COLUMNS])
         for number, table in each:
-            yield csv_text(sample_rows(number, table))
+            yield csv_text(query_rows(number, table))
 
     def parquet(path: Path) -> None:
         trial = pa.field("trial", pa.int64())
