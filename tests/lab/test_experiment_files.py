@@ -199,7 +199,7 @@ def test_query_files_are_read_as_people_write_them(tmp_path, text):
 )
 def test_counts_are_read_for_sizes_and_refused_for_a_testbed(tmp_path, text):
     (tmp_path / "q").write_bytes(gzip.compress(text.encode()))
-    queries, counts, *_, left_out = read_query_file(tmp_path / "q")
+    queries, counts, _, left_out, *_ = read_query_file(tmp_path / "q")
     assert (queries, counts) == ([Query("a.test.", "A"), Query("b.test.", "AAAA")], [3, 1200])
     assert left_out == {"transfers and types that no zone holds": 9}
     (tmp_path / "q").write_text("; counted\n3 a.test A")

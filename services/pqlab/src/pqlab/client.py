@@ -17,7 +17,6 @@ import httpx
 from pqlab.analysis.report import Report
 from pqlab.service.compare.schemas import Comparison
 from pqlab.service.runs.schemas import Progress, RunDetail, RunPage, RunSummary
-from pqlab.store.location import default_data_folder
 from pqlab.system.errors import InputError, PqlabError
 from pqlab.system.files import replacing
 
@@ -143,11 +142,11 @@ class Client:
 
     def cells(self, run_id: str) -> "pd.DataFrame":
         """A row per cell: its repetitions pooled, with intervals."""
-        return self._table(run_id, "cells")
+        return self._table(f"/runs/{run_id}/export/table", table="cells")
 
     def trials(self, run_id: str) -> "pd.DataFrame":
         """The columns of trials.csv."""
-        return self._table(run_id, "trials")
+        return self._table(f"/runs/{run_id}/export/table", table="trials")
 
     def samples(self, run_id: str) -> "pd.DataFrame":
         """The columns of queries.csv."""
@@ -162,16 +161,12 @@ class Client:
 
     def report_table(self, run_id: str, table_id: str) -> "pd.DataFrame":
         """One of the report's tables, such as `means`, with the columns of its CSV file."""
+        return self._table(f"/runs/{run_id}/report/tables/{table_id}")
+
+    def _table(self, path: str, **params: str) -> "pd.DataFrame":
         import pandas as pd
 
-        path = f"/runs/{run_id}/report/tables/{table_id}"
-        return pd.DataFrame(self.request("GET", path, params={"format": "json"}).json())
-
-    def _table(self, run_id: str, table: str) -> "pd.DataFrame":
-        import pandas as pd
-
-        params = {"table": table, "format": "json"}
-        return pd.DataFrame(self.request("GET", f"/runs/{run_id}/export/table", params=params).json())
+        return pd.DataFrame(self.request("GET", path, params=params | {"format": "json"}).json())
 
 
 @contextmanager
@@ -204,7 +199,7 @@ def open_data(folder: Path | str | None = None, database_url: str | None = None)
             store.drop_abandoned_scratch()
             end_abandoned_runs(store)
 
-    store = Store(Path(folder or default_data_folder()), database_url)
+    store = Store(Path(folder) if folder else None, database_url)
     app = create_app(Lab(Options(), store, BACKENDS["local"]()))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
     with tempfile.TemporaryDirectory() as private, socket.socket(socket.AF_UNIX) as listener:

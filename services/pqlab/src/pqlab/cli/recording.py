@@ -3,9 +3,10 @@
 import asyncio
 import itertools
 import signal
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import click
 
@@ -19,7 +20,6 @@ from pqlab.runner.folder import RunFolder
 from pqlab.runner.provenance import describe_run
 from pqlab.store.mirror import Mirror
 from pqlab.store.states import RunStatus
-from pqlab.store.store import Store
 from pqlab.testbed.backend import Backend
 from pqlab.zones.cache import ZoneCache, default_folder
 from pqlab.zones.inputs import Inputs
@@ -32,7 +32,8 @@ class CommandContext:
     backend: Backend
     machine: Machine
     reporter: Reporter
-    open_store: Callable[[], Store]
+    data: Path | None
+    database_url: str | None
 
 
 class Recording:
@@ -70,7 +71,7 @@ def recorded(
     archive_earlier_run(out)
     with RunFolder(out.path, experiment, described) as folder:
         mirror = Mirror(folder.trials, lambda warning: click.echo(warning, err=True))
-        mirror.open(context.open_store, experiment, inputs, described, list(tags))
+        mirror.open(context.data, context.database_url, experiment, inputs, described, list(tags))
         try:
             yield Recording(context, inputs, folder, mirror)
         except Exception as error:

@@ -48,7 +48,7 @@ def run_remotely(
         client.wait(run_id, lambda line: click.echo(line, err=True))
         run = client.despite_restart(lambda: show(client, run_id))
         if out:
-            save_all([(experiment, _fetch(client, run_id, experiment, out))], charts=charts)
+            save_all([_fetch(client, run_id, experiment, out)], charts=charts)
             click.echo(f"Results are in {out.path}")
         return int(run.status != "done")
 
@@ -69,21 +69,20 @@ def _fetch(client: Client, run_id: str, experiment: Experiment, out: Destination
                 archive.extractall(
                     folder.path, [name for name in archive.namelist() if name.startswith(f"{TRIALS}/")]
                 )
-                _add_trials(folder, experiment, manifest)
+                _add_trials(folder, manifest)
     return folder
 
 
 def _provenance(manifest: Manifest, experiment: Experiment) -> dict[str, object]:
     """A run that never started has only what its experiment says."""
-    own = {key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")}
     recorded = manifest.provenance.model_dump(mode="json") if manifest.provenance else {}
     if not recorded.get("resumed"):
         recorded.pop("resumed", None)
-    return {"format": FORMAT, **own, **recorded, "name": experiment.name}
+    return {"format": FORMAT, **experiment.head, **recorded, "name": experiment.name}
 
 
-def _add_trials(folder: RunFolder, experiment: Experiment, manifest: Manifest) -> None:
-    for trial, ended in zip(experiment.trials(), manifest.trials, strict=True):
+def _add_trials(folder: RunFolder, manifest: Manifest) -> None:
+    for trial, ended in zip(folder.experiment.trials(), manifest.trials, strict=True):
         measured, place = SCHEMA.empty_table(), folder.trials / str(trial.number)
         if manifest.has_samples(ended):
             samples.migrate_samples(place)

@@ -35,7 +35,6 @@ from pqlab.runner.destination import Destination
 from pqlab.runner.folder import run_destination
 from pqlab.runner.rows import trial_columns, trial_row
 from pqlab.runner.run import check_inputs, check_machine
-from pqlab.store.location import default_data_folder
 from pqlab.system.errors import InputError
 from pqlab.system.files import replace_text
 
@@ -94,7 +93,6 @@ def reproduce(
 
     # Imported late: the database takes a second, which bad input should not wait for.
     from pqlab.cli.recording import CommandContext, archive_earlier_run, recorded, until_signal
-    from pqlab.store.store import Store
 
     top = Destination(out, list(COMPARISON_FILES.values()), files_of_comparison)
     folders = {
@@ -108,9 +106,7 @@ def reproduce(
     with ExitStack() as stack:
         reporter = stack.enter_context(reporting(sum(len(each.trials()) for each in experiments.values())))
         machine = machine_for(backend, jobs)
-        context = CommandContext(
-            backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url)
-        )
+        context = CommandContext(backend, machine, reporter, data, database_url)
         recordings = {
             key: stack.enter_context(recorded(context, each, inputs[key], folders[key], [TAG]))
             for key, each in experiments.items()
@@ -128,7 +124,7 @@ def reproduce(
     for form, name in COMPARISON_FILES.items():
         replace_text(out / name, [export(reports, form)])
     _print(reports, full=full)
-    save_all([(experiments[key], each.folder) for key, each in recordings.items()], charts=charts)
+    save_all([each.folder for each in recordings.values()], charts=charts)
     click.echo(f"\nResults are in {out}")
     if any(recording.mirror.run_id for recording in recordings.values()):
         command = shlex.join([sys.argv[0], "serve", *(["--data", str(data.absolute())] if data else [])])

@@ -19,7 +19,6 @@ from pqlab.experiment.presets import preset_files
 from pqlab.kinds.machine import Machine, default_jobs
 from pqlab.kinds.registry import kind_of, load_experiment
 from pqlab.runner.run import check_inputs, check_machine, run_trials
-from pqlab.store.location import default_data_folder
 from pqlab.system.errors import InputError
 from pqlab.system.files import inherit_privacy
 from pqlab.zones.inputs import Inputs
@@ -98,7 +97,6 @@ def run(
     # Imported late: the database takes a second, which bad input should not wait for.
     from pqlab.cli.recording import CommandContext, recorded, until_signal
     from pqlab.runner.folder import run_destination
-    from pqlab.store.store import Store
 
     read = [*experiment.files.values(), *inputs.sha256]
     inherit_privacy(read)
@@ -116,12 +114,10 @@ def run(
     trials = experiment.running_order()
     with destination.claimed():
         with reporting(len(trials)) as reporter:
-            context = CommandContext(
-                backend, machine, reporter, lambda: Store(data or default_data_folder(), database_url)
-            )
+            context = CommandContext(backend, machine, reporter, data, database_url)
             with recorded(context, experiment, inputs, destination, tags) as recording:
                 stopped_by = asyncio.run(until_signal(run_trials(recording.work, trials), [recording]))
-        present(experiment, recording.folder, charts=charts)
+        present(recording.folder, charts=charts)
     click.echo(f"\nResults are in {folder}")
     if run_id := recording.mirror.run_id:
         where = ["--data", str(data.absolute())] if data else []

@@ -13,7 +13,6 @@ from pqlab.experiment.text import read_text
 from pqlab.kinds.machine import default_jobs
 from pqlab.service.options import MIB, Options
 from pqlab.service.policy import Policy, Role, User, new_token, parse_tokens
-from pqlab.store.location import default_data_folder
 from pqlab.system.errors import InputError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -112,7 +111,7 @@ def serve(**given: Any) -> None:
 
     set_up_logs(given["log_format"])
     page = f"runs/{given['open']}" if given["open"] else ""
-    run_service(options, given["data"] or default_data_folder(), given["database_url"], given["port"], page)
+    run_service(options, given["data"], given["database_url"], given["port"], page)
 
 
 @click.command()

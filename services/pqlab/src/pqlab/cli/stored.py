@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pqlab.cli.report import print_report
 from pqlab.cli.serve import option, store_options
+from pqlab.cli.table import print_report
 from pqlab.kinds.registry import kind_of
 from pqlab.system.errors import InputError
 from pqlab.system.files import replacing

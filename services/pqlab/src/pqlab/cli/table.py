@@ -1,14 +1,19 @@
-"""Tables in a terminal, and the trials that gave no figures."""
+"""Tables and reports in a terminal, and the trials that gave no figures."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 
+import click
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from pqlab.analysis.cells import CellResult
+from pqlab.analysis.report import Report, ReportTable, Tone
 
+_STYLES: dict[Tone, str] = {"good": "green", "caution": "yellow", "bad": "red", "quiet": "dim"}
+_NOTE_WIDTH = 110
 _BUSY = "This machine was too busy for some trials: stop other programs and run again, or raise measurement.tolerance."
 
 
@@ -29,20 +34,43 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_
     _console().print(table)
 
 
+def _print_rows(table: ReportTable, headings: list[str]) -> None:
+    rows = (
+        [Text(entry.text, _STYLES[entry.tone] if entry.tone else "") for entry in row] for row in table.rows
+    )
+    print_table(headings, rows, table.text_columns)
+
+
+def print_summaries(report: Report) -> None:
+    for table in (each for each in report.summaries if each.rows):
+        if table.title:
+            click.echo(f"\n{table.title}\n")
+        _print_rows(table, [column.head for column in table.columns])
+        if table.note:
+            click.echo(f"\n{table.note}")
+
+
+def print_report(report: Report) -> None:
+    for table in (each for each in report.tables if each.rows and not each.is_detail):
+        widths = (max(12, *(len(entry.text) for entry in column)) for column in zip(*table.rows, strict=True))
+        headings = [
+            textwrap.fill(column.head, width, break_long_words=False)
+            for column, width in zip(table.columns, widths, strict=True)
+        ]
+        click.secho(f"\n{table.title}\n", bold=True)
+        _print_rows(table, headings)
+        click.echo(f"\n{textwrap.fill(table.note, _NOTE_WIDTH, break_on_hyphens=False)}")
+
+
 def print_missing(results: list[CellResult]) -> None:
-    lines = [
-        f"{', '.join(result.labels.values())} (trial {', '.join(numbers)}): {status}: {reason}"
-        for result in results
-        for (status, reason), numbers in _grouped(result).items()
-    ]
+    lines = []
+    for result in results:
+        groups: dict[str, list[str]] = {}
+        for outcome in result.missing:
+            groups.setdefault(f"{outcome.status}: {outcome.reason}", []).append(str(outcome.trial.number))
+        name = ", ".join(result.labels.values())
+        lines += [f"{name} (trial {', '.join(numbers)}): {why}" for why, numbers in groups.items()]
     if any("machine_was_busy" in outcome.evidence for result in results for outcome in result.missing):
         lines += ["", _BUSY]
     if lines:
         _console().print("\n".join(["", *lines]))
-
-
-def _grouped(result: CellResult) -> dict[tuple[str, str | None], list[str]]:
-    groups: dict[tuple[str, str | None], list[str]] = {}
-    for outcome in result.missing:
-        groups.setdefault((outcome.status, outcome.reason), []).append(str(outcome.trial.number))
-    return groups

@@ -25,6 +25,7 @@ from pqlab.system.errors import InputError, SettingError
 MAX_FILE_BYTES = 256 * 1024
 MAX_CELLS = 2_000
 MAX_TRIALS = 10_000
+_HEAD_KEYS = ("name", "description", "kind", "seed", "repetitions")
 _Model = TypeVar("_Model", bound=BaseModel)
 # The settings of one kind. Code that serves every kind leaves it out.
 _S = TypeVar("_S", bound=Section, default=Any)
@@ -71,6 +72,11 @@ class Experiment(Generic[_S]):
     # Where each file is, by the name that the experiment writes.
     files: Mapping[str, Path] = field(default_factory=dict)
     folder: Path = Path()
+
+    @property
+    def head(self) -> dict[str, Any]:
+        """What provenance and the store repeat of it."""
+        return {key: getattr(self, key) for key in _HEAD_KEYS}
 
     @property
     def matrix_keys(self) -> list[str]:
@@ -123,17 +129,10 @@ class Loader:
                 "matrix",
             )
         cells = self._cells(head.kind, base, axes)
-        name = head.name or self._path.stem
+        about = head.model_dump(include=set(_HEAD_KEYS))
+        about["name"] = head.name or self._path.stem
         return Experiment(
-            name,
-            head.description,
-            head.kind,
-            head.seed,
-            head.repetitions,
-            text,
-            cells,
-            self._files,
-            self._path.parent.absolute(),
+            **about, text=text, cells=cells, files=self._files, folder=self._path.parent.absolute()
         )
 
     def _choices(self, kind_id: str, sections: dict[str, Node]) -> dict[str, list[Choice]]:

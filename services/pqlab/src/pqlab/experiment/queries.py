@@ -46,14 +46,20 @@ class Query(NamedTuple):
         return f"{self.name} {self.type}".replace("#", r"\035")
 
 
-class QueryFile(NamedTuple):
+class Recording(NamedTuple):
+    """What a query file or a capture holds."""
+
     queries: list[Query]
     # How often each was asked, if the file says.
     counts: list[int] | None
     warnings: list[str]
-    first_query_line: int
-    # How many queries, by what they are.
+    # How many queries are not among `queries`, by what they are.
     left_out: dict[str, int]
+    first_query_line: int = 1
+    # Names that a capture shows not to exist.
+    missing: frozenset[str] = frozenset()
+    # How each query of a capture was asked, as dig's options.
+    options: list[str | None] | None = None
 
 
 def left_out_warning(path: Path, used: int, left_out: Mapping[str, int]) -> list[str]:
@@ -67,7 +73,7 @@ def counts_refused(path: Path, line: int) -> InputError:
     return InputError(f"{path}:{line}: {cause}; remove them, or weigh answers by them with kind: sizes")
 
 
-def read_query_file(path: Path) -> QueryFile:
+def read_query_file(path: Path) -> Recording:
     queries: list[Query] = []
     counts: list[int] = []
     columns, not_askable, first_line = None, 0, 0
@@ -107,7 +113,7 @@ def read_query_file(path: Path) -> QueryFile:
     elif columns and columns.has_others and not counts:
         warnings.append("each row counts once; if a column holds counts, head it count")
     warnings = [f"{path}: {warning}" for warning in warnings]
-    return QueryFile(queries, counts or None, warnings, first_line, left_out)
+    return Recording(queries, counts or None, warnings, left_out, first_line)
 
 
 def _parse_count(text: str) -> int:

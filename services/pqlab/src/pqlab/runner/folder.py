@@ -9,6 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
+from pqlab.analysis.cells import CellResult
 from pqlab.analysis.formats import csv_text
 from pqlab.experiment.load import Experiment
 from pqlab.kinds.registry import kind_of
@@ -36,7 +37,7 @@ class RunFolder:
         self.path = path.resolve()
         self.trials = self.path / TRIAL_FOLDERS
         self.outcomes: list[Outcome] = []
-        self._experiment = experiment
+        self.experiment = experiment
         self._provenance = provenance | {"experiment": experiment.text}
 
     def __enter__(self) -> Self:
@@ -61,17 +62,27 @@ class RunFolder:
     ) -> None:
         done = {outcome.trial.number for outcome in self.outcomes}
         reason = str(error) if isinstance(error, Exception) else "the run was stopped"
-        unfinished = (trial for trial in self._experiment.trials() if trial.number not in done)
+        unfinished = (trial for trial in self.experiment.trials() if trial.number not in done)
         self.outcomes += [Outcome(trial, Status.CANCELLED, reason) for trial in unfinished]
         self.outcomes.sort(key=lambda outcome: outcome.trial.number)
         self._provenance["finished"] = self._provenance.get("finished") or timestamp()
         self._write_tables()
 
+    def by_cell(self) -> list[CellResult]:
+        """Once the run has ended."""
+        kind, results = kind_of(self.experiment.kind), []
+        for cell, group in itertools.groupby(self.outcomes, key=lambda outcome: outcome.trial.cell):
+            repetitions = list(group)
+            missing = [outcome for outcome in repetitions if outcome.status is not Status.OK]
+            measured = [outcome for outcome in repetitions if outcome.status is Status.OK]
+            results.append(CellResult(cell, kind.subject(cell.settings), kind.readings, missing, measured))
+        return results
+
     def _write_tables(self) -> None:
-        if kind_of(self._experiment.kind).sampled:
+        if kind_of(self.experiment.kind).sampled:
             queries = (csv_text(query_rows(each.trial.number, each.samples)) for each in self.outcomes)
             replace_text(self.path / QUERIES, itertools.chain([csv_text([QUERY_COLUMNS])], queries))
-        heading = csv_text([trial_columns(self._experiment.matrix_keys, self._experiment.kind)])
+        heading = csv_text([trial_columns(self.experiment.matrix_keys, self.experiment.kind)])
         replace_text(self.path / TRIALS, [heading, csv_text(map(trial_row, self.outcomes))])
         replace_text(self.path / RUN, [json.dumps(self._provenance, indent=2), "\n"])
 

@@ -25,7 +25,7 @@ def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs:
     elsewhere = backend.platform
     return {
         "format": FORMAT,
-        **{key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")},
+        **experiment.head,
         "started": timestamp(),
         "finished": None,
         "backend": backend.name,

@@ -35,7 +35,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def run_service(options: Options, data: Path, database_url: str | None, port: int, page: str) -> None:
+def run_service(options: Options, data: Path | None, database_url: str | None, port: int, page: str) -> None:
     invitation = ""
     if not options.policy.authenticates:
         token = new_token()

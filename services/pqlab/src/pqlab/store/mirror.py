@@ -45,14 +45,15 @@ class Mirror:
 
     def open(
         self,
-        opener: Callable[[], Store],
+        data: Path | None,
+        database_url: str | None,
         experiment: Experiment,
         inputs: Inputs,
         described: dict[str, Any],
         tags: list[str],
     ) -> None:
         with self._forgiving():
-            store = self._store = opener()
+            store = self._store = Store(data, database_url)
             end_abandoned_runs(store)
             store.drop_abandoned_scratch()
             owner, id_ = LOCAL_OWNER, new_run_id()

@@ -86,17 +86,13 @@ class RunPlan(BaseModel):
     @classmethod
     def of(cls, experiment: Experiment, files: Mapping[str, str]) -> Self:
         shown = {str(path): _shown(name, files[name]) for name, path in experiment.files.items()}
-        head = {
-            key: getattr(experiment, key) for key in ("name", "description", "kind", "seed", "repetitions")
-        }
         cells = [CellPlan.of(cell, shown) for cell in experiment.cells]
-        return cls(**head, yaml=experiment.text, cells=cells, files=dict(files))
+        return cls(**experiment.head, yaml=experiment.text, cells=cells, files=dict(files))
 
     @classmethod
     def stored(cls, run: RunRow, cells: Iterable[CellRow]) -> Self:
         head = {key: getattr(run, key) for key in cls.model_fields.keys() - {"cells", "files"}}
-        files = {file.name: file.upload_id for file in run.files}
-        return cls(**head, cells=[CellPlan.model_validate(cell) for cell in cells], files=files)
+        return cls(**head, cells=[CellPlan.model_validate(cell) for cell in cells], files=run.uploads)
 
 
 def new_run_id() -> str:

@@ -56,7 +56,7 @@ class Recorder:
             if cell.figures:
                 self._note(cell.number, Figures.model_validate(cell.figures))
         rows = session.execute(select(TrialRow.number, TrialRow.status).filter_by(run_id=run_id))
-        self.ended: dict[int, str] = {}
+        self.ended: set[int] = set()
         # Trials by status, in the run and in each cell.
         self._counts: Counter[str] = Counter()
         self._cell_counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
@@ -151,7 +151,7 @@ class Recorder:
         self._count(number, status)
 
     def _count(self, number: int, status: str) -> None:
-        self.ended[number] = status
+        self.ended.add(number)
         self._counts[status] += 1
         self._cell_counts[cell_of(self._per_cell, number)][status] += 1
 
@@ -171,14 +171,12 @@ class Recorder:
         ]
         if rest:
             session.execute(insert(TrialRow), rest)
-        measured = Counter(
-            cell_of(self._per_cell, number) for number, each in self.ended.items() if each == Status.OK
-        )
-        for cell in measured - self._pooled:
-            self._keep(session, cell, self._pool(cell, self._readings(session, cell)))
+        for cell, in_cell in self._cell_counts.items():
+            if in_cell[Status.OK] > self._pooled[cell]:
+                self._keep(session, cell, self._pool(cell, self._readings(session, cell)))
         if len(self._findings) > _HEADLINE_CELLS:
             self._write_headline(session)
-        counts = Counter([*self.ended.values(), *[Status.CANCELLED] * len(rest)])
+        counts = self._counts + Counter[str]({Status.CANCELLED: len(rest)})
         if status is None and (bad := counts[Status.FAILED] + counts[Status.INVALID]):
             faulty = select(TrialRow).filter_by(run_id=run.id).order_by(TrialRow.number).limit(1)
             first = session.scalars(faulty.where(TrialRow.status.in_([Status.FAILED, Status.INVALID]))).one()

@@ -37,7 +37,8 @@ _OTHER_NAMES = (
 
 
 class Store:
-    def __init__(self, folder: Path, database_url: str | None = None) -> None:
+    def __init__(self, folder: Path | None, database_url: str | None = None) -> None:
+        folder = folder or _default_folder()
         self.folder = folder.resolve()
         self._engine = _engine(self.folder, database_url)
         try:
@@ -134,6 +135,11 @@ class Store:
             if lock := try_lock(marker):
                 with lock:
                     shutil.rmtree(marker.parent, ignore_errors=True)
+
+
+def _default_folder() -> Path:
+    base = Path(os.getenv("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return Path(os.getenv("PQLAB_DATA") or base / "pqlab").absolute()
 
 
 def try_lock(path: Path) -> IO[str] | None:

@@ -110,6 +110,11 @@ class RunRow(Base):
     tags: Mapped[list[TagRow]] = relationship(cascade="all, delete-orphan", passive_deletes=True)
     files: Mapped[list[RunFileRow]] = relationship(cascade="all, delete-orphan", passive_deletes=True)
 
+    @property
+    def uploads(self) -> dict[str, str]:
+        """By the name that the experiment writes."""
+        return {file.name: file.upload_id for file in self.files}
+
 
 class ProvenanceRow(Base):
     """Apart from the run's row, which is written often and would carry this along."""

@@ -9,10 +9,10 @@ from typing import Any
 
 from pqlab import pqdns
 from pqlab.experiment.levels import ZonePlan
-from pqlab.experiment.queries import Query, counts_refused, left_out_warning, read_query_file
+from pqlab.experiment.queries import Query, Recording, counts_refused, left_out_warning, read_query_file
 from pqlab.system.errors import InputError
 from pqlab.zones.cache import Source, digest_of
-from pqlab.zones.replay import Mapped, Recording, is_capture, map_names, read_recording
+from pqlab.zones.replay import Mapped, is_capture, map_names, read_recording
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import dns.name
 
 from pqlab import pqdns
-from pqlab.experiment.queries import Query, read_query_file
+from pqlab.experiment.queries import Query, Recording, read_query_file
 from pqlab.experiment.record_types import parse_type
 from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.experiment.text import read_start
@@ -17,20 +17,6 @@ from pqlab.experiment.text import read_start
 _CAPTURE_MAGIC = tuple(map(bytes.fromhex, ["a1b2c3d4", "d4c3b2a1", "a1b23c4d", "4d3cb2a1", "0a0d0d0a"]))
 # Under a country's TLD, domains are registered below these.
 _SECOND_LEVELS = {b"ac", b"co", b"com", b"edu", b"go", b"gov", b"ne", b"net", b"or", b"org"}
-
-
-@dataclass(frozen=True)
-class Recording:
-    queries: list[Query]
-    # Names that the capture shows not to exist.
-    missing: frozenset[str]
-    warnings: list[str]
-    counts: list[int] | None = None
-    first_query_line: int = 1
-    # How many queries are not among `queries`, by what they are.
-    left_out: dict[str, int] = field(default_factory=dict)
-    # How each query of a capture was asked, as dig's options.
-    options: list[str | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -47,10 +33,7 @@ def is_capture(path: Path) -> bool:
 async def read_recording(path: Path, zone: str | None = None) -> Recording:
     """Of a capture at a resolver: what its clients asked, or what it asked of `zone`'s servers, if anything."""
     if not is_capture(path):
-        file = read_query_file(path)
-        return Recording(
-            file.queries, frozenset(), file.warnings, file.counts, file.first_query_line, file.left_out
-        )
+        return read_query_file(path)
     capture = await pqdns.call("capture", path, f"--limit={MAX_QUERIES}")
     rows, left_out = [], Counter[str](capture["left_out"])
     asks_zone = zone is not None and any(
@@ -65,16 +48,12 @@ async def read_recording(path: Path, zone: str | None = None) -> Recording:
             left_out["queries of the resolver's clients"] += 1
         else:
             rows.append(row)
-    return Recording(
-        [
-            Query(row["name"], parse_type(f"TYPE{row['type']}"), row["at_us"] - rows[0]["at_us"])
-            for row in rows
-        ],
-        frozenset(row["name"] for row in rows if row["missing"]),
-        capture["warnings"],
-        left_out=dict(left_out),
-        options=[row["options"] for row in rows],
-    )
+    queries = [
+        Query(row["name"], parse_type(f"TYPE{row['type']}"), row["at_us"] - rows[0]["at_us"]) for row in rows
+    ]
+    missing = frozenset(row["name"] for row in rows if row["missing"])
+    options = [row["options"] for row in rows]
+    return Recording(queries, None, capture["warnings"], dict(left_out), missing=missing, options=options)
 
 
 def map_names(recording: Recording, leaves: Sequence[str]) -> Mapped:

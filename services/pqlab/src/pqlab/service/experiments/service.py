@@ -34,7 +34,7 @@ def examine(lab: Lab, yaml: str, files: Mapping[str, str]) -> tuple[Experiment, 
         try:
             experiment = stage.load()
             # Before the files are checked, which takes time for each query.
-            _limit_queries(experiment, Inputs())
+            _limit_queries(experiment)
             inputs = asyncio.run(check_inputs(experiment, stage.include_root))
         except InputError as error:
             raise BadExperiment(stage.problems(error, experiment)) from error
@@ -43,10 +43,9 @@ def examine(lab: Lab, yaml: str, files: Mapping[str, str]) -> tuple[Experiment, 
         return experiment, plan
 
 
-def _limit_queries(experiment: Experiment, inputs: Inputs) -> None:
-    total = experiment.repetitions * sum(
-        kind_of(cell.kind).queries(cell.settings, inputs) for cell in experiment.cells
-    )
+def _limit_queries(experiment: Experiment) -> None:
+    kind, inputs = kind_of(experiment.kind), Inputs()
+    total = experiment.repetitions * sum(kind.queries(cell.settings, inputs) for cell in experiment.cells)
     if total > MAX_QUERIES_PER_RUN:
         cause = f"its trials ask {total:,} queries in all; the limit is {MAX_QUERIES_PER_RUN:,}"
         raise InputError(f"workload.queries: {cause}")

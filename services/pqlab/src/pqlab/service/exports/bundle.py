@@ -18,13 +18,12 @@ from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
 from pqlab.measure.samples import SCHEMA
-from pqlab.service.exports.ended import ended_run
 from pqlab.service.exports.layout import EXPERIMENT, MANIFEST, TRIALS, places_of, runnable_text
 from pqlab.service.fields import MAX_FILES, Tags
 from pqlab.service.options import MIB
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import Provenance
-from pqlab.service.runs.views import cell_rows
+from pqlab.service.runs.views import cell_rows, find_run, require_ended
 from pqlab.service.trials.service import calibration_of
 from pqlab.store import samples
 from pqlab.store.abandoned import RUNNING_LOCK
@@ -72,7 +71,7 @@ class Manifest(BaseModel):
 
 def _manifest_of(store: Store, run_id: str) -> Manifest:
     with store.reading() as session:
-        run = ended_run(session, run_id)
+        run = require_ended(find_run(session, run_id))
         provenance = session.get(ProvenanceRow, run_id)
         trials = session.scalars(select(TrialRow).filter_by(run_id=run_id).order_by(TrialRow.number))
         return Manifest(

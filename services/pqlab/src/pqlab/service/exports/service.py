@@ -9,10 +9,9 @@ import pyarrow.parquet as pq
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
-from pqlab.analysis.formats import Table, TableFormat, csv_text, render
+from pqlab.analysis.formats import TableFormat, csv_text, render
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
 from pqlab.measure.samples import SCHEMA
@@ -22,20 +21,13 @@ from pqlab.service.compare.service import compare
 from pqlab.service.context import Lab
 from pqlab.service.exports import tables
 from pqlab.service.exports.bundle import read_bundle, write_bundle, write_records
-from pqlab.service.exports.ended import ended_run, require_ended
-from pqlab.service.exports.schemas import (
-    ComparisonTableRequest,
-    PlotRequest,
-    RunTable,
-    SamplesFormat,
-)
+from pqlab.service.exports.schemas import ComparisonTableRequest, PlotRequest, RunTable, SamplesFormat
 from pqlab.service.options import MIB
 from pqlab.service.policy import User
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.schemas import RunSummary
-from pqlab.service.runs.views import cell_views, find_run, summary
+from pqlab.service.runs.views import find_run, require_ended, summary
 from pqlab.service.uploads.service import receive
-from pqlab.store.plans import cell_of
 from pqlab.store.samples import read_samples
 from pqlab.store.tables import RunRow, TrialRow
 
@@ -76,24 +68,13 @@ def _built(lab: Lab, build: Callable[[Path], None]) -> Iterator[bytes]:
     return chunks()
 
 
-def trials_table(session: Session, run: RunRow, *, paper: bool, pending: bool = False) -> Table:
-    """With `pending`, the trials that have not ended have rows too."""
-    ended = {row.number: row for row in session.scalars(select(TrialRow).filter_by(run_id=run.id))}
-    trials = [
-        ended.get(number) or TrialRow(number=number, cell=cell_of(run.repetitions, number), status="pending")
-        for number in range(1, run.trials + 1)
-        if pending or number in ended
-    ]
-    return tables.trials_table(run, cell_views(session, run), trials, paper=paper)
-
-
 def run_table(lab: Lab, run_id: str, which: RunTable, form: TableFormat) -> Response:
     with lab.store.reading() as session:
         run = find_run(session, run_id)
         if which is RunTable.CELLS:
-            table = tables.cells_table(run, cell_views(session, run), paper=form in FOR_PAPERS)
+            table = tables.cells_table(session, run, paper=form in FOR_PAPERS)
         else:
-            table = trials_table(session, run, paper=form in FOR_PAPERS, pending=True)
+            table = tables.trials_table(session, run, paper=form in FOR_PAPERS, pending=True)
     return file_response(render(table, form), f"{stem_of(run)}-{which}", form)
 
 
@@ -136,7 +117,7 @@ def records(lab: Lab, run_id: str) -> Response:
 def _final_comparison(lab: Lab, selection: Selection) -> Comparison:
     with lab.store.reading() as session:
         for ref in filter(None, [*selection.select, selection.baseline]):
-            ended_run(session, ref.partition(".")[0])
+            require_ended(find_run(session, ref.partition(".")[0]))
     return compare(lab.store, selection)
 
 

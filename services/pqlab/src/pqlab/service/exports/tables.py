@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
 from pqlab.analysis.figures import Change, Figures, NoInterval
 from pqlab.analysis.formats import Table
 from pqlab.analysis.metrics import Measure
@@ -12,7 +15,8 @@ from pqlab.measure.outcome import Status
 from pqlab.runner.rows import figure_cells, trial_columns
 from pqlab.service.compare.schemas import Comparison
 from pqlab.service.refusals import Refused
-from pqlab.service.runs.schemas import CellView
+from pqlab.service.runs.views import cell_rows, cell_views
+from pqlab.store.plans import cell_of
 from pqlab.store.states import RunStatus
 from pqlab.store.tables import RunRow, TrialRow
 
@@ -78,11 +82,11 @@ def _full(kind_id: str, figures: Figures | None, metrics: Sequence[str], notes: 
     return [*(getattr(figures, name, None) for name in _counts(kind_id)), *values, "; ".join(notes) or None]
 
 
-def cells_table(run: RunRow, cells: Sequence[CellView], *, paper: bool) -> Table:
+def cells_table(session: Session, run: RunRow, *, paper: bool) -> Table:
     keys, kind = list(run.matrix), kind_of(run.kind)
     few, every = measures_of(kind.id, kind.key_metrics), list(kind.metrics)
     rows: list[list[object]] = []
-    for cell in cells:
+    for cell in cell_views(session, run):
         labels, figures = cell.labels.values(), cell.figures
         if paper:
             count = figures.repetitions if figures else cell.missing[0].status if cell.missing else "pending"
@@ -102,12 +106,15 @@ def cells_table(run: RunRow, cells: Sequence[CellView], *, paper: bool) -> Table
     return Table(run.name, columns, rows, len(keys), with_shortfall(_NOTE, run))
 
 
-def trials_table(run: RunRow, cells: Sequence[CellView], trials: Sequence[TrialRow], *, paper: bool) -> Table:
+def trials_table(session: Session, run: RunRow, *, paper: bool, pending: bool = False) -> Table:
+    """With `pending`, the trials that have not ended have rows too."""
+    ended = {row.number: row for row in session.scalars(select(TrialRow).filter_by(run_id=run.id))}
+    cells, few = cell_rows(session, run.id), measures_of(run.kind, kind_of(run.kind).key_metrics)
     rows: list[list[object]] = []
-    few = measures_of(run.kind, kind_of(run.kind).key_metrics)
-    for trial in trials:
-        repetition = (trial.number - 1) % run.repetitions + 1
-        head = [trial.number, repetition, *cells[trial.cell - 1].labels.values(), trial.status]
+    for number in range(1, run.trials + 1) if pending else sorted(ended):
+        trial = ended.get(number) or TrialRow(status="pending")
+        labels = cells[cell_of(run.repetitions, number) - 1].labels
+        head = [number, (number - 1) % run.repetitions + 1, *labels.values(), trial.status]
         figures = Figures.model_validate(trial.figures) if trial.figures else None
         if paper:
             rows.append([*head, *(_shown(figures, metric) for metric in few)])

@@ -14,7 +14,8 @@ from pqlab.papers.papers import TAG, Paper, choose, find_papers
 from pqlab.papers.report import PaperReport, compare
 from pqlab.papers.tables import export
 from pqlab.service.context import Lab
-from pqlab.service.exports.service import file_response, trials_table
+from pqlab.service.exports.service import file_response
+from pqlab.service.exports.tables import trials_table
 from pqlab.service.papers.schemas import ReproduceRequest
 from pqlab.service.policy import User
 from pqlab.service.refusals import Refused

@@ -17,12 +17,11 @@ from pqlab.analysis.report_files import MAX_PAGES, plain_columns, plain_rows
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
 from pqlab.service.context import Lab
-from pqlab.service.exports.ended import require_ended
 from pqlab.service.exports.schemas import PlotFormat
 from pqlab.service.exports.service import FOR_PAPERS, file_response, stem_of
 from pqlab.service.exports.tables import with_shortfall
 from pqlab.service.refusals import Refused
-from pqlab.service.runs.views import cell_rows, find_run, missing_trials
+from pqlab.service.runs.views import cell_rows, find_run, missing_trials, require_ended
 from pqlab.store.tables import RunRow, TrialRow
 
 _Part = TypeVar("_Part", ReportTable, ReportChart)

@@ -20,16 +20,12 @@ from pqlab.store.tables import RunRow
 from pqlab.store.uploads import remove_unused
 
 
-def launch(lab: Lab, user: User, request: LaunchRequest, key: str | None) -> RunSummary:
-    return _queue(lab, user, request, key, None)
-
-
 def again(lab: Lab, user: User, run_id: str, key: str | None) -> RunSummary:
     with lab.store.reading() as session:
         run = find_run(session, run_id)
-        files, tags = {file.name: file.upload_id for file in run.files}, [row.tag for row in run.tags]
-        request = LaunchRequest.model_construct(yaml=run.yaml, files=files, tags=tags)
-    return _queue(lab, user, request, key, run)
+        tags = [row.tag for row in run.tags]
+        request = LaunchRequest.model_construct(yaml=run.yaml, files=run.uploads, tags=tags)
+    return launch(lab, user, request, key, run)
 
 
 def _earlier(lab: Lab, user: User, key: str | None, digest: str) -> RunSummary | None:
@@ -49,8 +45,8 @@ def check_room(lab: Lab, session: Session, user: User, runs: int) -> None:
         raise Refused(429, f"{user.name} has {queued} runs waiting, {more}")
 
 
-def _queue(
-    lab: Lab, user: User, request: LaunchRequest, key: str | None, original: RunRow | None
+def launch(
+    lab: Lab, user: User, request: LaunchRequest, key: str | None, original: RunRow | None = None
 ) -> RunSummary:
     asked = original.id if original else (request.yaml, sorted(request.files.items()), sorted(request.tags))
     digest = hashlib.sha256(ascii(asked).encode()).hexdigest()

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 from urllib.parse import urlencode
 
+from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
@@ -29,24 +31,19 @@ from pqlab.store.states import Origin, RunStatus
 from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TagRow, TrialRow
 
 _GRAFANA_MARGIN_MS = 15_000
-_COPIED = (
-    "id",
-    "name",
-    "description",
-    "kind",
-    "owner",
-    "status",
-    "reason",
-    "origin",
-    "backend",
-    "matrix",
-    "headline",
-)
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def find_run(session: Session, run_id: str, *, lock: bool = False) -> RunRow:
     if (run := session.get(RunRow, run_id, with_for_update=lock or None)) is None:
         raise Refused(404, f"there is no run {run_id}")
+    return run
+
+
+def require_ended(run: RunRow) -> RunRow:
+    """A file that cannot show which trials are still to come is made only of runs that have ended."""
+    if not RunStatus(run.status).ended:
+        raise Refused(409, f"the run {run.id} has not ended; wait for it, or cancel it")
     return run
 
 
@@ -67,6 +64,11 @@ def missing_trials(session: Session, run_id: str) -> Mapping[int, list[MissingTr
     return missing
 
 
+def _view(model: type[_Model], row: RunRow | CellRow, **given: object) -> _Model:
+    """The fields that are not `given` are the row's."""
+    return model.model_validate({key: getattr(row, key) for key in model.model_fields.keys() - given} | given)
+
+
 def _counts(run: RunRow) -> TrialCounts:
     ended = {status.value: run.counts.get(status, 0) for status in Status}
     return TrialCounts(total=run.trials, pending=run.trials - sum(ended.values()), **ended)
@@ -78,8 +80,9 @@ def _positions(session: Session, runs: Sequence[RunRow]) -> dict[str, int]:
 
 
 def _summary(run: RunRow, user: User, positions: Mapping[str, int]) -> RunSummary:
-    return RunSummary(
-        **{key: getattr(run, key) for key in (*_COPIED, "created_at", "started_at", "finished_at")},
+    return _view(
+        RunSummary,
+        run,
         tags=sorted(row.tag for row in run.tags),
         cancel_requested=run.cancelled_by is not None,
         queue_position=positions.get(run.id),
@@ -116,11 +119,9 @@ def tags(lab: Lab) -> list[str]:
 def cell_views(session: Session, run: RunRow) -> list[CellView]:
     missing = missing_trials(session, run.id)
     return [
-        CellView(
-            **{
-                key: getattr(cell, key)
-                for key in ("number", "labels", "algorithm", "delivery", "round_trip_ms", "figures")
-            },
+        _view(
+            CellView,
+            cell,
             ref=f"{run.id}.c{cell.number}",
             trials=list(trials_of(run.repetitions, cell.number)),
             missing=missing[cell.number],
@@ -132,15 +133,13 @@ def cell_views(session: Session, run: RunRow) -> list[CellView]:
 def detail(lab: Lab, user: User, run_id: str) -> RunDetail:
     with lab.store.reading() as session:
         run = find_run(session, run_id)
-        return RunDetail(
+        return _view(
+            RunDetail,
+            run,
             **dict(summary(session, user, run)),
-            yaml=run.yaml,
-            files={file.name: file.upload_id for file in run.files},
+            files=run.uploads,
             seed=str(run.seed),
-            repetitions=run.repetitions,
-            again_of=run.again_of,
             grafana_url=_grafana_url(lab.options.grafana_url, run),
-            warnings=run.warnings,
             cells=cell_views(session, run),
         )
 

@@ -94,7 +94,7 @@ class Execution:
         store, backend = self._store, self._lab.backend
         with store.reading() as session:
             run = session.get_one(RunRow, self._id)
-            yaml, files = run.yaml, {file.name: file.upload_id for file in run.files}
+            yaml, files = run.yaml, run.uploads
             self._recorder = Recorder(store, self._id, session)
         if store.trials_folder(self._id).exists():
             await self._clean_up()

@@ -1,11 +1,11 @@
-"""Runs, cells, trials, tags and uploads."""
+"""Runs, cells, trials, tags and uploads, as 0.1.0 has them."""
 
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0001"
+revision = "0002"
 down_revision = None
 
 
@@ -66,4 +66,5 @@ def upgrade() -> None:
         *_columns(sa.DateTime, "finished_at"),
         *_columns(sa.JSON, "totals figures", nullable=True),
         *_columns(sa.JSON, "evidence"),
+        *_columns(sa.JSON, "readings", nullable=True),
     )
