@@ -14,7 +14,3 @@ def normalise_blocks(value: object) -> str:
     if words != {NOTHING} and not words <= set(BLOCKS):
         raise ValueError(f"use {NOTHING}, or a list of any of: {', '.join(BLOCKS)}")
     return "+".join(block for block in BLOCKS if block in words) or NOTHING
-
-
-def blocks_in(text: str) -> list[str]:
-    return [] if text == NOTHING else text.split("+")

@@ -10,7 +10,7 @@ import dns.exception
 import dns.name
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from pqlab.experiment.blocks import NOTHING, blocks_in, normalise_blocks
+from pqlab.experiment.blocks import NOTHING, normalise_blocks
 from pqlab.experiment.keys import INLINE, MAX_CHUNK_BYTES, NONE, PHASES, STRIPS
 from pqlab.experiment.mix import normalise_mix
 from pqlab.experiment.quantities import BitsPerSecond, Count, Microseconds, Share, between, lasting
@@ -154,7 +154,7 @@ class Link(Section):
 
     @property
     def blocks(self) -> list[str]:
-        return blocks_in(self.block)
+        return [] if self.block == NOTHING else self.block.split("+")
 
     @property
     def overtaking_us(self) -> int:

@@ -16,6 +16,7 @@ from pqlab.store.recorder import end_run
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.store import Store, try_lock
 from pqlab.store.tables import RunRow, TrialRow
+from pqlab.system.files import try_flock
 
 # In a run's folder. The command or the import that writes the run holds it while it lives.
 RUNNING_LOCK = "running.lock"
@@ -44,12 +45,9 @@ def _is_held(lock: Path) -> bool:
     try:
         with lock.open() as file:
             # Shared, so that two who ask at once do not take each other for the holder.
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+            return not try_flock(file, fcntl.LOCK_SH)
     except FileNotFoundError:
-        pass
-    return False
+        return False
 
 
 def end_abandoned_runs(store: Store) -> None:

@@ -91,8 +91,7 @@ class RunPlan(BaseModel):
 
     @classmethod
     def stored(cls, run: RunRow, cells: Iterable[CellRow]) -> Self:
-        head = {key: getattr(run, key) for key in cls.model_fields.keys() - {"cells", "files"}}
-        return cls(**head, cells=[CellPlan.model_validate(cell) for cell in cells], files=run.uploads)
+        return run.as_model(cls, cells=[CellPlan.model_validate(cell) for cell in cells], files=run.uploads)
 
 
 def new_run_id() -> str:

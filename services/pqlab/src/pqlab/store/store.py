@@ -18,6 +18,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from pqlab.system.errors import InputError, PqlabError
+from pqlab.system.files import try_flock
 from pqlab.system.private import make_private, make_private_file, make_private_folders
 from pqlab.zones.cache import ZoneCache, configured_folder, digest_of
 
@@ -144,13 +145,10 @@ def _default_folder() -> Path:
 
 def try_lock(path: Path) -> IO[str] | None:
     """Held until it is closed or the process ends, however it ends. None if another holds it."""
-    file = path.open("a")
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        return None
-    return file
+    if try_flock(file := path.open("a")):
+        return file
+    file.close()
+    return None
 
 
 def _engine(folder: Path, database_url: str | None) -> Engine:

@@ -1,8 +1,9 @@
 """The database's tables. A change here needs a migration in migrations/versions/."""
 
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
+from pydantic import BaseModel
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -15,6 +16,8 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class _Moment(TypeDecorator[datetime]):
@@ -43,6 +46,11 @@ class Base(DeclarativeBase):
         dict[str, Any]: JSON(none_as_null=True),
         list[Any]: JSON,
     }
+
+    def as_model(self, model: type[_Model], **given: object) -> _Model:
+        """The fields that are not `given` are the row's."""
+        own = {key: getattr(self, key) for key in model.model_fields.keys() - given.keys()}
+        return model.model_validate(own | given)
 
 
 def _of_run() -> Mapped[str]:

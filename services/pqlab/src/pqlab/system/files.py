@@ -1,13 +1,14 @@
 """Writes the files that users keep: whole or not at all, and no more readable than what they were made from."""
 
 import errno
+import fcntl
 import os
 import secrets
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 from pqlab.system.errors import PqlabError
 
@@ -55,6 +56,15 @@ def _draft_of(target: Path, widest_mode: int) -> Iterator[BinaryIO]:
 def replace_text(path: Path, parts: Iterable[str]) -> None:
     with replacing(path) as file:
         file.writelines(part.encode() for part in parts)
+
+
+def try_flock(file: IO[Any], operation: int = fcntl.LOCK_EX) -> bool:
+    """False if another holds the lock."""
+    try:
+        fcntl.flock(file, operation | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def inherit_privacy(sources: Iterable[Path]) -> None:

@@ -20,6 +20,7 @@ from pqlab.experiment.key_delivery import signer_options
 from pqlab.experiment.keys import Key
 from pqlab.experiment.levels import ZonePlan
 from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.system.files import try_flock
 from pqlab.system.private import make_private, make_private_folders
 from pqlab.zones.strip import strip_signatures
 
@@ -112,9 +113,7 @@ class ZoneCache:
         if not (self._folder / "signed").is_dir():
             return
         with self._use_lock(file_digest) as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_flock(lock):
                 return
             for entry in [path.parent for path in self._folder.glob(f"signed/*/{_ENTRY_LOCK}")]:
                 # Another process may be dropping it too.
@@ -251,11 +250,7 @@ def _expiration(stamp: Path) -> int:
 async def _locked(folder: Path) -> AsyncIterator[None]:
     folder.mkdir(mode=0o700, exist_ok=True)
     with (folder / _ENTRY_LOCK).open("w") as lock:
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                # Polled, because a blocking wait could not be cancelled.
-                await asyncio.sleep(0.02)
+        # Polled, because a blocking wait could not be cancelled.
+        while not try_flock(lock):
+            await asyncio.sleep(0.02)
         yield

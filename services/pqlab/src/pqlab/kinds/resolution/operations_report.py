@@ -33,5 +33,4 @@ def operations_report(every: Sequence[ReportedCell]) -> Report:
         "Counted where they happen. CPU is per answer: the servers' sidecars, and the resolver with its own."
     )
     table = layout.table("operations", VIEW, title, note, figure_columns(_SHOWN), is_detail=is_long)
-    labelled = layout.where(lambda row: row.facets)
-    return Report(tables=[table], charts=[bar_chart("operations-cpu", VIEW, labelled, _SERVER_CPU)])
+    return Report(tables=[table], charts=[bar_chart("operations-cpu", VIEW, layout, _SERVER_CPU)])

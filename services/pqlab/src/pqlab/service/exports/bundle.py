@@ -74,13 +74,10 @@ def _manifest_of(store: Store, run_id: str) -> Manifest:
         run = require_ended(find_run(session, run_id))
         provenance = session.get(ProvenanceRow, run_id)
         trials = session.scalars(select(TrialRow).filter_by(run_id=run_id).order_by(TrialRow.number))
-        return Manifest(
-            **{
-                key: getattr(run, key)
-                for key in ("backend", "status", "reason", "started_at", "finished_at", "warnings")
-            },
+        return run.as_model(
+            Manifest,
             format=2 if run.files else 1,
-            places=places_of([file.name for file in run.files]),
+            places=places_of(run.uploads),
             plan=RunPlan.stored(run, cell_rows(session, run_id)),
             tags=[row.tag for row in run.tags],
             provenance=Provenance.model_validate(provenance.content) if provenance else None,

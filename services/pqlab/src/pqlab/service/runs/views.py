@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 from urllib.parse import urlencode
 
-from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
@@ -31,7 +29,6 @@ from pqlab.store.states import Origin, RunStatus
 from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TagRow, TrialRow
 
 _GRAFANA_MARGIN_MS = 15_000
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def find_run(session: Session, run_id: str, *, lock: bool = False) -> RunRow:
@@ -64,11 +61,6 @@ def missing_trials(session: Session, run_id: str) -> Mapping[int, list[MissingTr
     return missing
 
 
-def _view(model: type[_Model], row: RunRow | CellRow, **given: object) -> _Model:
-    """The fields that are not `given` are the row's."""
-    return model.model_validate({key: getattr(row, key) for key in model.model_fields.keys() - given} | given)
-
-
 def _counts(run: RunRow) -> TrialCounts:
     ended = {status.value: run.counts.get(status, 0) for status in Status}
     return TrialCounts(total=run.trials, pending=run.trials - sum(ended.values()), **ended)
@@ -80,9 +72,8 @@ def _positions(session: Session, runs: Sequence[RunRow]) -> dict[str, int]:
 
 
 def _summary(run: RunRow, user: User, positions: Mapping[str, int]) -> RunSummary:
-    return _view(
+    return run.as_model(
         RunSummary,
-        run,
         tags=sorted(row.tag for row in run.tags),
         cancel_requested=run.cancelled_by is not None,
         queue_position=positions.get(run.id),
@@ -119,9 +110,8 @@ def tags(lab: Lab) -> list[str]:
 def cell_views(session: Session, run: RunRow) -> list[CellView]:
     missing = missing_trials(session, run.id)
     return [
-        _view(
+        cell.as_model(
             CellView,
-            cell,
             ref=f"{run.id}.c{cell.number}",
             trials=list(trials_of(run.repetitions, cell.number)),
             missing=missing[cell.number],
@@ -133,9 +123,8 @@ def cell_views(session: Session, run: RunRow) -> list[CellView]:
 def detail(lab: Lab, user: User, run_id: str) -> RunDetail:
     with lab.store.reading() as session:
         run = find_run(session, run_id)
-        return _view(
+        return run.as_model(
             RunDetail,
-            run,
             **dict(summary(session, user, run)),
             files=run.uploads,
             seed=str(run.seed),
@@ -157,9 +146,8 @@ def progress(lab: Lab, run_id: str) -> Progress:
         run = find_run(session, run_id)
         active, counts = [Activity(**entry) for entry in run.activity], _counts(run)
         partly = sum(entry.queries_done / entry.queries_total for entry in active if entry.queries_total)
-        return Progress(
-            status=RunStatus(run.status),
-            reason=run.reason,
+        return run.as_model(
+            Progress,
             cancel_requested=run.cancelled_by is not None,
             queue_position=_positions(session, [run]).get(run.id),
             trials=counts,

@@ -7,17 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from pqlab.service.options import MIB
-from pqlab.system.errors import PqlabError
 
 FULL = "the disk is full; delete runs or uploads, then run it again"
 _LEAST_FREE_BYTES = MIB
 _RESERVE_BYTES = 4 * MIB
 _SIGNS = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
-
-
-class DiskFull(PqlabError):
-    def __init__(self) -> None:
-        super().__init__(FULL)
 
 
 class Disk:

@@ -16,7 +16,7 @@ from pqlab.runner.provenance import describe_run
 from pqlab.runner.run import check_inputs, check_machine, run_trials
 from pqlab.service.context import Lab
 from pqlab.service.experiments.staging import Stage
-from pqlab.service.scheduler.disk import FULL, Disk, DiskFull
+from pqlab.service.scheduler.disk import FULL, Disk
 from pqlab.store.abandoned import remove_unfinished_trials
 from pqlab.store.recorder import Recorder, end_run
 from pqlab.store.states import RunStatus
@@ -73,7 +73,7 @@ class Execution:
         _log.info("run ended", extra={"fields": {"run": self._id, "status": status, "reason": run.reason}})
 
     def _explain(self, error: BaseException) -> str:
-        if isinstance(error, DiskFull) or self._disk.is_full(str(error)):
+        if self._disk.is_full(str(error)):
             return FULL
         if isinstance(error, PqlabError | OSError):
             return str(self._stage.in_users_words(str(error)) if self._stage else error)
@@ -109,7 +109,7 @@ class Execution:
                 f"it began on the {run.backend} backend, and the service now uses {backend.name}"
             )
         if self._disk.is_full():
-            raise DiskFull
+            raise PqlabError(FULL)
         self._disk.reserve()
         shutil.rmtree(self._stage_folder, ignore_errors=True)
         stage = self._stage = Stage(store, self._stage_folder, yaml, files)
@@ -130,7 +130,7 @@ class Execution:
     def finished(self, outcome: Outcome) -> None:
         # Even if it looks whole: a process may have lost the end of its log.
         if self._disk.is_full(outcome.reason or ""):
-            raise DiskFull
+            raise PqlabError(FULL)
         self._recorder.finished(outcome)
         fields = {
             "run": self._id,
