@@ -29,24 +29,18 @@ from pqlab.store.states import Origin, RunStatus
 from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TagRow, TrialRow
 
 _GRAFANA_MARGIN_MS = 15_000
-_COPIED = (
-    "id",
-    "name",
-    "description",
-    "kind",
-    "owner",
-    "status",
-    "reason",
-    "origin",
-    "backend",
-    "matrix",
-    "headline",
-)
 
 
 def find_run(session: Session, run_id: str, *, lock: bool = False) -> RunRow:
     if (run := session.get(RunRow, run_id, with_for_update=lock or None)) is None:
         raise Refused(404, f"there is no run {run_id}")
+    return run
+
+
+def require_ended(run: RunRow) -> RunRow:
+    """A file that cannot show which trials are still to come is made only of runs that have ended."""
+    if not RunStatus(run.status).ended:
+        raise Refused(409, f"the run {run.id} has not ended; wait for it, or cancel it")
     return run
 
 
@@ -78,8 +72,8 @@ def _positions(session: Session, runs: Sequence[RunRow]) -> dict[str, int]:
 
 
 def _summary(run: RunRow, user: User, positions: Mapping[str, int]) -> RunSummary:
-    return RunSummary(
-        **{key: getattr(run, key) for key in (*_COPIED, "created_at", "started_at", "finished_at")},
+    return run.as_model(
+        RunSummary,
         tags=sorted(row.tag for row in run.tags),
         cancel_requested=run.cancelled_by is not None,
         queue_position=positions.get(run.id),
@@ -116,11 +110,8 @@ def tags(lab: Lab) -> list[str]:
 def cell_views(session: Session, run: RunRow) -> list[CellView]:
     missing = missing_trials(session, run.id)
     return [
-        CellView(
-            **{
-                key: getattr(cell, key)
-                for key in ("number", "labels", "algorithm", "delivery", "round_trip_ms", "figures")
-            },
+        cell.as_model(
+            CellView,
             ref=f"{run.id}.c{cell.number}",
             trials=list(trials_of(run.repetitions, cell.number)),
             missing=missing[cell.number],
@@ -132,15 +123,12 @@ def cell_views(session: Session, run: RunRow) -> list[CellView]:
 def detail(lab: Lab, user: User, run_id: str) -> RunDetail:
     with lab.store.reading() as session:
         run = find_run(session, run_id)
-        return RunDetail(
+        return run.as_model(
+            RunDetail,
             **dict(summary(session, user, run)),
-            yaml=run.yaml,
-            files={file.name: file.upload_id for file in run.files},
+            files=run.uploads,
             seed=str(run.seed),
-            repetitions=run.repetitions,
-            again_of=run.again_of,
             grafana_url=_grafana_url(lab.options.grafana_url, run),
-            warnings=run.warnings,
             cells=cell_views(session, run),
         )
 
@@ -158,9 +146,8 @@ def progress(lab: Lab, run_id: str) -> Progress:
         run = find_run(session, run_id)
         active, counts = [Activity(**entry) for entry in run.activity], _counts(run)
         partly = sum(entry.queries_done / entry.queries_total for entry in active if entry.queries_total)
-        return Progress(
-            status=RunStatus(run.status),
-            reason=run.reason,
+        return run.as_model(
+            Progress,
             cancel_requested=run.cancelled_by is not None,
             queue_position=_positions(session, [run]).get(run.id),
             trials=counts,
