@@ -1,4 +1,5 @@
 import {
+  keepPreviousData,
   MutationCache,
   QueryCache,
   QueryClient,
@@ -118,6 +119,7 @@ export const reportQuery = (run_id: string) =>
 export const trialsQuery = (run_id: string, query: Query<"list_trials">) =>
   queryOptions({
     queryKey: ["run", run_id, "trials", query],
+    placeholderData: keepPreviousData,
     queryFn: () => body(api.GET("/api/v1/runs/{run_id}/trials", { params: { path: { run_id }, query } })),
   });
 
@@ -131,6 +133,7 @@ export const trialQuery = (run_id: string, number: number) =>
 export const samplesQuery = (run_id: string, number: number, query: Query<"list_samples">) =>
   queryOptions({
     queryKey: ["run", run_id, "samples", number, query],
+    placeholderData: keepPreviousData,
     queryFn: () =>
       body(
         api.GET("/api/v1/runs/{run_id}/trials/{number}/samples", {

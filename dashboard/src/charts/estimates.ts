@@ -1,6 +1,6 @@
 import type { Api } from "../api/client";
 import type { Column } from "../ui/DataTable";
-import { axisTitle, scaled } from "../ui/format";
+import { axisTitle, capitalised, scaled } from "../ui/format";
 
 type Measured = { figures: Api["Figures"] | null };
 
@@ -25,7 +25,7 @@ export const estimateColumns = (metric: Api["MetricInfo"]): Column<Measured>[] =
 ];
 
 export const COUNT_COLUMNS: Column<Measured>[] = (["queries", "failed", "bogus"] as const).map((key) => ({
-  head: key.replace(/^./, (first) => first.toUpperCase()),
+  head: capitalised(key),
   kind: "number",
   value: (row) => row.figures?.[key],
 }));

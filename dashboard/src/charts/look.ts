@@ -90,10 +90,10 @@ export const lookOfSeries = (algorithm: string, series: number): Look => ({
 
 /** Attributes for a group's `currentColor`: its colour on paper, and a class by which the theme changes it. */
 export const INK = {
-  bad: { color: "#b92424", className: "ink-bad" },
-  good: { color: "#17703a", className: "ink-good" },
-  caution: { color: "#8a5400", className: "ink-caution" },
-  quiet: { color: "#596170", className: "ink-quiet" },
-  accent: { color: "#3b5bdb", className: "ink-accent" },
+  bad: { color: "#b92424", className: "tone-bad" },
+  good: { color: "#17703a", className: "tone-good" },
+  caution: { color: "#8a5400", className: "tone-caution" },
+  quiet: { color: "#596170", className: "tone-quiet" },
+  accent: { color: "#3b5bdb", className: "tone-accent" },
 };
 export const PAPER = { fill: "#fff", className: "paper" };

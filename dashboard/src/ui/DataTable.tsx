@@ -2,6 +2,7 @@ import { Table, VisuallyHidden } from "@mantine/core";
 import type { ReactNode } from "react";
 
 import { figure, MISSING } from "./format";
+import { Card } from "./layout";
 
 export type Value = string | number | null | undefined;
 
@@ -48,5 +49,16 @@ export function DataTable<Row>({ label, columns, rows, maxHeight }: Props<Row>) 
         </Table.Tbody>
       </Table>
     </div>
+  );
+}
+
+type CardProps<Row> = Omit<Props<Row>, "label"> & { title: string; about: string; label?: string };
+
+/** A card that holds only a table. */
+export function TableCard<Row>({ title, about, label = title, ...table }: CardProps<Row>) {
+  return (
+    <Card title={title} about={about}>
+      <DataTable label={label} {...table} />
+    </Card>
   );
 }

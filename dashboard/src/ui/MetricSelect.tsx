@@ -1,7 +1,6 @@
-import { NativeSelect } from "@mantine/core";
-
 import { useKind } from "../api/kind";
 import { useUrl } from "./url";
+import { UrlSelect } from "./UrlSelect";
 
 /** The metric that the URL names. */
 export function useMetric(fallback?: string) {
@@ -12,13 +11,12 @@ export function useMetric(fallback?: string) {
 }
 
 export function MetricSelect({ value, labelled }: { value: string; labelled?: boolean }) {
-  const [, change] = useUrl();
   return (
-    <NativeSelect
+    <UrlSelect
       {...(labelled ? { label: "Metric" } : { "aria-label": "Metric", size: "xs" })}
       value={value}
       data={useKind().metrics.map(({ id, label }) => ({ value: id, label }))}
-      onChange={(event) => change({ metric: event.target.value })}
+      param="metric"
     />
   );
 }

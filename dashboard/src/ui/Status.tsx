@@ -20,7 +20,7 @@ export type Look = [word: string, icon: LucideIcon, tone: string];
 const LOOKS: Record<AnyStatus, Look> = {
   queued: ["Queued", Clock, "quiet"],
   pending: ["Pending", CircleDashed, "quiet"],
-  running: ["Running", CirclePlay, "busy"],
+  running: ["Running", CirclePlay, "accent"],
   done: ["Done", CircleCheck, "good"],
   ok: ["Measured", CircleCheck, "good"],
   failed: ["Failed", CircleX, "bad"],

@@ -52,6 +52,12 @@ export const rate = (bps: number) =>
   bps >= 1e6 ? `${figure(bps / 1e6)} Mbit/s` : `${figure(bps / 1e3)} kbit/s`;
 export const when = (time: string) => moment.format(new Date(time));
 
+export const capitalised = (text: string) => text.replace(/^./, (first) => first.toUpperCase());
+
+/** The parts that are there, with a dot between them. */
+export const joined = (...parts: (string | number | false | null | undefined)[]) =>
+  parts.filter(Boolean).join(" · ");
+
 /** The service writes its messages as clauses. One that starts with a setting's name keeps its case. */
 export const sentence = (text: string) =>
   text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/(?<![.?!])$/, ".");
@@ -68,7 +74,7 @@ export const labelOf = (labels: Record<string, string>) =>
     .join(" · ");
 
 export const cellLabel = (cell: Api["CellView"]) =>
-  labelOf(cell.labels) || [cell.algorithm, cell.delivery].filter(Boolean).join(" · ");
+  labelOf(cell.labels) || joined(cell.algorithm, cell.delivery);
 
 /** What stands beside every latency, so that losing slow queries cannot look like a win. */
 export function failureNote(figures: Api["Figures"] | null) {

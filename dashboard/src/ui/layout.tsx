@@ -1,5 +1,6 @@
-import { Group, Paper, Stack, Text, Title } from "@mantine/core";
+import { Anchor, Group, Paper, Stack, Text, type TextProps, Title } from "@mantine/core";
 import { Fragment, type ReactNode } from "react";
+import { Link, type LinkProps } from "react-router";
 
 interface Headed {
   title: string;
@@ -35,11 +36,7 @@ export function Card({ title, about, actions, children }: Headed) {
         <Group justify="space-between" align="flex-start" gap="xs">
           <Stack gap={2} flex="1 1 14rem" miw={0}>
             <Title order={2}>{title}</Title>
-            {about && (
-              <Text size="xs" c="dimmed">
-                {about}
-              </Text>
-            )}
+            {about && <Caption>{about}</Caption>}
           </Stack>
           {actions && <Group gap="xs">{actions}</Group>}
         </Group>
@@ -75,3 +72,12 @@ export const Chips = ({ of }: { of: string[] }) =>
       {text}
     </span>
   ));
+
+export const Caption = (props: TextProps & { children: ReactNode }) => (
+  <Text size="xs" c="dimmed" {...props} />
+);
+
+/** In the font of the text around it. */
+export const TextLink = (props: Pick<LinkProps, "to" | "aria-label" | "children">) => (
+  <Anchor component={Link} inherit {...props} />
+);

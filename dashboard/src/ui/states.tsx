@@ -55,6 +55,13 @@ export function Notice({ tone, children }: { tone: keyof typeof ICONS; children:
   );
 }
 
+export const Warnings = ({ of = [] }: { of?: string[] }) =>
+  of.map((warning) => (
+    <Notice key={warning} tone="caution">
+      {warning}
+    </Notice>
+  ));
+
 export function Failure({ error, retry }: { error: Error | null; retry?: () => unknown }) {
   if (!error) return null;
   return (

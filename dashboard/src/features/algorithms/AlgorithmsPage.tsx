@@ -6,7 +6,7 @@ import { BarChart } from "../../charts/BarChart";
 import { Figure } from "../../charts/Figure";
 import { DATAGRAM_MARK } from "../../charts/marks";
 import { Swatch } from "../../charts/Swatch";
-import { type Column, DataTable } from "../../ui/DataTable";
+import { type Column, TableCard } from "../../ui/DataTable";
 import { figure } from "../../ui/format";
 import { Card, Facts, Page } from "../../ui/layout";
 
@@ -60,26 +60,22 @@ function Sizes({ title, field }: { title: string; field: "signature_bytes" | "pu
 function Ladders() {
   const rows = useCatalogue().algorithms.flatMap(({ name, ladder }) => (ladder ? [{ name, ...ladder }] : []));
   return (
-    <Card
+    <TableCard
       title="Merkle Tree Ladder mode"
       about="A signature is a path of s siblings, at most log₂ of the zone’s RRsets. A full one adds the signed ladder of r rungs, which a resolver needs once."
-    >
-      <DataTable
-        label="Merkle Tree Ladder mode"
-        rows={rows}
-        columns={[
-          { head: "Algorithm", value: ({ name }) => name },
-          {
-            head: "Condensed signature (B)",
-            value: (row) => `${row.condensed_bytes} + ${row.sibling_bytes}s`,
-          },
-          {
-            head: "Full signature (B)",
-            value: (row) => `${figure(row.full_bytes)} + ${row.sibling_bytes}s + ${row.rung_bytes}r`,
-          },
-        ]}
-      />
-    </Card>
+      rows={rows}
+      columns={[
+        { head: "Algorithm", value: ({ name }) => name },
+        {
+          head: "Condensed signature (B)",
+          value: (row) => `${row.condensed_bytes} + ${row.sibling_bytes}s`,
+        },
+        {
+          head: "Full signature (B)",
+          value: (row) => `${figure(row.full_bytes)} + ${row.sibling_bytes}s + ${row.rung_bytes}r`,
+        },
+      ]}
+    />
   );
 }
 
@@ -94,47 +90,42 @@ export default function AlgorithmsPage() {
         <Sizes title="Signature size" field="signature_bytes" />
         <Sizes title="Public key size" field="public_key_bytes" />
       </SimpleGrid>
-      <Card
+      <TableCard
         title="Signature algorithms"
         about="Numbers up to 18 are IANA’s. Those from 100 are unassigned, and pqlab’s own choice."
-      >
-        <DataTable
-          label="Signature algorithms"
-          rows={algorithms}
-          columns={[
-            {
-              head: "Algorithm",
-              show: ({ id, name }) => (
-                <>
-                  <Swatch algorithm={id} />
-                  {name}
-                </>
-              ),
-            },
-            ...schemeColumns<Api["Algorithm"]>({
-              head: "Signature (B)",
-              kind: "number",
-              value: (row) => row.signature_bytes,
-              show: ({ signature_bytes }) => (signature_bytes === null ? "varies" : figure(signature_bytes)),
-            }),
-          ]}
-        />
-      </Card>
+        rows={algorithms}
+        columns={[
+          {
+            head: "Algorithm",
+            show: ({ id, name }) => (
+              <>
+                <Swatch algorithm={id} />
+                {name}
+              </>
+            ),
+          },
+          ...schemeColumns<Api["Algorithm"]>({
+            head: "Signature (B)",
+            kind: "number",
+            value: (row) => row.signature_bytes,
+            show: ({ signature_bytes }) => (signature_bytes === null ? "varies" : figure(signature_bytes)),
+          }),
+        ]}
+      />
       <Ladders />
-      <Card title="Key encapsulation" about="For deliveries that replace signatures with MACs.">
-        <DataTable
-          label="Key encapsulation"
-          rows={kems}
-          columns={[
-            { head: "KEM", value: ({ name }) => name },
-            ...schemeColumns<Api["Kem"]>({
-              head: "Ciphertext (B)",
-              kind: "number",
-              value: (row) => row.ciphertext_bytes,
-            }),
-          ]}
-        />
-      </Card>
+      <TableCard
+        title="Key encapsulation"
+        about="For deliveries that replace signatures with MACs."
+        rows={kems}
+        columns={[
+          { head: "KEM", value: ({ name }) => name },
+          ...schemeColumns<Api["Kem"]>({
+            head: "Ciphertext (B)",
+            kind: "number",
+            value: (row) => row.ciphertext_bytes,
+          }),
+        ]}
+      />
       <SimpleGrid cols={{ base: 1, md: 2 }} style={{ alignItems: "start" }}>
         <Card title="Deliveries">
           <Facts of={Object.fromEntries(deliveries.map(({ id, summary }) => [id, summary]))} />

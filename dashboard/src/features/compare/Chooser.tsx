@@ -5,7 +5,8 @@ import { useState } from "react";
 
 import type { Api } from "../../api/client";
 import { runQuery, runsQuery } from "../../api/queries";
-import { cellLabel, when } from "../../ui/format";
+import { cellLabel, joined, when } from "../../ui/format";
+import { Caption } from "../../ui/layout";
 import { Failure } from "../../ui/states";
 
 const MAX_TRIALS_OFFERED = 1000;
@@ -14,17 +15,11 @@ function Chosen({ name, remove }: { name: string; remove: () => void }) {
   const [id = "", part] = name.split(".");
   const run = useQuery(runQuery(id)).data;
   const cell = run?.cells.find(({ ref }) => ref === name);
-  const text = [run?.name ?? id, cell ? cellLabel(cell) : part?.replace(/^t/, "trial ")]
-    .filter(Boolean)
-    .join(" · ");
+  const text = joined(run?.name ?? id, cell ? cellLabel(cell) : part?.replace(/^t/, "trial "));
   return (
     <Group className="chip" gap={4} wrap="nowrap" pr={2}>
       <Text size="sm">{text}</Text>
-      {run && (
-        <Text size="xs" c="dimmed">
-          {id.slice(0, 6)}
-        </Text>
-      )}
+      {run && <Caption>{id.slice(0, 6)}</Caption>}
       <CloseButton size={24} iconSize={14} aria-label={`Remove ${text}`} onClick={remove} />
     </Group>
   );

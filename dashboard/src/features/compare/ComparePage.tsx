@@ -1,8 +1,8 @@
-import { Group, NativeSelect, Paper, Stack } from "@mantine/core";
+import { Group, Paper, Stack } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { GitCompareArrows } from "lucide-react";
 
-import { type Api, api } from "../../api/client";
+import type { Api } from "../../api/client";
 import { download } from "../../api/download";
 import { KindContext, useKind } from "../../api/kind";
 import { comparisonQuery } from "../../api/queries";
@@ -10,8 +10,9 @@ import { ExportMenu, inFormats, TABLE_FORMATS } from "../../ui/ExportMenu";
 import { Page } from "../../ui/layout";
 import { MetricSelect, useMetric } from "../../ui/MetricSelect";
 import { Pages, usePage } from "../../ui/Pages";
-import { Empty, Loaded, Notice } from "../../ui/states";
+import { Empty, Loaded, Warnings } from "../../ui/states";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 import { Changes } from "./Changes";
 import { Chooser } from "./Chooser";
 import { Differences } from "./Differences";
@@ -28,12 +29,7 @@ function Export({ comparison, selection }: Props) {
   const metric = useMetric().id;
   const { against } = useSwept(comparison);
   const plot = (plot: Api["Plot"]) => () =>
-    download(
-      api.GET("/api/v1/export/plot", {
-        params: { query: { ...selection, plot, format: "pdf", metric, against } },
-        parseAs: "blob",
-      }),
-    );
+    download("/api/v1/export/plot", { query: { ...selection, plot, format: "pdf", metric, against } });
   const { sampled } = useKind();
   const columns = [...new Set([metric, ...(sampled ? ["unanswered_share"] : [])])];
   return (
@@ -41,12 +37,7 @@ function Export({ comparison, selection }: Props) {
       of="the comparison"
       exports={{
         Table: inFormats(TABLE_FORMATS, (format) =>
-          download(
-            api.GET("/api/v1/export/comparison", {
-              params: { query: { ...selection, format, metric: columns } },
-              parseAs: "blob",
-            }),
-          ),
+          download("/api/v1/export/comparison", { query: { ...selection, format, metric: columns } }),
         ),
         "Plot, as PDF": {
           ...(sampled && {
@@ -62,7 +53,6 @@ function Export({ comparison, selection }: Props) {
 }
 
 function Baseline({ comparison: { rows }, selection }: Props) {
-  const [, change] = useUrl();
   const runs = [...new Map(rows.map((row) => [row.run_id, `${row.run_name} ${row.run_id.slice(0, 6)}`]))];
   const groups = [
     { group: "One row, for all", items: rows.map(({ ref, label }) => ({ value: ref, label })) },
@@ -71,12 +61,12 @@ function Baseline({ comparison: { rows }, selection }: Props) {
       : []),
   ];
   return (
-    <NativeSelect
+    <UrlSelect
       label="Baseline"
       flex="0 1 26rem"
       data={groups}
       value={selection.baseline ?? rows.find((row) => row.is_baseline)?.ref}
-      onChange={(event) => change({ baseline: event.target.value })}
+      param="baseline"
     />
   );
 }
@@ -92,11 +82,7 @@ function Results({ comparison }: Pick<Props, "comparison">) {
   const measured = comparison.rows.some(({ figures }) => figures);
   return (
     <>
-      {comparison.warnings.map((warning) => (
-        <Notice key={warning} tone="caution">
-          {warning}
-        </Notice>
-      ))}
+      <Warnings of={comparison.warnings} />
       <Differences comparison={comparison} rows={rows} metric={metric} />
       <Pages total={comparison.rows.length} size={ROWS_A_PAGE} noun="rows" />
       {rows.some(({ changes }) => changes[metric.id]) && <Changes rows={rows} metric={metric} />}

@@ -1,12 +1,9 @@
-import { Anchor } from "@mantine/core";
-import { Link } from "react-router";
-
 import type { Api } from "../../api/client";
 import { useKind } from "../../api/kind";
 import { Swatch } from "../../charts/Swatch";
-import { type Column, DataTable } from "../../ui/DataTable";
+import { type Column, TableCard } from "../../ui/DataTable";
 import { estimate, interval, MISSING, quantity } from "../../ui/format";
-import { Card } from "../../ui/layout";
+import { TextLink } from "../../ui/layout";
 import { changeInterval, changeText, type Row, toneOf, whyNoChange } from "./verdict";
 
 interface Props {
@@ -58,12 +55,12 @@ export function Differences({ comparison, rows, metric }: Props) {
       (other) => other.run_name === row.run_name && other.run_id !== row.run_id,
     );
     return (
-      <Anchor component={Link} inherit to={`/runs/${row.run_id}${trial ? `/trials/${trial}` : ""}`}>
+      <TextLink to={`/runs/${row.run_id}${trial ? `/trials/${trial}` : ""}`}>
         <Swatch algorithm={row.algorithm} />
         {[row.run_name, namesake && row.run_id.slice(0, 6), trial && `· trial ${trial}`]
           .filter(Boolean)
           .join(" ")}
-      </Anchor>
+      </TextLink>
     );
   }
 
@@ -77,36 +74,33 @@ export function Differences({ comparison, rows, metric }: Props) {
   });
 
   return (
-    <Card
+    <TableCard
       title="What differs"
       about={
         settings.length
           ? `${settings.join(", ")}. Every other setting is the same. Bold is unlike the baseline; ranges are 95% intervals across repetitions.`
           : "No setting does: these rows repeat one experiment."
       }
-    >
-      <DataTable
-        label="Comparison"
-        rows={rows}
-        columns={[
-          { head: "Run", show: runLink },
-          ...settings.map((key) => differing(key, (row) => row.settings[key]?.text)),
-          ...environment.map((key) => differing(key, (row) => row.environment[key])),
-          {
-            head: metric.label,
-            kind: "number",
-            show: ({ figures }) => (
-              <>
-                {estimate(figures?.metrics[metric.id], metric.unit)}
-                <Under text={interval(figures?.metrics[metric.id], metric.unit)} />
-              </>
-            ),
-          },
-          { head: "Change", kind: "number", show: (row) => <Change row={row} metric={metric} /> },
-          ...(sampled ? [FAILURES] : []),
-          { head: "Repetitions", kind: "number", value: ({ figures }) => figures?.repetitions },
-        ]}
-      />
-    </Card>
+      label="Comparison"
+      rows={rows}
+      columns={[
+        { head: "Run", show: runLink },
+        ...settings.map((key) => differing(key, (row) => row.settings[key]?.text)),
+        ...environment.map((key) => differing(key, (row) => row.environment[key])),
+        {
+          head: metric.label,
+          kind: "number",
+          show: ({ figures }) => (
+            <>
+              {estimate(figures?.metrics[metric.id], metric.unit)}
+              <Under text={interval(figures?.metrics[metric.id], metric.unit)} />
+            </>
+          ),
+        },
+        { head: "Change", kind: "number", show: (row) => <Change row={row} metric={metric} /> },
+        ...(sampled ? [FAILURES] : []),
+        { head: "Repetitions", kind: "number", value: ({ figures }) => figures?.repetitions },
+      ]}
+    />
   );
 }

@@ -1,14 +1,13 @@
-import { NativeSelect } from "@mantine/core";
-
 import type { Api } from "../../api/client";
 import { useKind } from "../../api/kind";
 import { COUNT_COLUMNS, estimateColumns, plotted } from "../../charts/estimates";
 import { Figure } from "../../charts/Figure";
 import { LineChart, type Series } from "../../charts/LineChart";
 import { marksFor } from "../../charts/marks";
-import { axisTitle, estimate, labelOf } from "../../ui/format";
+import { axisTitle, estimate, joined, labelOf } from "../../ui/format";
 import { Notice } from "../../ui/states";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 import type { Row } from "./verdict";
 
 const MAX_SERIES = 40;
@@ -39,7 +38,7 @@ function linesOf(rows: Row[], keys: string[], against: string) {
     );
   const names = [
     settingsOf,
-    (row: Row) => [`${row.run_name} ${row.run_id.slice(0, 6)}`, settingsOf(row)].filter(Boolean).join(" · "),
+    (row: Row) => joined(`${row.run_name} ${row.run_id.slice(0, 6)}`, settingsOf(row)),
   ];
   const nameOf =
     names.find(
@@ -58,7 +57,6 @@ interface Props {
 }
 
 export function Sweep({ comparison, metric, about }: Props) {
-  const [, change] = useUrl();
   const { keys, against } = useSwept(comparison);
   const kind = useKind();
   const setting = kind.settings.find(({ key }) => key === against);
@@ -109,13 +107,7 @@ export function Sweep({ comparison, metric, about }: Props) {
         about={about}
         rows={rows}
         controls={
-          <NativeSelect
-            size="xs"
-            aria-label="Swept setting"
-            value={against}
-            data={keys}
-            onChange={(event) => change({ against: event.target.value })}
-          />
+          <UrlSelect size="xs" aria-label="Swept setting" value={against} data={keys} param="against" />
         }
         columns={[
           { head: "Row", value: (row) => row.label },

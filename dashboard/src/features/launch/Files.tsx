@@ -1,8 +1,8 @@
-import { Button, CloseButton, FileButton, Group, Text } from "@mantine/core";
-import { Upload } from "lucide-react";
+import { CloseButton, Group, Text } from "@mantine/core";
 
-import { Card } from "../../ui/layout";
+import { Caption, Card } from "../../ui/layout";
 import { Failure } from "../../ui/states";
+import { UploadButton } from "../../ui/UploadButton";
 import { type Editor, without } from "./draft";
 import { useUpload } from "./fields";
 
@@ -19,19 +19,9 @@ export function Files({ editor }: { editor: Editor }) {
       title="Files"
       about="Zone and query files, under the names that a setting, the matrix or an $INCLUDE writes."
       actions={
-        <FileButton onChange={add} resetRef={resetRef}>
-          {(props) => (
-            <Button
-              {...props}
-              variant="default"
-              size="xs"
-              loading={upload.isPending}
-              leftSection={<Upload size={15} />}
-            >
-              Add a file
-            </Button>
-          )}
-        </FileButton>
+        <UploadButton size="xs" onChange={add} resetRef={resetRef} loading={upload.isPending}>
+          Add a file
+        </UploadButton>
       }
     >
       <Failure error={upload.error} />
@@ -40,14 +30,8 @@ export function Files({ editor }: { editor: Editor }) {
           <Text size="sm" truncate>
             {name}
           </Text>
-          <Text size="xs" c="dimmed" ff="monospace">
-            {id.slice(0, 8)}
-          </Text>
-          {used && !used.includes(name) && (
-            <Text size="xs" c="dimmed">
-              Not used, so left out of the run
-            </Text>
-          )}
+          <Caption ff="monospace">{id.slice(0, 8)}</Caption>
+          {used && !used.includes(name) && <Caption>Not used, so left out of the run</Caption>}
           <CloseButton
             size="sm"
             aria-label={`Remove the file ${name}`}

@@ -6,7 +6,7 @@ import { Link } from "react-router";
 import type { Api } from "../../api/client";
 import { presetsQuery } from "../../api/queries";
 import { counted, duration } from "../../ui/format";
-import { Chips, Page } from "../../ui/layout";
+import { Caption, Chips, Page } from "../../ui/layout";
 import { Empty } from "../../ui/states";
 
 function PresetCard({ preset }: { preset: Api["Preset"] }) {
@@ -17,7 +17,7 @@ function PresetCard({ preset }: { preset: Api["Preset"] }) {
   ];
   return (
     <Paper component="article" className="preset" p="lg">
-      <Text size="xs" fw={600} className="tone-busy">
+      <Text size="xs" fw={600} className="tone-accent">
         {preset.name}
       </Text>
       <Title order={2} lh={1.35}>
@@ -30,9 +30,9 @@ function PresetCard({ preset }: { preset: Api["Preset"] }) {
         <Group gap={6}>
           <Chips of={Object.entries(preset.matrix).map(([key, values]) => `${key} × ${values.length}`)} />
         </Group>
-        <Text size="xs" c="dimmed">
+        <Caption>
           {counted(preset.trials, "trial")} · about {duration(preset.estimated_seconds)}
-        </Text>
+        </Caption>
       </Stack>
     </Paper>
   );

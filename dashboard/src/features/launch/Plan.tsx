@@ -6,16 +6,11 @@ import { useNavigate } from "react-router";
 
 import { type Api, api, body } from "../../api/client";
 import { counted, duration, labelOf } from "../../ui/format";
-import { Card } from "../../ui/layout";
-import { Failure, Notice } from "../../ui/states";
-import type { Editor } from "./draft";
+import { Caption, Card } from "../../ui/layout";
+import { Failure, Notice, Warnings } from "../../ui/states";
+import { type Editor, withFile } from "./draft";
 
 const SHOWN_CELLS = 4;
-
-function place({ file, line }: Api["Problem"]) {
-  if (file) return `${file}${line ? `:${line}` : ""}: `;
-  return line ? `Line ${line}: ` : "";
-}
 
 function Unsupported({ cells }: { cells: Api["UnsupportedCell"][] }) {
   return (
@@ -58,7 +53,7 @@ export function Plan({ editor }: { editor: Editor }) {
       <Failure error={check.error} retry={check.refetch} />
       {check.data?.problems.map((problem, index) => (
         <Notice key={index} tone="bad">
-          {place(problem) + problem.message}
+          {problem.line && !problem.file ? `Line ${problem.line}: ${problem.message}` : withFile(problem)}
         </Notice>
       ))}
       {plan && (
@@ -69,18 +64,14 @@ export function Plan({ editor }: { editor: Editor }) {
             </Text>
             <Text c="dimmed">about {duration(plan.estimated_seconds)}</Text>
           </Group>
-          <Text size="xs" c="dimmed">
+          <Caption>
             {counted(plan.cells, "cell")}
             {plan.queries > 0 && `, ${counted(plan.queries, "query", "queries")}`}. {plan.estimate_note}
-          </Text>
+          </Caption>
         </Stack>
       )}
       {plan && plan.unsupported.length > 0 && <Unsupported cells={plan.unsupported} />}
-      {plan?.warnings.map((warning) => (
-        <Notice key={warning} tone="caution">
-          {warning}
-        </Notice>
-      ))}
+      <Warnings of={plan?.warnings} />
       <Failure error={launch.error} />
       <Button
         leftSection={<Play size={16} />}

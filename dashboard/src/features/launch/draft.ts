@@ -72,16 +72,12 @@ export function useDraft(key: string, start: Draft) {
 
 export type Editor = ReturnType<typeof useDraft>;
 
-export function problemAt(editor: Editor, field: string) {
-  const found =
-    editor.check.data?.problems.filter(
-      (problem) => problem.field === field || problem.field === `matrix.${field}`,
-    ) ?? [];
-  return (
-    found
-      .map(({ file, line, message }) => (file ? `${file}${line ? `:${line}` : ""}: ${message}` : message))
-      .join(" ") || undefined
-  );
+export const withFile = ({ file, line, message }: Api["Problem"]) =>
+  file ? `${file}${line ? `:${line}` : ""}: ${message}` : message;
+
+export function problemAt(editor: Editor, key: string) {
+  const found = editor.check.data?.problems.filter(({ field }) => field === key || field === `matrix.${key}`);
+  return found?.map(withFile).join(" ") || undefined;
 }
 
 export function without<Value>(record: Record<string, Value>, key: string) {

@@ -1,4 +1,4 @@
-import { CloseButton, FileInput, Loader, MultiSelect, Select, Text, TextInput } from "@mantine/core";
+import { CloseButton, FileInput, Loader, MultiSelect, Select, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { type ComponentType, useRef } from "react";
@@ -6,6 +6,7 @@ import { type ComponentType, useRef } from "react";
 import { type Api, api, body, fileBody } from "../../api/client";
 import { useCatalogue } from "../../api/queries";
 import { figure } from "../../ui/format";
+import { Caption } from "../../ui/layout";
 import { useChoices } from "./choices";
 import { type Editor, type Form, problemAt, without } from "./draft";
 
@@ -55,13 +56,7 @@ function TextField(props: FieldProps) {
       placeholder={withoutUnit(setting.default ?? "", setting)}
       autoComplete="off"
       onChange={(event) => set(withUnit(event.target.value, setting))}
-      rightSection={
-        unit && (
-          <Text size="xs" c="dimmed">
-            {unit === "Mbit" ? "Mbit/s" : unit}
-          </Text>
-        )
-      }
+      rightSection={unit && <Caption>{unit === "Mbit" ? "Mbit/s" : unit}</Caption>}
       rightSectionWidth={unit ? 30 + 6 * unit.length : undefined}
     />
   );

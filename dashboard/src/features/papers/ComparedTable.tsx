@@ -1,11 +1,11 @@
-import { Button, Text } from "@mantine/core";
+import { Button } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import type { Api } from "../../api/client";
 import { type Column, DataTable } from "../../ui/DataTable";
 import { figure, MISSING, sentence, signed } from "../../ui/format";
-import { Card } from "../../ui/layout";
+import { Caption, Card } from "../../ui/layout";
 import { Status } from "../../ui/Status";
 import { Verdict } from "./verdicts";
 
@@ -99,9 +99,9 @@ export function ComparedTable({ table, onlyDiffering }: Props) {
     >
       <DataTable label={table.label} rows={cells} columns={columns} maxHeight={560} />
       {remarks.map((text, index) => (
-        <Text key={text} size="xs" c="dimmed">
+        <Caption key={text}>
           [{index + 1}] {sentence(text)}
-        </Text>
+        </Caption>
       ))}
     </Card>
   );

@@ -24,9 +24,7 @@ function Summary({ paper }: { paper: Paper }) {
     onSuccess: () => queryClient.invalidateQueries(papersQuery),
   });
   const save = (format: Api["TableFormat"]) =>
-    download(
-      api.GET("/api/v1/papers/{paper_id}/export", { params: { path, query: { format } }, parseAs: "blob" }),
-    );
+    download("/api/v1/papers/{paper_id}/export", { path, query: { format } });
   const { network_bound: whole, network_bound_reproduced: reproduced } = paper.score;
   const actions = (
     <>

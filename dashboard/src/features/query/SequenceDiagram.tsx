@@ -2,7 +2,7 @@ import type { Api } from "../../api/client";
 import { colourOf, INK, PAPER } from "../../charts/look";
 import { Canvas, DOTTED } from "../../charts/parts";
 import { shortened, widthOf, wrapped } from "../../charts/text";
-import { counted, figure, quantity } from "../../ui/format";
+import { counted, figure, joined, quantity } from "../../ui/format";
 import { burstsOf, burstText, hostsOf, type Packet } from "./packets";
 import { type Timeline, timelineOf } from "./timeline";
 
@@ -144,12 +144,12 @@ function PanelDrawing({ panel, width, timeline }: { panel: Panel; width: number;
     const flown = arrived.find((each) => each.from === from && each.to === to) ?? arrived[0];
     return flown ? flown.arrived_ms! - flown.sent_ms : 0;
   };
-  const summary = [
+  const summary = joined(
     trace.latency_ms === null ? "timed out" : quantity(trace.latency_ms, "ms"),
     sample.upstream_round_trips !== null && counted(sample.upstream_round_trips, "round trip"),
     sample.upstream_rx_bytes !== null && `${quantity(sample.upstream_rx_bytes, "bytes")} received`,
     trace.security,
-  ];
+  );
 
   return (
     <>
@@ -158,7 +158,7 @@ function PanelDrawing({ panel, width, timeline }: { panel: Panel; width: number;
         {shortened(panel.title, width - AXIS_WIDTH - 20, 14.5)}
       </text>
       <text x={AXIS_WIDTH - 6} y={37}>
-        {summary.filter(Boolean).join(" · ")}
+        {summary}
       </text>
       {ticks.map((ms) => (
         <g key={ms} {...INK.quiet}>

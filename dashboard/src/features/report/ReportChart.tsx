@@ -1,11 +1,13 @@
-import { NativeSelect, SimpleGrid } from "@mantine/core";
+import { SimpleGrid } from "@mantine/core";
 
-import { type Api, api } from "../../api/client";
+import type { Api } from "../../api/client";
 import { download } from "../../api/download";
 import { BarChart } from "../../charts/BarChart";
 import { Figure } from "../../charts/Figure";
 import { lookOfSeries } from "../../charts/look";
+import { joined } from "../../ui/format";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 
 /** As in results/report_charts.py, so that a page here is a page of the export. */
 const PANELS_A_PAGE = 6;
@@ -15,7 +17,7 @@ interface Props {
   chart: Api["ReportChart"];
 }
 
-const labelOf = ({ group, series }: Api["ReportBar"]) => [group, series].filter(Boolean).join(" · ");
+const labelOf = ({ group, series }: Api["ReportBar"]) => joined(group, series);
 
 function Panel({ runId, chart, panel, page }: Props & { panel: string; page: number }) {
   const series = [...new Set(chart.bars.map((bar) => bar.series).filter(Boolean))];
@@ -38,12 +40,10 @@ function Panel({ runId, chart, panel, page }: Props & { panel: string; page: num
     rows.some((bar) => bar.standard_error) && "whiskers: standard error",
   ];
   const whole = (format: Api["PlotFormat"]) =>
-    download(
-      api.GET("/api/v1/runs/{run_id}/report/charts/{chart_id}", {
-        params: { path: { run_id: runId, chart_id: chart.id }, query: { format, page } },
-        parseAs: "blob",
-      }),
-    );
+    download("/api/v1/runs/{run_id}/report/charts/{chart_id}", {
+      path: { run_id: runId, chart_id: chart.id },
+      query: { format, page },
+    });
 
   return (
     <Figure
@@ -73,7 +73,7 @@ function Panel({ runId, chart, panel, page }: Props & { panel: string; page: num
 }
 
 export function ReportChart({ runId, chart }: Props) {
-  const [params, change] = useUrl();
+  const [params] = useUrl();
   const panels = [...new Set(chart.bars.filter(({ value }) => value !== null).map(({ panel }) => panel))];
   const pages = Array.from({ length: Math.ceil(panels.length / PANELS_A_PAGE) }, (_, index) =>
     panels.slice(index * PANELS_A_PAGE, (index + 1) * PANELS_A_PAGE),
@@ -83,7 +83,7 @@ export function ReportChart({ runId, chart }: Props) {
   return (
     <>
       {pages.length > 1 && (
-        <NativeSelect
+        <UrlSelect
           label={chart.title}
           maw={480}
           value={page}
@@ -91,7 +91,7 @@ export function ReportChart({ runId, chart }: Props) {
             value: `${index + 1}`,
             label: `${each[0]} to ${each.at(-1)}`,
           }))}
-          onChange={(event) => change({ [`panels.${chart.id}`]: event.target.value })}
+          param={`panels.${chart.id}`}
         />
       )}
       <SimpleGrid cols={{ base: 1, md: Math.min(2, panels.length) }} style={{ alignItems: "start" }}>

@@ -1,6 +1,6 @@
 import { Group, Pagination } from "@mantine/core";
 
-import { type Api, api } from "../../api/client";
+import type { Api } from "../../api/client";
 import { download } from "../../api/download";
 import { Swatch } from "../../charts/Swatch";
 import { type Column, DataTable } from "../../ui/DataTable";
@@ -16,12 +16,10 @@ export function ReportTable({ runId, table }: { runId: string; table: Api["Repor
   const pages = Math.ceil(table.rows.length / ROWS_A_PAGE);
   const page = Math.min(pages, Math.max(1, Math.floor(Number(params.get(`page.${table.id}`))) || 1));
   const save = (format: Api["TableFormat"]) =>
-    download(
-      api.GET("/api/v1/runs/{run_id}/report/tables/{table_id}", {
-        params: { path: { run_id: runId, table_id: table.id }, query: { format } },
-        parseAs: "blob",
-      }),
-    );
+    download("/api/v1/runs/{run_id}/report/tables/{table_id}", {
+      path: { run_id: runId, table_id: table.id },
+      query: { format },
+    });
   const columns = table.columns.map(({ id, head, unit }, place): Column<Api["ReportEntry"][]> => ({
     head,
     kind: unit ? "number" : undefined,

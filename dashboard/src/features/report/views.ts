@@ -1,4 +1,5 @@
 import type { Api } from "../../api/client";
+import { capitalised } from "../../ui/format";
 
 export const viewId = (view: string) => view.toLowerCase().replace(/\W+/g, "-");
 
@@ -16,6 +17,6 @@ export function reportTabs(report: Api["Report"]) {
   const { tables, charts } = partsOf(report);
   return [...new Set([...tables, ...charts].map(({ view }) => view))].map((view) => ({
     id: viewId(view),
-    label: view.replace(/^./, (first) => first.toUpperCase()),
+    label: capitalised(view),
   }));
 }

@@ -1,4 +1,3 @@
-import { NativeSelect } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 
@@ -8,6 +7,7 @@ import { labelOf } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Status } from "../../ui/Status";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 import { absence, type Cell } from "./cells";
 
 interface Props {
@@ -40,7 +40,7 @@ function Entry({ run, cell, children }: Pick<Props, "run" | "children"> & { cell
 
 /** One axis across; every other axis, algorithms among them, down. */
 export function CellGrid({ run, cells, prefer, label, about, actions, shade, children }: Props) {
-  const [params, change] = useUrl();
+  const [params] = useUrl();
   const keys = Object.keys(run.matrix);
   const across =
     [params.get("across"), prefer].find((key) => key && keys.includes(key)) ??
@@ -60,12 +60,12 @@ export function CellGrid({ run, cells, prefer, label, about, actions, shade, chi
       actions={
         <>
           {keys.length > 1 && (
-            <NativeSelect
+            <UrlSelect
               size="xs"
               aria-label="Columns"
               value={across}
               data={keys.map((key) => ({ value: key, label: `Columns: ${key}` }))}
-              onChange={(event) => change({ across: event.target.value })}
+              param="across"
             />
           )}
           {actions}

@@ -3,7 +3,7 @@ import { Group, Progress, SimpleGrid, Stack, Text } from "@mantine/core";
 import type { Api } from "../../api/client";
 import { useLiveProgress } from "../../api/live";
 import { counted, figure, labelOf } from "../../ui/format";
-import { Card } from "../../ui/layout";
+import { Caption, Card } from "../../ui/layout";
 import { Failure } from "../../ui/states";
 import { TrialCounts } from "../../ui/Status";
 
@@ -30,10 +30,10 @@ export function LiveProgress({ run }: { run: Api["RunDetail"] }) {
                 {labelOf(labels)}
               </Text>
               <Group gap="xs">
-                <Text size="xs" c="dimmed">
+                <Caption>
                   Trial {trial}: {phase}
                   {queries_done > 0 && `, ${figure(queries_done)} of ${figure(queries_total)} queries`}
-                </Text>
+                </Caption>
               </Group>
             </Stack>
           ))}

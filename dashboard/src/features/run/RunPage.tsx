@@ -8,9 +8,9 @@ import { type Api, ApiError } from "../../api/client";
 import { KindContext, useKind } from "../../api/kind";
 import { hasEnded, runQuery } from "../../api/queries";
 import { ExportMenu } from "../../ui/ExportMenu";
-import { counted, duration, sentence, when } from "../../ui/format";
+import { counted, duration, joined, sentence, when } from "../../ui/format";
 import { Chips, Page } from "../../ui/layout";
-import { Empty, Loading, Notice } from "../../ui/states";
+import { Empty, Loading, Notice, Warnings } from "../../ui/states";
 import { Status } from "../../ui/Status";
 import { compareUrl } from "../../ui/url";
 import { CancelButton } from "../runs/actions";
@@ -22,7 +22,7 @@ import { useViews } from "./views/registry";
 function About({ run }: { run: Api["RunDetail"] }) {
   const { started_at, finished_at } = run;
   const kind = useKind(run.kind);
-  const facts = [
+  const facts = joined(
     !kind.sampled && kind.label,
     when((run.origin === "import" && started_at) || run.created_at),
     counted(run.trials.total, "trial"),
@@ -32,14 +32,14 @@ function About({ run }: { run: Api["RunDetail"] }) {
     `${run.backend} backend`,
     run.owner !== "local" && `by ${run.owner}`,
     run.origin === "import" && "imported",
-  ];
+  );
   return (
     <>
       <Group gap="sm" mb={6} style={{ rowGap: 2 }}>
         <span role="status" aria-label="Status of the run">
           <Status status={run.status} />
         </span>
-        <Text size="xs">{facts.filter(Boolean).join(" · ")}</Text>
+        <Text size="xs">{facts}</Text>
         <Chips of={run.tags} />
       </Group>
       {run.description}
@@ -95,11 +95,7 @@ export default function RunPage() {
   return (
     <Page title={run.name} about={<About run={run} />} actions={<Actions run={run} />}>
       {run.reason && <Notice tone={run.status === "failed" ? "bad" : "quiet"}>{sentence(run.reason)}</Notice>}
-      {run.warnings.map((warning) => (
-        <Notice key={warning} tone="caution">
-          {warning}
-        </Notice>
-      ))}
+      <Warnings of={run.warnings} />
       {!ended && <LiveProgress run={run} />}
       <nav className="tabs" aria-label="Views of the run">
         {views.map((each) => (

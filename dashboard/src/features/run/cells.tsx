@@ -1,8 +1,9 @@
-import { Group, NativeSelect } from "@mantine/core";
+import { Group } from "@mantine/core";
 
 import type { Api } from "../../api/client";
 import { Pages, usePage } from "../../ui/Pages";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 
 export type Cell = Api["CellView"];
 
@@ -13,7 +14,7 @@ export const absence = (cell: Cell) => cell.missing[0]?.status ?? "pending";
 
 /** The cells that the URL's filters and page leave, and the controls for both. */
 export function useShownCells(run: Api["RunDetail"]) {
-  const [params, change] = useUrl();
+  const [params] = useUrl();
   const axes = Object.entries(run.matrix).filter(([, values]) => values.length > 1);
   const only = (key: string) => run.matrix[key]?.find((value) => value === params.get(`only.${key}`));
   const matching = run.cells.filter((cell) =>
@@ -24,13 +25,14 @@ export function useShownCells(run: Api["RunDetail"]) {
     <Group justify="space-between">
       <Group gap="xs">
         {axes.map(([key, values]) => (
-          <NativeSelect
+          <UrlSelect
             key={key}
             size="xs"
             aria-label={`Filter by ${key}`}
             value={only(key) ?? ""}
             data={[{ value: "", label: `Every ${key}` }, ...values]}
-            onChange={(event) => change({ [`only.${key}`]: event.target.value, page: null })}
+            param={`only.${key}`}
+            resetsPage
           />
         ))}
       </Group>

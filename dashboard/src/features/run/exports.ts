@@ -1,4 +1,4 @@
-import { type Api, api } from "../../api/client";
+import type { Api } from "../../api/client";
 import { download } from "../../api/download";
 import { hasEnded } from "../../api/queries";
 import { type Exports, inFormats, TABLE_FORMATS } from "../../ui/ExportMenu";
@@ -6,31 +6,19 @@ import { type Exports, inFormats, TABLE_FORMATS } from "../../ui/ExportMenu";
 export function runExports({ id, status }: Api["RunSummary"], sampled: boolean): Exports {
   const path = { run_id: id };
   const table = (table: Api["RunTable"], format: Api["TableFormat"]) =>
-    download(
-      api.GET("/api/v1/runs/{run_id}/export/table", {
-        params: { path, query: { table, format } },
-        parseAs: "blob",
-      }),
-    );
+    download("/api/v1/runs/{run_id}/export/table", { path, query: { table, format } });
   return {
     "A row per cell": inFormats(TABLE_FORMATS, (format) => table("cells", format)),
     "A row per trial": inFormats({ csv: "CSV", json: "JSON" }, (format) => table("trials", format)),
     ...(sampled &&
       hasEnded(status) && {
         "A row per query": inFormats({ csv: "CSV", parquet: "Parquet" }, (format) =>
-          download(
-            api.GET("/api/v1/runs/{run_id}/export/samples", {
-              params: { path, query: { format } },
-              parseAs: "blob",
-            }),
-          ),
+          download("/api/v1/runs/{run_id}/export/samples", { path, query: { format } }),
         ),
       }),
     "The whole run": {
       "Bundle, for another lab":
-        hasEnded(status) &&
-        (() =>
-          download(api.GET("/api/v1/runs/{run_id}/export/bundle", { params: { path }, parseAs: "blob" }))),
+        hasEnded(status) && (() => download("/api/v1/runs/{run_id}/export/bundle", { path })),
     },
   };
 }

@@ -1,10 +1,10 @@
-import { Anchor, Group, Progress, Text } from "@mantine/core";
+import { Anchor, Group, Progress } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
 import { runsQuery } from "../../api/queries";
 import { counted, figure } from "../../ui/format";
-import { Card } from "../../ui/layout";
+import { Caption, Card } from "../../ui/layout";
 import { Status } from "../../ui/Status";
 import { CancelButton } from "./actions";
 
@@ -34,20 +34,16 @@ export function Queue() {
               value={(100 * (total - pending)) / total}
               aria-label={`Progress of ${run.name}`}
             />
-            <Text size="xs" c="dimmed" w={120}>
+            <Caption w={120}>
               {run.queue_position
                 ? `number ${run.queue_position} in line`
                 : `${figure(total - pending)} of ${counted(total, "trial")}`}
-            </Text>
+            </Caption>
             {run.can_change && <CancelButton small run={run} />}
           </Group>
         );
       })}
-      {data.total > SHOWN && (
-        <Text size="xs" c="dimmed">
-          {figure(data.total - SHOWN)} more wait behind these.
-        </Text>
-      )}
+      {data.total > SHOWN && <Caption>{figure(data.total - SHOWN)} more wait behind these.</Caption>}
     </Card>
   );
 }

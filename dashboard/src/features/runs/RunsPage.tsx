@@ -1,15 +1,4 @@
-import {
-  Anchor,
-  Button,
-  Checkbox,
-  Divider,
-  Group,
-  NativeSelect,
-  Paper,
-  Stack,
-  Text,
-  TextInput,
-} from "@mantine/core";
+import { Anchor, Button, Checkbox, Divider, Group, Paper, Stack, Text, TextInput } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { FlaskConical, Play, Search, SearchX } from "lucide-react";
@@ -18,13 +7,14 @@ import { Link } from "react-router";
 
 import type { Api } from "../../api/client";
 import { hasEnded, runsQuery, tagsQuery, useMayLaunch } from "../../api/queries";
-import { counted, sentence, when } from "../../ui/format";
-import { Chips, Page } from "../../ui/layout";
+import { counted, joined, sentence, when } from "../../ui/format";
+import { Caption, Chips, Page } from "../../ui/layout";
 import { Pages, usePage } from "../../ui/Pages";
 import { CompareButton, useSelection } from "../../ui/selection";
 import { Empty, Loaded } from "../../ui/states";
 import { Status, TrialCounts } from "../../ui/Status";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 import { ImportButton } from "./actions";
 import { Queue } from "./Queue";
 import { RunMenu } from "./RunMenu";
@@ -48,15 +38,15 @@ function RunRow({ run, box }: { run: Api["RunSummary"]; box: ReturnType<typeof u
           {run.headline ?? (run.reason ? sentence(run.reason) : run.description)}
         </Text>
         <Group gap="sm" style={{ rowGap: 2 }}>
-          <Text size="xs" c="dimmed">
-            {[when(run.created_at), run.owner !== "local" && run.owner, Object.keys(run.matrix).join(" × ")]
-              .filter(Boolean)
-              .join(" · ")}
-          </Text>
+          <Caption>
+            {joined(
+              when(run.created_at),
+              run.owner !== "local" && run.owner,
+              Object.keys(run.matrix).join(" × "),
+            )}
+          </Caption>
           {run.trials.ok === run.trials.total ? (
-            <Text size="xs" c="dimmed">
-              {counted(run.trials.total, "trial")}
-            </Text>
+            <Caption>{counted(run.trials.total, "trial")}</Caption>
           ) : (
             <TrialCounts counts={run.trials} />
           )}
@@ -140,18 +130,20 @@ export default function RunsPage() {
             change({ search: event.target.value, page: null });
           }}
         />
-        <NativeSelect
+        <UrlSelect
           aria-label="Status"
           value={status[0] ?? ""}
           data={[{ value: "", label: "Any status" }, ...STATUSES]}
-          onChange={(event) => change({ status: event.target.value, page: null })}
+          param="status"
+          resetsPage
         />
-        <NativeSelect
+        <UrlSelect
           aria-label="Tag"
           maw={200}
           value={tag[0] ?? ""}
           data={[{ value: "", label: "Any tag" }, ...new Set([...tags, ...tag])]}
-          onChange={(event) => change({ tag: event.target.value, page: null })}
+          param="tag"
+          resetsPage
         />
         <CompareButton refs={chosen} />
       </Group>

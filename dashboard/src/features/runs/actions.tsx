@@ -1,6 +1,6 @@
-import { Button, FileButton, Group, Modal, Stack, TagsInput, Text } from "@mantine/core";
+import { Button, Group, Modal, Stack, TagsInput, Text } from "@mantine/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { CircleStop, Upload } from "lucide-react";
+import { CircleStop } from "lucide-react";
 import { useRef, useState } from "react";
 import { useNavigate } from "react-router";
 
@@ -8,6 +8,7 @@ import { type Api, api, body, fileBody } from "../../api/client";
 import { queryClient, tagsQuery } from "../../api/queries";
 import { counted } from "../../ui/format";
 import { Failure } from "../../ui/states";
+import { UploadButton } from "../../ui/UploadButton";
 
 type Run = Api["RunSummary"];
 interface DialogProps {
@@ -118,18 +119,13 @@ export function ImportButton() {
   });
   return (
     <>
-      <FileButton resetRef={clear} onChange={(file) => file && importing.mutate(file)}>
-        {(props) => (
-          <Button
-            {...props}
-            variant="default"
-            loading={importing.isPending}
-            leftSection={<Upload size={15} />}
-          >
-            Import
-          </Button>
-        )}
-      </FileButton>
+      <UploadButton
+        resetRef={clear}
+        onChange={(file) => file && importing.mutate(file)}
+        loading={importing.isPending}
+      >
+        Import
+      </UploadButton>
       {importing.error && (
         <Modal opened onClose={importing.reset} title="The bundle was not imported">
           <Failure error={importing.error} />

@@ -1,4 +1,4 @@
-import { NativeSelect, Text } from "@mantine/core";
+import { Text } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 
 import type { Api } from "../../api/client";
@@ -7,6 +7,7 @@ import { quantity } from "../../ui/format";
 import { Card, Preformatted } from "../../ui/layout";
 import { Loaded } from "../../ui/states";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 
 function Log({ runId, number, name }: { runId: string; number: number; name: string }) {
   return (
@@ -17,7 +18,7 @@ function Log({ runId, number, name }: { runId: string; number: number; name: str
 }
 
 export function Logs({ runId, trial: { logs, number } }: { runId: string; trial: Api["TrialDetail"] }) {
-  const [params, change] = useUrl();
+  const [params] = useUrl();
   const shown =
     logs.find(({ name }) => name === params.get("log")) ?? logs.find(({ bytes }) => bytes) ?? logs[0];
   return (
@@ -26,11 +27,11 @@ export function Logs({ runId, trial: { logs, number } }: { runId: string; trial:
       about="The last MiB of each process's messages."
       actions={
         shown && (
-          <NativeSelect
+          <UrlSelect
             size="xs"
             aria-label="Log"
             value={shown.name}
-            onChange={(event) => change({ log: event.target.value })}
+            param="log"
             data={logs.map(({ name, bytes }) => ({
               value: name,
               label: `${name} (${quantity(bytes, "bytes")})`,

@@ -1,46 +1,44 @@
-import { Anchor, NativeSelect } from "@mantine/core";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
+import { useQuery } from "@tanstack/react-query";
 
 import type { Api } from "../../api/client";
 import { samplesQuery } from "../../api/queries";
 import { DataTable } from "../../ui/DataTable";
-import { Card } from "../../ui/layout";
+import { Card, TextLink } from "../../ui/layout";
 import { Pages, usePage } from "../../ui/Pages";
 import { Loaded, Notice } from "../../ui/states";
 import { useUrl } from "../../ui/url";
+import { UrlSelect } from "../../ui/UrlSelect";
 
 const PAGE_SIZE = 20;
 const ORDERS = { sent: "In the order sent", slowest: "Slowest first", fastest: "Fastest first" };
 const SECURITIES = ["secure", "insecure", "bogus", "failed"] as const;
 
 export function Samples({ runId, trial }: { runId: string; trial: Api["TrialSummary"] }) {
-  const [params, change] = useUrl();
+  const [params] = useUrl();
   const order = (["slowest", "fastest"] as const).find((each) => each === params.get("order")) ?? "sent";
   const security = SECURITIES.find((each) => each === params.get("security"));
-  const samples = useQuery({
-    ...samplesQuery(runId, trial.number, { order, security, ...usePage(PAGE_SIZE) }),
-    placeholderData: keepPreviousData,
-  });
+  const samples = useQuery(samplesQuery(runId, trial.number, { order, security, ...usePage(PAGE_SIZE) }));
   return (
     <Card
       title="Queries"
       about="Choose one to see its packets."
       actions={
         <>
-          <NativeSelect
+          <UrlSelect
             size="xs"
             aria-label="Outcome"
             value={security ?? ""}
             data={[{ value: "", label: "Any outcome" }, ...SECURITIES]}
-            onChange={(event) => change({ security: event.target.value, page: null })}
+            param="security"
+            resetsPage
           />
-          <NativeSelect
+          <UrlSelect
             size="xs"
             aria-label="Order"
             value={order}
             data={Object.entries(ORDERS).map(([value, label]) => ({ value, label }))}
-            onChange={(event) => change({ order: event.target.value, page: null })}
+            param="order"
+            resetsPage
           />
         </>
       }
@@ -58,9 +56,9 @@ export function Samples({ runId, trial }: { runId: string; trial: Api["TrialSumm
                   {
                     head: "Query",
                     show: ({ index, sample }) => (
-                      <Anchor component={Link} inherit to={`/runs/${runId}/query?a=${trial.ref}.q${index}`}>
+                      <TextLink to={`/runs/${runId}/query?a=${trial.ref}.q${index}`}>
                         {sample.name} {sample.type}
-                      </Anchor>
+                      </TextLink>
                     ),
                   },
                   {
@@ -76,7 +74,7 @@ export function Samples({ runId, trial }: { runId: string; trial: Api["TrialSumm
                   },
                   { head: "Bytes received", kind: "number", value: ({ sample }) => sample.upstream_rx_bytes },
                   { head: "Packets lost", kind: "number", value: ({ sample }) => sample.lost_packets },
-                  { head: "ICMP errors", kind: "number", value: ({ sample }) => sample.icmp_errors ?? null },
+                  { head: "ICMP errors", kind: "number", value: ({ sample }) => sample.icmp_errors },
                   {
                     head: "Error or fallback",
                     kind: "prose",

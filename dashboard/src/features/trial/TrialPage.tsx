@@ -1,16 +1,15 @@
-import { Anchor, Group, SimpleGrid } from "@mantine/core";
+import { Group, SimpleGrid } from "@mantine/core";
 import { useSuspenseQueries } from "@tanstack/react-query";
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 
-import { api } from "../../api/client";
 import { download } from "../../api/download";
 import { KindContext, useKind } from "../../api/kind";
 import { useLiveProgress } from "../../api/live";
 import { runQuery, trialQuery } from "../../api/queries";
-import { DataTable } from "../../ui/DataTable";
+import { TableCard } from "../../ui/DataTable";
 import { ExportMenu } from "../../ui/ExportMenu";
-import { labelOf, sentence } from "../../ui/format";
-import { Card, Facts, Page, Preformatted } from "../../ui/layout";
+import { joined, labelOf, sentence } from "../../ui/format";
+import { Card, Facts, Page, Preformatted, TextLink } from "../../ui/layout";
 import { Notice } from "../../ui/states";
 import { Status } from "../../ui/Status";
 import { LINK_COLUMNS, LINKS_ABOUT } from "./links";
@@ -26,8 +25,7 @@ export default function TrialPage() {
   });
   useLiveProgress(run);
   const { sampled } = useKind(run.kind);
-  const pcap = () =>
-    download(api.GET("/api/v1/runs/{run_id}/trials/{number}/pcap", { params: { path }, parseAs: "blob" }));
+  const pcap = () => download("/api/v1/runs/{run_id}/trials/{number}/pcap", { path });
 
   return (
     <Page
@@ -36,12 +34,8 @@ export default function TrialPage() {
       about={
         <Group gap="sm">
           <Status status={trial.status} />
-          <Anchor component={Link} inherit to={`/runs/${run.id}/trials`}>
-            {run.name}
-          </Anchor>
-          {[labelOf(trial.labels), `repetition ${trial.repetition} of ${run.repetitions}`]
-            .filter(Boolean)
-            .join(" · ")}
+          <TextLink to={`/runs/${run.id}/trials`}>{run.name}</TextLink>
+          {joined(labelOf(trial.labels), `repetition ${trial.repetition} of ${run.repetitions}`)}
         </Group>
       }
     >
@@ -54,9 +48,7 @@ export default function TrialPage() {
         </KindContext>
       )}
       {trial.calibration.length > 0 && (
-        <Card title="Links" about={LINKS_ABOUT}>
-          <DataTable label="Links" rows={trial.calibration} columns={LINK_COLUMNS} />
-        </Card>
+        <TableCard title="Links" about={LINKS_ABOUT} rows={trial.calibration} columns={LINK_COLUMNS} />
       )}
       <Logs runId={run.id} trial={trial} />
       <SimpleGrid cols={{ base: 1, md: 2 }} style={{ alignItems: "start" }}>

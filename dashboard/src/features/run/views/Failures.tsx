@@ -1,11 +1,10 @@
-import { Anchor, Group } from "@mantine/core";
+import { Group } from "@mantine/core";
 import { CircleCheck, CircleDashed } from "lucide-react";
-import { Link } from "react-router";
 
 import { useKind } from "../../../api/kind";
-import { type Column, DataTable } from "../../../ui/DataTable";
+import { type Column, TableCard } from "../../../ui/DataTable";
 import { cellLabel, figure, MISSING, quantity } from "../../../ui/format";
-import { Card } from "../../../ui/layout";
+import { TextLink } from "../../../ui/layout";
 import { Empty } from "../../../ui/states";
 import { Status } from "../../../ui/Status";
 import type { ViewProps } from "../../../ui/view";
@@ -24,15 +23,9 @@ function TrialLinks({ run, trials, query = "" }: ViewProps & { trials: number[];
   return (
     <Group gap="xs" wrap="nowrap">
       {trials.slice(0, LINKED_TRIALS).map((number) => (
-        <Anchor
-          key={number}
-          component={Link}
-          inherit
-          to={`/runs/${run.id}/trials/${number}${query}`}
-          aria-label={`Trial ${number}`}
-        >
+        <TextLink key={number} to={`/runs/${run.id}/trials/${number}${query}`} aria-label={`Trial ${number}`}>
           {number}
-        </Anchor>
+        </TextLink>
       ))}
       {trials.length > LINKED_TRIALS && `and ${figure(trials.length - LINKED_TRIALS)} more`}
     </Group>
@@ -69,51 +62,44 @@ export default function Failures({ run }: ViewProps) {
   return (
     <>
       {missing.length > 0 && (
-        <Card
+        <TableCard
           title="Trials without figures"
           about="Failed: it broke, or did not fit. Invalid: the machine disturbed it. Unsupported: these settings cannot be measured."
-        >
-          <DataTable
-            label="Trials without figures"
-            rows={missing}
-            maxHeight={560}
-            columns={[
-              { head: "Cell", value: ({ cell }) => cellLabel(cell) },
-              { head: "Status", show: ({ status }) => <Status status={status} /> },
-              { head: "Reason", kind: "prose", value: ({ reason }) => reason ?? MISSING },
-              { head: "Trials", show: ({ trials }) => <TrialLinks run={run} trials={trials} /> },
-            ]}
-          />
-        </Card>
+          rows={missing}
+          maxHeight={560}
+          columns={[
+            { head: "Cell", value: ({ cell }) => cellLabel(cell) },
+            { head: "Status", show: ({ status }) => <Status status={status} /> },
+            { head: "Reason", kind: "prose", value: ({ reason }) => reason ?? MISSING },
+            { head: "Trials", show: ({ trials }) => <TrialLinks run={run} trials={trials} /> },
+          ]}
+        />
       )}
       {troubled.length > 0 && (
-        <Card
+        <TableCard
           title="Failed queries, losses and fallbacks"
           about="These are results: the trials that met them were measured. Each trial lists its queries' errors."
-        >
-          <DataTable
-            label="Cells with failed queries, losses or fallbacks"
-            rows={troubled}
-            maxHeight={560}
-            columns={[
-              { head: "Cell", value: cellLabel },
-              ...(["Queries", "Failed", "Bogus", "Insecure"] as const).map((head): Column<Cell> => ({
-                head,
-                kind: "number",
-                value: (cell) => cell.figures?.[head.toLowerCase() as Lowercase<typeof head>],
-              })),
-              ...signs.map(({ id, label, unit }): Column<Cell> => ({
-                head: label,
-                kind: "number",
-                value: (cell) => quantity(cell.figures?.metrics[id]?.value, unit),
-              })),
-              {
-                head: "Trials",
-                show: ({ trials }) => <TrialLinks run={run} trials={trials} query="?order=slowest" />,
-              },
-            ]}
-          />
-        </Card>
+          label="Cells with failed queries, losses or fallbacks"
+          rows={troubled}
+          maxHeight={560}
+          columns={[
+            { head: "Cell", value: cellLabel },
+            ...(["Queries", "Failed", "Bogus", "Insecure"] as const).map((head): Column<Cell> => ({
+              head,
+              kind: "number",
+              value: (cell) => cell.figures?.[head.toLowerCase() as Lowercase<typeof head>],
+            })),
+            ...signs.map(({ id, label, unit }): Column<Cell> => ({
+              head: label,
+              kind: "number",
+              value: (cell) => quantity(cell.figures?.metrics[id]?.value, unit),
+            })),
+            {
+              head: "Trials",
+              show: ({ trials }) => <TrialLinks run={run} trials={trials} query="?order=slowest" />,
+            },
+          ]}
+        />
       )}
     </>
   );

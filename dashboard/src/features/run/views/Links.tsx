@@ -1,12 +1,10 @@
-import { Anchor } from "@mantine/core";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Cable } from "lucide-react";
-import { Link } from "react-router";
 
 import { trialsQuery } from "../../../api/queries";
-import { DataTable } from "../../../ui/DataTable";
-import { labelOf } from "../../../ui/format";
-import { Card } from "../../../ui/layout";
+import { TableCard } from "../../../ui/DataTable";
+import { joined, labelOf } from "../../../ui/format";
+import { TextLink } from "../../../ui/layout";
 import { Pages, usePage } from "../../../ui/Pages";
 import { Empty, Loaded } from "../../../ui/states";
 import type { ViewProps } from "../../../ui/view";
@@ -15,10 +13,7 @@ import { LINK_COLUMNS, LINKS_ABOUT } from "../../trial/links";
 const PAGE_SIZE = 12;
 
 export default function Links({ run }: ViewProps) {
-  const trials = useQuery({
-    ...trialsQuery(run.id, usePage(PAGE_SIZE, run.trials.total)),
-    placeholderData: keepPreviousData,
-  });
+  const trials = useQuery(trialsQuery(run.id, usePage(PAGE_SIZE, run.trials.total)));
   return (
     <>
       <Loaded query={trials}>
@@ -35,24 +30,24 @@ export default function Links({ run }: ViewProps) {
               />
             );
           return (
-            <Card title="Links, requested and measured" about={LINKS_ABOUT}>
-              <DataTable
-                label="Links"
-                rows={rows}
-                columns={[
-                  {
-                    head: "Trial",
-                    show: ({ trial }) =>
-                      trial && (
-                        <Anchor component={Link} inherit to={`/runs/${run.id}/trials/${trial.number}`}>
-                          {[trial.number, labelOf(trial.labels)].filter(Boolean).join(" · ")}
-                        </Anchor>
-                      ),
-                  },
-                  ...LINK_COLUMNS,
-                ]}
-              />
-            </Card>
+            <TableCard
+              title="Links, requested and measured"
+              about={LINKS_ABOUT}
+              label="Links"
+              rows={rows}
+              columns={[
+                {
+                  head: "Trial",
+                  show: ({ trial }) =>
+                    trial && (
+                      <TextLink to={`/runs/${run.id}/trials/${trial.number}`}>
+                        {joined(trial.number, labelOf(trial.labels))}
+                      </TextLink>
+                    ),
+                },
+                ...LINK_COLUMNS,
+              ]}
+            />
           );
         }}
       </Loaded>

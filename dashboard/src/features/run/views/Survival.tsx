@@ -1,28 +1,18 @@
-import { CircleCheck, CircleX, CornerDownRight, type LucideIcon } from "lucide-react";
+import { CircleCheck, CircleX, CornerDownRight } from "lucide-react";
 
 import type { Api } from "../../../api/client";
-import { DataTable } from "../../../ui/DataTable";
+import { TableCard } from "../../../ui/DataTable";
 import { cellLabel, figure, quantity } from "../../../ui/format";
-import { Card } from "../../../ui/layout";
+import { Badge, type Look } from "../../../ui/Status";
 import type { ViewProps } from "../../../ui/view";
 import { CellGrid } from "../CellGrid";
 import { useShownCells } from "../cells";
 
-const LOOKS: Record<Api["Fared"], [word: string, icon: LucideIcon, tone: string]> = {
+const LOOKS: Record<Api["Fared"], Look> = {
   works: ["Works", CircleCheck, "good"],
   "falls back": ["Falls back", CornerDownRight, "caution"],
   fails: ["Fails", CircleX, "bad"],
 };
-
-function Outcome({ outcome }: { outcome: Api["Fared"] }) {
-  const [word, Icon, tone] = LOOKS[outcome];
-  return (
-    <span className={`status tone-${tone}`}>
-      <Icon size={15} />
-      {word}
-    </span>
-  );
-}
 
 function Entry({ figures: { survival, queries, insecure, metrics } }: { figures: Api["Figures"] }) {
   if (!survival) return "Not recorded";
@@ -31,7 +21,7 @@ function Entry({ figures: { survival, queries, insecure, metrics } }: { figures:
   const time = (metric: string) => quantity(metrics[metric]?.value, "ms");
   return (
     <>
-      <Outcome outcome={outcome} />
+      <Badge look={LOOKS[outcome]} />
       {count < queries && (
         <small>
           {figure(count)} of {figure(queries)} queries
@@ -73,18 +63,17 @@ export default function Survival({ run }: ViewProps) {
         {(_, figures) => <Entry figures={figures} />}
       </CellGrid>
       {reasons.length > 0 && (
-        <Card title="Reasons" about="Up to three for each cell: those of its worst outcome first.">
-          <DataTable
-            label="Reasons"
-            rows={reasons}
-            columns={[
-              { head: "Cell", value: ({ cell }) => cellLabel(cell) },
-              { head: "Outcome", show: ({ outcome }) => <Outcome outcome={outcome} /> },
-              { head: "Queries", kind: "number", value: ({ queries }) => queries },
-              { head: "Reason", kind: "prose", value: ({ text }) => text },
-            ]}
-          />
-        </Card>
+        <TableCard
+          title="Reasons"
+          about="Up to three for each cell: those of its worst outcome first."
+          rows={reasons}
+          columns={[
+            { head: "Cell", value: ({ cell }) => cellLabel(cell) },
+            { head: "Outcome", show: ({ outcome }) => <Badge look={LOOKS[outcome]} /> },
+            { head: "Queries", kind: "number", value: ({ queries }) => queries },
+            { head: "Reason", kind: "prose", value: ({ text }) => text },
+          ]}
+        />
       )}
     </>
   );

@@ -1,6 +1,5 @@
-import { Anchor, Checkbox } from "@mantine/core";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
+import { Checkbox } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
 
 import type { Api } from "../../../api/client";
 import { useKind } from "../../../api/kind";
@@ -8,7 +7,7 @@ import { trialsQuery } from "../../../api/queries";
 import { type Column, DataTable } from "../../../ui/DataTable";
 import { onAxis } from "../../../charts/estimates";
 import { axisTitle } from "../../../ui/format";
-import { Card } from "../../../ui/layout";
+import { Card, TextLink } from "../../../ui/layout";
 import { Pages, usePage } from "../../../ui/Pages";
 import { CompareButton, useSelection } from "../../../ui/selection";
 import { Loaded } from "../../../ui/states";
@@ -44,10 +43,7 @@ const keyColumns = ({ metrics, key_metrics }: Api["KindInfo"]) =>
     }));
 
 export default function Trials({ run }: ViewProps) {
-  const trials = useQuery({
-    ...trialsQuery(run.id, usePage(PAGE_SIZE, run.trials.total)),
-    placeholderData: keepPreviousData,
-  });
+  const trials = useQuery(trialsQuery(run.id, usePage(PAGE_SIZE, run.trials.total)));
   const kind = useKind();
   const { chosen, box } = useSelection();
   const columns: TrialColumn[] = [
@@ -58,11 +54,7 @@ export default function Trials({ run }: ViewProps) {
     },
     {
       head: "Trial",
-      show: ({ number }) => (
-        <Anchor component={Link} inherit to={`/runs/${run.id}/trials/${number}`}>
-          Trial {number}
-        </Anchor>
-      ),
+      show: ({ number }) => <TextLink to={`/runs/${run.id}/trials/${number}`}>Trial {number}</TextLink>,
     },
     ...Object.keys(run.matrix).map((key): TrialColumn => ({ head: key, value: ({ labels }) => labels[key] })),
     {

@@ -28,6 +28,25 @@ const hasObstacle = (run: Run) =>
   varies(run, /\.block$|^resolver/) || run.cells.some(({ figures }) => figures?.survival?.reasons.length);
 const ReportView = lazy(() => import("../../report/ReportView"));
 
+/** Only for a resolution run, and empty until it has figures. */
+const QUERY_VIEWS: View[] = [
+  { id: "latency", label: "Latency", Component: lazy(() => import("./Latency")) },
+  { id: "traffic", label: "Bytes and packets", Component: lazy(() => import("./Traffic")) },
+  {
+    id: "networks",
+    label: "Bad networks",
+    applies: (run) => varies(run, NETWORK_KEYS),
+    Component: lazy(() => import("./Networks")),
+  },
+  {
+    id: "survival",
+    label: "What survives",
+    applies: hasObstacle,
+    Component: lazy(() => import("./Survival")),
+  },
+  { id: "query", label: "One query", Component: lazy(() => import("../../query/QueryView")) },
+];
+
 /** A run's tabs. The first that applies is the one it opens on. What a report cannot show gets a view here. */
 const VIEWS: View[] = [
   {
@@ -38,41 +57,11 @@ const VIEWS: View[] = [
     Component: ReportView,
   },
   { id: "overview", label: "Overview", applies: isResolution, Component: lazy(() => import("./Overview")) },
-  {
-    id: "latency",
-    label: "Latency",
-    applies: isResolution,
+  ...QUERY_VIEWS.map((view) => ({
+    ...view,
     needsFigures: true,
-    Component: lazy(() => import("./Latency")),
-  },
-  {
-    id: "traffic",
-    label: "Bytes and packets",
-    applies: isResolution,
-    needsFigures: true,
-    Component: lazy(() => import("./Traffic")),
-  },
-  {
-    id: "networks",
-    label: "Bad networks",
-    applies: (run) => isResolution(run) && varies(run, NETWORK_KEYS),
-    needsFigures: true,
-    Component: lazy(() => import("./Networks")),
-  },
-  {
-    id: "survival",
-    label: "What survives",
-    applies: (run) => isResolution(run) && hasObstacle(run),
-    needsFigures: true,
-    Component: lazy(() => import("./Survival")),
-  },
-  {
-    id: "query",
-    label: "One query",
-    applies: isResolution,
-    needsFigures: true,
-    Component: lazy(() => import("../../query/QueryView")),
-  },
+    applies: (run: Run) => isResolution(run) && (view.applies?.(run) ?? true),
+  })),
   { id: "failures", label: "Failures", Component: lazy(() => import("./Failures")) },
   { id: "links", label: "Links", applies: isResolution, Component: lazy(() => import("./Links")) },
   { id: "trials", label: "Trials and logs", Component: lazy(() => import("./Trials")) },
