@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pqlab.measure.records import Packet
-from pqlab.measure.round_trips import fragmented
 
 _SEQUENCE_SPACE = 1 << 32
 # A header and the longest question.
@@ -28,12 +27,23 @@ def datagrams_in(packets: list[Packet]) -> Iterator[Message]:
     for is_request in (True, False):
         own = [packet for packet in packets if packet.protocol == "udp" and packet.is_request == is_request]
         whole = [[packet] for packet in own if packet.fragment_offset is None]
-        for parts in whole + [[own[index] for index in indexes] for indexes in fragmented(own)]:
+        for parts in whole + _fragmented(own):
             times = [part.left_ns or 0 for part in parts]
             sent_ns, size = parts[0].entered_ns, sum(part.payload_bytes for part in parts)
             yield Message(
                 is_request, sent_ns, max(times) if all(times) else None, size, parts[0].head, sent_ns
             )
+
+
+def _fragmented(packets: list[Packet]) -> list[list[Packet]]:
+    """Each datagram's IP fragments, in one direction. The kernel sends them in a row, from offset 0."""
+    fragments = [packet for packet in packets if packet.fragment_offset is not None]
+    datagrams: list[list[Packet]] = []
+    for packet in sorted(fragments, key=lambda packet: (packet.entered_ns, packet.fragment_offset)):
+        if packet.fragment_offset == 0 or not datagrams:
+            datagrams.append([])
+        datagrams[-1].append(packet)
+    return datagrams
 
 
 def stream_messages_in(packets: list[Packet]) -> Iterator[Message]:

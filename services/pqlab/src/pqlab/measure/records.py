@@ -1,6 +1,5 @@
 """What a testbed's processes wrote (docs/processes.md)."""
 
-import builtins
 import io
 import math
 from collections.abc import Iterator, Mapping
@@ -93,19 +92,16 @@ class Packet(NamedTuple):
     is_request: bool
     entered_ns: int
     left_ns: int | None
-    fate: str
-    bytes: int
     payload_bytes: int
     protocol: str
     asker_port: int | None
     tcp_flags: str
     tcp_seq: int | None
-    dns_id: int | None
-    fragment_offset: int | None = None
+    fragment_offset: int | None
     # The link made it; its sender sent only the original.
-    is_copy: bool = False
+    is_copy: bool
     # How its payload starts, where the shaper was asked to log that.
-    head: builtins.bytes = b""
+    head: bytes
 
 
 @dataclass(frozen=True)

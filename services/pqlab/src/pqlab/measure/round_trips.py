@@ -5,7 +5,6 @@ from heapq import heappop, heappush
 import numpy as np
 
 from pqlab.measure.columns import Column, Columns, run_starts
-from pqlab.measure.records import Packet
 
 
 def count_round_trips(packets: Columns, finished_ns: Column) -> tuple[Column, Column]:
@@ -46,26 +45,11 @@ def _moments(packets: Columns, until_ns: Column) -> tuple[Column, Column]:
 
 
 def datagrams_of(packets: Columns, among: Column) -> tuple[Column, Column]:
-    """As `fragmented`, for many exchanges: the index of each IP fragment, and a number for its datagram."""
+    """Each IP fragment's index, and a number for its datagram. The kernel sends them in a row, from offset 0."""
     found = np.flatnonzero(among & (packets["fragment_offset"] >= 0) & ~packets["is_copy"])
     keys = [packets[name][found] for name in ("fragment_offset", "entered_ns", "is_request", "exchange")]
     found = found[np.lexsort(keys)]
     return found, np.cumsum((packets["fragment_offset"][found] == 0) | run_starts(packets["exchange"][found]))
-
-
-def fragmented(packets: list[Packet]) -> list[list[int]]:
-    """The indexes of each datagram's IP fragments. The kernel sends them in a row, from offset 0."""
-    fragments = sorted(
-        (packet.is_request, packet.entered_ns, packet.fragment_offset, index)
-        for index, packet in enumerate(packets)
-        if packet.fragment_offset is not None and not packet.is_copy
-    )
-    datagrams: list[list[int]] = []
-    for _, _, offset, index in fragments:
-        if offset == 0 or not datagrams:
-            datagrams.append([])
-        datagrams[-1].append(index)
-    return datagrams
 
 
 def chain_lengths(exchanges: Columns, lengths: Column) -> Column:
