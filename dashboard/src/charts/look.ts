@@ -1,6 +1,6 @@
 import { useCatalogue } from "../api/queries";
 
-/** Okabe and Ito's colours, by the start of the algorithm's identifier, as in results/charts.py. */
+/** Okabe and Ito's colours, by the start of the algorithm's identifier, as in analysis/charts.py. */
 const COLOURS: Record<string, string> = {
   rsa: "#999999",
   ec: "#56B4E9",
@@ -12,7 +12,7 @@ const COLOURS: Record<string, string> = {
 };
 const OTHER_COLOUR = "#CC79A7";
 
-/** By the delivery's place in the catalogue. Both are those of results/charts.py; hatches are in Matplotlib's notation. */
+/** By the delivery's place in the catalogue. Both are those of analysis/charts.py; hatches are in Matplotlib's notation. */
 const HATCHES = [
   "",
   "..",

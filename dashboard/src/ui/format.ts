@@ -16,7 +16,7 @@ const SUFFIXES: Record<Unit, string> = {
   per_s: "/s",
   storage: " MB",
 };
-/** The units that a heading names, and what a value is multiplied by, as in results/metrics.py. */
+/** The units that a heading names, and what a value is multiplied by, as in analysis/metrics.py. */
 const SCALES: Partial<Record<Unit, number>> = { ms: 1, share: 100, s: 1, storage: 1e-6 };
 
 export const scaled = (value: number, unit: Unit) => value * (SCALES[unit] ?? 1);

@@ -9,7 +9,7 @@ import { joined } from "../../ui/format";
 import { useUrl } from "../../ui/url";
 import { UrlSelect } from "../../ui/UrlSelect";
 
-/** As in results/report_charts.py, so that a page here is a page of the export. */
+/** As in analysis/report_charts.py, so that a page here is a page of the export. */
 const PANELS_A_PAGE = 6;
 
 interface Props {
