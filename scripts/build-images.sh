@@ -13,11 +13,12 @@
 #                                    as root, with its store in the build cache, on stand-in base images.
 #
 # `servers` and `service` take their pqdns from `pqdns`, which must exist under the same prefix and tag.
+# `make kind` runs this, so all but --test-cluster keeps to Bash 3.2.
 set -euo pipefail
 # shellcheck source=scripts/kubernetes/env.sh
 source "$(dirname "$0")/kubernetes/env.sh"
 
-engine='' prefix=localhost tag=dev binaries=compiled images=() options=()
+engine='' prefix=localhost tag=dev prebuilt='' images=() options=()
 while (($#)); do
   case $1 in
   --engine) engine=${2:?--engine needs a value} && shift ;;
@@ -25,7 +26,7 @@ while (($#)); do
   --tag) tag=${2:?--tag needs a value} && shift ;;
   --platform) options+=("--platform=${2:?--platform needs a value}") && shift ;;
   --build-arg=*) options+=("$1") ;;
-  --prebuilt) binaries=prebuilt ;;
+  --prebuilt) prebuilt=yes ;;
   --test-cluster) engine=own_buildah ;;
   pqdns | servers | service) images+=("$1") ;;
   *) echo "unknown argument $1; the head of $0 lists them" >&2 && exit 2 ;;
@@ -40,8 +41,8 @@ if [ -z "$engine" ]; then
     if "$engine" info &>/dev/null; then break; fi
   done
 fi
-# Said even when it is the default, which buildah 1.28 overlooks as it picks the stages to build.
-options+=("--build-arg=BINARIES=$binaries")
+# An attestation holds the time of its build, and would make every build another image.
+export BUILDX_NO_DEFAULT_ATTESTATIONS=1
 [ "$engine" = docker ] || options+=(--layers)
 if [ "$engine" = own_buildah ]; then
   bases=$("$root/scripts/kubernetes/base-images.sh")
@@ -49,7 +50,18 @@ if [ "$engine" = own_buildah ]; then
   options+=(--pull-never --isolation=chroot)
 fi
 
+# build FILE IMAGE OPTION...
+build() {
+  "$engine" build ${options[@]+"${options[@]}"} "${@:3}" --file "$root/images/$1" --tag "$2" "$root"
+}
+
 for image in "${images[@]}"; do
-  "$engine" build "${options[@]}" "--build-arg=PQDNS_IMAGE=$prefix/pqlab-pqdns:$tag" \
-    --file "$root/images/$image/Dockerfile" --tag "$prefix/pqlab-$image:$tag" "$root"
+  # Each program is an image of its own, because Docker's older builder runs every stage of a file, used or not.
+  holder=localhost/pqlab-program:$image
+  case $image,$prebuilt in
+  pqdns,yes) build prebuilt.Dockerfile "$holder" --build-arg=PROGRAM=pqdns ;;
+  servers,yes) build prebuilt.Dockerfile "$holder" --build-arg=PROGRAM=pqlab-coredns ;;
+  pqdns, | servers,) build "$image/compile.Dockerfile" "$holder" ;;
+  esac
+  build "$image/Dockerfile" "$prefix/pqlab-$image:$tag" "--build-arg=PQDNS_IMAGE=$prefix/pqlab-pqdns:$tag"
 done

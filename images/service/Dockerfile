@@ -2,18 +2,21 @@
 ARG DEBIAN_IMAGE=docker.io/library/debian:bookworm-slim
 ARG NODE_IMAGE=docker.io/library/node:22-bookworm-slim
 ARG MICROMAMBA_IMAGE=docker.io/mambaorg/micromamba:2
+# Not from conda-forge, which builds no kubectl for Linux on arm64.
+ARG KUBECTL_IMAGE=registry.k8s.io/kubectl:v1.34.3
 ARG PQDNS_IMAGE=localhost/pqlab-pqdns:dev
 
 FROM ${NODE_IMAGE} AS dashboard
 WORKDIR /source/dashboard
 COPY dashboard/package.json dashboard/package-lock.json ./
-RUN --mount=type=cache,id=pqlab-npm,target=/cache npm ci --cache /cache --no-audit --no-fund
+RUN npm ci --cache /tmp/npm --no-audit --no-fund && rm -r /tmp/npm
 COPY dashboard ./
 RUN npm run build
 
-FROM ${MICROMAMBA_IMAGE} AS tools
-RUN micromamba create --yes --quiet --always-copy --prefix /tmp/tools --channel conda-forge \
-      kubernetes-client=1.34.3 kubernetes-helm=4.2 \
+FROM ${KUBECTL_IMAGE} AS kubectl
+
+FROM ${MICROMAMBA_IMAGE} AS helm
+RUN micromamba create --yes --quiet --always-copy --prefix /tmp/tools --channel conda-forge kubernetes-helm=4.2 \
  && micromamba clean --all --yes --quiet
 
 FROM ${DEBIAN_IMAGE} AS dependencies
@@ -27,10 +30,9 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && python3 -m venv /opt/installer && python3 -m venv --without-pip /opt/pqlab
 COPY pyproject.toml constraints.txt /source/
-RUN --mount=type=cache,id=pqlab-pip,target=/cache \
-    python3 -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
+RUN python3 -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
       </source/pyproject.toml >/source/requirements.txt \
- && /opt/installer/bin/pip --python /opt/pqlab/bin/python install --quiet --cache-dir /cache --no-compile \
+ && /opt/installer/bin/pip --python /opt/pqlab/bin/python install --quiet --no-cache-dir --no-compile \
       --constraint /source/constraints.txt --requirement /source/requirements.txt \
  && cd /opt/pqlab/lib/python3*/site-packages \
  && find matplotlib numpy pandas pyarrow scipy -type d -name tests -prune -exec rm -r {} + \
@@ -42,14 +44,14 @@ FROM dependencies AS package
 COPY services/pqlab/src /source/services/pqlab/src
 COPY --from=dashboard /source/services/pqlab/src/pqlab/dashboard /source/services/pqlab/src/pqlab/dashboard
 # Without the hook, the wheel holds only that.
-RUN --mount=type=cache,id=pqlab-pip,target=/cache \
-    HATCH_BUILD_NO_HOOKS=true /opt/installer/bin/pip wheel --quiet --cache-dir /cache --no-deps --wheel-dir /wheel /source \
+RUN HATCH_BUILD_NO_HOOKS=true /opt/installer/bin/pip wheel --quiet --no-cache-dir --no-deps --wheel-dir /wheel /source \
  && /opt/installer/bin/pip --python /opt/pqlab/bin/python install --quiet --no-deps --root /out /wheel/*.whl
 
 FROM ${PQDNS_IMAGE} AS pqdns
 
 FROM dependencies
-COPY --from=tools /tmp/tools/bin/helm /tmp/tools/bin/kubectl /usr/local/bin/
+COPY --from=kubectl /bin/kubectl /usr/local/bin/kubectl
+COPY --from=helm /tmp/tools/bin/helm /usr/local/bin/helm
 COPY --from=pqdns /usr/local/bin/pqdns /usr/local/bin/pqdns
 COPY --from=package /out/opt/pqlab /opt/pqlab
 COPY charts/testbed /usr/share/pqlab/testbed

@@ -50,6 +50,10 @@ fill_micromamba() {
   own_buildah copy --quiet "$1" "$(command -v micromamba)" /usr/local/bin/micromamba
 }
 
+fill_kubectl() {
+  own_buildah copy --quiet "$1" "$(readlink -f "$store/tools/bin/kubectl")" /bin/kubectl
+}
+
 # stand_in NAME PARENT VERSION: makes the image unless it exists, and prints its name.
 stand_in() {
   local image container
@@ -69,5 +73,6 @@ rust=$(stand_in rust "$debian" "$(rustc --version)")
 go=$(stand_in go "$debian" "$(go version)")
 node=$(stand_in node "$debian" "$(node --version)")
 micromamba=$(stand_in micromamba "$debian" "$(micromamba --version)")
+kubectl=$(stand_in kubectl scratch "$kubernetes_version")
 printf -- '--build-arg=%s\n' "DEBIAN_IMAGE=$debian" "RUST_IMAGE=$rust" "GO_IMAGE=$go" "NODE_IMAGE=$node" \
-  "MICROMAMBA_IMAGE=$micromamba"
+  "MICROMAMBA_IMAGE=$micromamba" "KUBECTL_IMAGE=$kubectl"

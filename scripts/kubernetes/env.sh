@@ -9,7 +9,7 @@ state=${PQLAB_CLUSTER_STATE:-$store/cluster}
 export kubernetes_version store state
 export PATH="$store/tools/bin:$PATH"
 
-# Buildah with a store of its own. It keeps the Dockerfiles' cache mounts under TMPDIR.
+# Buildah with a store of its own.
 own_buildah() {
   mkdir -p "$store/buildah/tmp"
   TMPDIR=$store/buildah/tmp buildah --root "$store/buildah/root" --runroot "$store/buildah/run" \
