@@ -6,7 +6,6 @@
 # `baseline` or `restricted` Pod Security level, it also sets testbed.podSecurity to restricted.
 
 service:
-  jobs: 4
   resources:
     requests: {cpu: "1", memory: 2Gi}
     limits: {memory: 4Gi}

@@ -8,8 +8,8 @@ images:
   pullSecrets: []
 
 service:
-  # Trials side by side. Each is five pods, and one more for each further client.
-  jobs: 4
+  # Trials side by side, of five pods each. Empty: as many as the namespace's quota has room for, or 4 without one.
+  jobs:
   # Users whose runs go on at once.
   maxRuns: 4
   type: ClusterIP
@@ -28,6 +28,7 @@ auth:
   # A Secret whose key `tokens` holds further user:role:token lines, as `pqlab token` prints them.
   usersSecret: ""
   # A proxy that logs users in, and names them in a header. `trusted` holds its addresses or networks.
+  # networkPolicy.users must name it, as any pod with such an address could otherwise claim to be any user.
   proxy: {header: "", trusted: [], role: runner, admins: []}
 
 # The data folder: uploads, signed zones, each trial's files, and SQLite unless there is a PostgreSQL.
@@ -56,7 +57,7 @@ ingress:
 
 # auto takes Chaos Mesh where it proves to work, and else the built-in shaper.
 shaper: auto
-# How long a pod may wait for a node, and Chaos Mesh take to inject.
+# How long a pod may wait for a node or for a registry that failed, and Chaos Mesh take to inject.
 patienceSeconds: 120
 # Laid over the values of charts/testbed for every trial: resources, nodeSelector, tolerations...
 testbed:
@@ -84,7 +85,7 @@ monitors:
 
 grafana:
   enabled: true
-  # Where browsers reach Grafana, bundled or not. Empty: ingress.grafanaHost, or else http://localhost:3000.
+  # Where browsers reach Grafana, bundled or not. Empty: ingress.grafanaHost, or without an Ingress http://localhost:3000.
   url: ""
   # Empty takes the bundled Prometheus.
   prometheusUrl: ""
@@ -101,6 +102,9 @@ dashboards:
 
 networkPolicy:
   enabled: true
+  # False keeps measured packets away from a plugin that enforces policies in user space, as kind's does. Testbeds'
+  # pods drop all foreign packets themselves. Under podSecurity: restricted they cannot, so their policies stay.
+  testbeds: true
   # NetworkPolicy peers that may reach the service and Grafana. Empty lets in all; testbeds still cannot get out.
   users: []
   # Peers that may scrape testbeds and the service, besides the bundled Prometheus.

@@ -57,6 +57,7 @@ metrics: {enabled: false}
 # NET_ADMIN and NET_RAW, and so without the built-in shaper, packet counts, link.mtu and tcp.
 podSecurity: privileged
 networkPolicy:
+  # The pods of a trial also drop all foreign packets themselves, unless they are restricted.
   enabled: true
   # Further ingress rules. Without them, only the testbed's own pods reach it.
   ingress: []

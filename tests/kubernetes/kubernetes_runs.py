@@ -1,10 +1,11 @@
 """Runs experiments on the kubernetes backend with the built `pqlab`."""
 
 import json
+import shutil
 import subprocess
 from contextlib import contextmanager
 
-from support.cluster import eventually
+from support.cluster import TESTBED_CHART, eventually
 from support.lab import Results, pqlab, write_experiment
 from support.programs import PQLAB
 
@@ -14,15 +15,24 @@ UNIMPAIRED = {"link": {"delay": "0ms", "rate": "unlimited"}}
 COUNTS = ["upstream_tx_packets", "upstream_rx_packets", "upstream_tx_bytes", "upstream_rx_bytes"]
 
 
-def _arguments(folder, settings, matrix, backend, **head):
+def _arguments(folder, settings, matrix, backend, jobs=10, **head):
     folder.mkdir(exist_ok=True)
     experiment = write_experiment(folder, SHORT | settings, matrix, **head)
-    return ["run", experiment, f"--out={folder / 'out'}", f"--backend={backend}", "--jobs=10"]
+    return ["run", experiment, f"--out={folder / 'out'}", f"--backend={backend}", f"--jobs={jobs}"]
 
 
 def run(folder, environment, settings, matrix=None, *, status=0, backend="kubernetes", **head):
     done = pqlab(*_arguments(folder, settings, matrix, backend, **head), status=status, env=environment)
     return Results(folder / "out", done.stdout + done.stderr)
+
+
+def rewired_chart(folder, *, before="", after=""):
+    """The chart, with commands that stand in for a network plugin's doings. They run in each pod's `prepare`."""
+    script = shutil.copytree(TESTBED_CHART, folder / "chart") / "files/wire.sh"
+    script.write_text(
+        script.read_text().replace("source wiring\n", f"source wiring\n{before}\n") + f"{after}\n"
+    )
+    return folder / "chart"
 
 
 def provenance(results):

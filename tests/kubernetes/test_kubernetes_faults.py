@@ -1,12 +1,9 @@
 """Whatever goes wrong on the cluster is named, and leaves nothing behind."""
 
-import shutil
 import signal
 
 import pytest
-from kubernetes_runs import measuring, run
-
-from support.cluster import TESTBED_CHART
+from kubernetes_runs import measuring, rewired_chart, run
 
 pytestmark = pytest.mark.timeout(1800)
 NO_ROOM = {"nodeSelector": {"pool": "none-such"}}
@@ -45,13 +42,18 @@ def test_the_next_run_removes_a_killed_runs_release_but_not_a_live_ones(namespac
             {"images": {"pqdns": "localhost/absent:1", "pullPolicy": "Never"}},
             ["image pull error: localhost/absent:1"],
         ),
+        # Nothing listens there. The kubelet tries again, and so it is given the time.
+        (
+            {"images": {"pqdns": "localhost:1/absent:1"}},
+            ["image pull error: localhost:1/", "(tried for 5 s)"],
+        ),
         ({"resources": {"servers": {}}}, ["servers", "/resources"]),
     ],
-    ids=["pending", "image", "values"],
+    ids=["pending", "image", "registry", "values"],
 )
 @pytest.mark.thorough
 def test_pods_that_cannot_start_are_named(namespace, tmp_path, values, words):
-    environment = namespace.environment(tmp_path, values, patience=5 if values is NO_ROOM else 300)
+    environment = namespace.environment(tmp_path, values, patience=5)
     output = run(tmp_path, environment, {}, status=1).output
     assert all(word in output for word in words), output
     assert namespace.leftovers() == []
@@ -89,11 +91,22 @@ def test_a_server_that_runs_out_of_memory_is_named(namespace, tmp_path):
     assert namespace.leftovers() == []
 
 
+@pytest.mark.thorough
+def test_a_cpu_limit_that_holds_a_process_up_makes_the_trial_invalid(namespace, tmp_path):
+    limited = {"resources": {"server": {"requests": {"cpu": "10m"}, "limits": {"cpu": "100m"}}}}
+    settings = {
+        "algorithm": "ecdsa-p256",
+        "zones": {"leaf": {"name": "example.", "algorithm": "sphincs-sha2-128s", "signing": "online"}},
+        "workload": {"queries": 3, "timeout": "60s"},
+        "measurement": {"tolerance": "1s"},
+    }
+    [trial] = run(tmp_path, namespace.environment(tmp_path, limited), settings, status=1).trials
+    assert trial["status"] == "invalid"
+    assert "a CPU limit held container server of" in trial["reason"]
+
+
 def test_calibration_fails_a_trial_whose_packets_bypass_the_shaper(namespace, tmp_path):
-    chart = tmp_path / "chart"
-    shutil.copytree(TESTBED_CHART, chart)
-    with (chart / "files/wire.sh").open("a") as script:
-        script.write("tc qdisc del dev eth0 clsact\n")
+    chart = rewired_chart(tmp_path, after="tc qdisc del dev eth0 clsact")
     results = run(
         tmp_path, namespace.environment(tmp_path, chart=chart), {"link": {"delay": "50ms"}}, status=1
     )
@@ -101,4 +114,6 @@ def test_calibration_fails_a_trial_whose_packets_bypass_the_shaper(namespace, tm
     [trial] = results.trials
     assert (trial["status"], trial["secure"], trial["latency_mean_ms"]) == ("failed", "", "")
     assert "asked for a delay of 50ms, measured" in trial["reason"]
+    assert "GOMAXPROCS" in results.file(trial, "logs/leaf-server.log").read_text()
+    assert "-leaf:" in results.file(trial, "logs/pods.log").read_text()
     assert namespace.leftovers() == []

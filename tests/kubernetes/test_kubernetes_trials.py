@@ -1,11 +1,8 @@
 """Trials on a real cluster give what the local backend gives."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 
 import pytest
-import yaml
 from kubernetes_runs import COUNTS, UNIMPAIRED, provenance, run
 
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.thorough]
@@ -17,26 +14,8 @@ RULES = [
         "verbs": ["get", "list", "watch", "create", "update", "patch", "delete"],
     },
     {"apiGroups": [""], "resources": ["pods/exec"], "verbs": ["get", "create"]},
-    {"apiGroups": [""], "resources": ["events"], "verbs": ["list"]},
+    {"apiGroups": [""], "resources": ["events", "resourcequotas"], "verbs": ["list"]},
 ]
-
-
-def kubeconfig_with_one_role(namespace, folder):
-    namespace.create(
-        {
-            "apiVersion": "rbac.authorization.k8s.io/v1",
-            "kind": "Role",
-            "metadata": {"name": "lab"},
-            "rules": RULES,
-        }
-    )
-    namespace.kubectl(
-        "create", "rolebinding", "lab", "--role=lab", f"--serviceaccount={namespace.name}:default"
-    )
-    config = yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text())
-    config["users"][0]["user"] = {"token": namespace.kubectl("create", "token", "default").strip()}
-    (folder / "kubeconfig").write_text(yaml.safe_dump(config))
-    return str(folder / "kubeconfig")
 
 
 def test_ten_trials_at_once_count_what_the_local_backend_counts(namespace, tmp_path):
@@ -46,7 +25,7 @@ def test_ten_trials_at_once_count_what_the_local_backend_counts(namespace, tmp_p
         for name in ("prepare", "server", "sidecar", "resolver", "link", "client")
     }
     environment = namespace.environment(tmp_path, {"resources": small}, shaper="auto") | {
-        "KUBECONFIG": kubeconfig_with_one_role(namespace, tmp_path)
+        "KUBECONFIG": namespace.kubeconfig(tmp_path, RULES)
     }
     # A timer that never fires, so that a busy machine adds no packet.
     settings = {"transport": {"retransmit_timer": "10s"}, "workload": {"queries": 4, "timeout": "60s"}}

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from installed_platform import CHART
 
-from support.cluster import tool
+from support.cluster import TESTBED_CHART, tool
 from support.programs import ROOT
 
 needs_helm = pytest.mark.skipif(not shutil.which("helm"), reason="needs helm")
@@ -59,6 +59,7 @@ def test_the_shared_profile_fences_testbeds_in_and_uses_the_clusters_monitoring(
         ([INGRESS, "--set=ingress.tlsSecret=tls"], "https://grafana.example/d/pqlab-run"),
         ([SHARED, "--set=grafana.url=https://ops.example/g/"], "https://ops.example/g/d/pqlab-run"),
         ([SHARED], None),
+        (["--set=ingress.enabled=true,ingress.host=lab.example"], None),
     ],
 )
 def test_runs_link_to_wherever_grafana_is(options, link):
@@ -74,6 +75,7 @@ def test_runs_link_to_wherever_grafana_is(options, link):
         ("ingress.enabled=true", "ingress.host: give"),
         ("ingress.enabled=true,ingress.host=a,ingress.grafanaHost=a", "a name of its own"),
         ("auth.proxy.header=X-User", "go together"),
+        ("auth.proxy.header=X-User,auth.proxy.trusted={10.244.0.0/16}", "networkPolicy.users"),
         ("prometheus.enabled=false", "grafana.prometheusUrl"),
         ("testbed.podSecurity=restricted,shaper=builtin", "NET_ADMIN"),
         ("testbed.networkPolicy.enabled=false", "could not reach each other"),
@@ -81,6 +83,24 @@ def test_runs_link_to_wherever_grafana_is(options, link):
 )
 def test_bad_values_are_refused(values, complaint):
     assert complaint in tool("helm", "template", "lab", CHART, f"--set={values}", status=1)
+
+
+@needs_helm
+@pytest.mark.parametrize(("level", "is_fenced"), [("privileged", False), ("restricted", True)])
+def test_only_testbeds_that_fence_themselves_in_can_be_left_out_of_the_policies(level, is_fenced):
+    objects = render(f"--set=networkPolicy.testbeds=false,testbed.podSecurity={level}")
+    own = yaml.safe_load(objects["ConfigMap", "lab"]["data"]["testbed.yaml"])["networkPolicy"]
+    selected = objects["NetworkPolicy", "lab-testbeds"]["spec"]["podSelector"]["matchLabels"]
+    assert own["enabled"] is is_fenced
+    assert selected.get("app.kubernetes.io/component") == (None if is_fenced else "job")
+
+
+@needs_helm
+def test_on_openshift_pods_leave_their_user_to_the_cluster():
+    restricted = ["--set=podSecurity=restricted,shaper=none", TESTBED_CHART]
+    for chart in ([CHART], restricted):
+        assert "runAsUser" in tool("helm", "template", *chart)
+        assert "runAsUser" not in tool("helm", "template", "--api-versions=security.openshift.io/v1", *chart)
 
 
 def test_the_api_server_accepts_every_bundled_part_under_the_restricted_level(restricted_namespace):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pqlab.backends.kubernetes import cluster
+from pqlab.backends.kubernetes import cluster, release
 from pqlab.backends.kubernetes.options import read_options
 from pqlab.backends.kubernetes.watch import PodWatch
 from pqlab.experiment import rules
@@ -118,17 +118,33 @@ def test_a_call_to_a_cluster_that_does_not_end_fails(monkeypatch):
         asyncio.run(cluster._call("sleep", "600"))
 
 
+def silent_cluster(**more):
+    return SimpleNamespace(namespace="a", stream=lambda *_: asyncio.Event().wait(), **more)
+
+
 def test_a_step_on_a_cluster_that_does_not_end_fails():
     async def warnings(_):
         return "no warnings"
 
     async def hang():
-        await PodWatch(SimpleNamespace(warnings=warnings, namespace="a"), "release", "").guard(
+        await PodWatch(silent_cluster(warnings=warnings), "release", "", 1).guard(
             asyncio.Event().wait(), "priming", 0.01
         )
 
     with pytest.raises(PqlabError, match="priming took over 0 s: no warnings"):
         asyncio.run(hang())
+
+
+def test_the_wait_for_room_in_a_quota_ends(monkeypatch):
+    async def refuse(*_):
+        raise cluster.Refused("exceeded quota: small")
+
+    async def install():
+        await release.Release(silent_cluster(helm=refuse), read_options(), "trial").install({})
+
+    monkeypatch.setattr(release, "_QUOTA_LIMIT_S", 0)
+    with pytest.raises(PqlabError, match="quota refusal"):
+        asyncio.run(install())
 
 
 def test_endless_aliases_and_delegations_fail_their_own_queries_in_a_testbed(tmp_path):

@@ -56,6 +56,7 @@ NOT_LIMITS = {
     "zone/src/*": "MAX_THREADS MAX_SCALE MAX_ATTRIBUTE_BYTES",
     "zone/src/*/*": "MAX_CHUNK_NODES MAX_BUFFER_BYTES",
     "keyfile.rs": "MAX_ZONE_TEXT_BYTES",
+    "kubernetes/deployment.py": "_LOGS_LIMIT_S",
     "testbed/*": "SETTLE_LIMIT_S MAX_LINE_BYTES",
     "rdata/check.rs": "MIN_ZONE_DIGEST_BYTES",
     "rdata/patterns.rs": "MAX_REPEATS",

@@ -17,7 +17,6 @@ from served import experiment
 from pqlab import client
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.serve import serve
-from pqlab.kinds.machine import Machine
 from pqlab.service.app import create_app
 from pqlab.service.context import Lab
 from pqlab.service.exports import bundle, plots
@@ -102,6 +101,13 @@ def test_a_request_beyond_a_limit_is_refused(api, words):
     assert words in api.ask(method, path, 422, **more).json()["message"]
 
 
+def test_a_replay_counts_towards_the_queries_of_a_run(api):
+    upload = api.ask("POST", "/uploads?name=queries.txt", 201, content=b"a.example A\n" * 10_001).json()["id"]
+    text = "repetitions: 1000\nsettings: {workload: {replay: queries.txt, cache: natural}}"
+    refusal = api.ask("POST", "/runs", 422, json={"yaml": text, "files": {"queries.txt": upload}})
+    assert "ask 10,001,000 queries" in refusal.json()["message"]
+
+
 def test_a_body_that_is_too_large_or_deep_or_stalls_is_refused(api, monkeypatch):
     async def chunks(count):
         for _ in range(count):
@@ -137,7 +143,7 @@ def test_a_run_that_five_starts_did_not_advance_fails(api):
     run = api.launch(experiment())
     with api.lab.store.writing() as session:
         session.get_one(RunRow, run).fruitless_starts = 6
-    asyncio.run(Execution(api.lab, Machine(1), run).run())
+    asyncio.run(Execution(api.lab, run).run())
     assert api.ask("GET", f"/runs/{run}").json()["reason"].startswith("the service stopped 5 times in a row")
 
 

@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import yaml
 
@@ -57,6 +58,16 @@ class Namespace:
         """What testbeds have in it, Helm's records included."""
         names = self.kubectl("get", kinds, "--output=name").split()
         return [name for name in names if "pqlab-trial" in name or "pqlab-preflight" in name]
+
+    def kubeconfig(self, folder, rules):
+        """Of an account that has one Role here, with those rules."""
+        role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "lab"}}
+        self.create(role | {"rules": rules})
+        self.kubectl("create", "rolebinding", "lab", "--role=lab", f"--serviceaccount={self.name}:default")
+        config = yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text())
+        config["users"][0]["user"] = {"token": self.kubectl("create", "token", "default").strip()}
+        (folder / "kubeconfig").write_text(yaml.safe_dump(config))
+        return str(folder / "kubeconfig")
 
     def environment(self, folder, values=None, **options):
         """Variables that send the kubernetes backend here."""

@@ -38,9 +38,12 @@ automountServiceAccountToken: false
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true
+  {{- /* OpenShift gives each namespace its own numbers, and refuses any others. */}}
+  {{- if not (.root.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
   runAsUser: {{ .user }}
   runAsGroup: {{ .user }}
   fsGroup: {{ .user }}
+  {{- end }}
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: {type: RuntimeDefault}
 nodeSelector: {{ toJson .root.Values.nodeSelector }}
@@ -111,14 +114,19 @@ emptyDir: {}
 {{ default .Release.Name .Values.auth.existingSecret }}
 {{- end }}
 
-{{/* Empty if there is no Grafana to link to. */}}
+{{- define "pqlab.fencesTestbeds" -}}
+{{- $policy := .Values.networkPolicy -}}
+{{- if and $policy.enabled (or $policy.testbeds (eq .Values.testbed.podSecurity "restricted")) }}true{{ end -}}
+{{- end }}
+
+{{/* Empty if there is no Grafana that the dashboard's users can reach. */}}
 {{- define "pqlab.grafanaUrl" -}}
 {{- $ingress := .Values.ingress -}}
 {{- if .Values.grafana.url -}}
 {{ trimSuffix "/" .Values.grafana.url }}
 {{- else if and .Values.grafana.enabled $ingress.enabled $ingress.grafanaHost -}}
 http{{ if $ingress.tlsSecret }}s{{ end }}://{{ $ingress.grafanaHost }}
-{{- else if .Values.grafana.enabled -}}
+{{- else if and .Values.grafana.enabled (not $ingress.enabled) -}}
 http://localhost:3000
 {{- end -}}
 {{- end }}

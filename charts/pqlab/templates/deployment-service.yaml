@@ -6,17 +6,19 @@
   "PQLAB_HOST" "0.0.0.0"
   "PQLAB_DATA" "/data/pqlab"
   "PQLAB_BACKEND" "kubernetes"
-  "PQLAB_JOBS" (int .Values.service.jobs)
   "PQLAB_MAX_RUNS" (int .Values.service.maxRuns)
   "PQLAB_KUBERNETES_VALUES" "/config/testbed.yaml"
   "PQLAB_KUBERNETES_SHAPER" .Values.shaper
   "PQLAB_KUBERNETES_PATIENCE" (int .Values.patienceSeconds)
   "PQLAB_KUBERNETES_OWNER" (printf "%s/%s" .Release.Namespace .Release.Name)
 -}}
+{{- with .Values.service.jobs }}{{ $_ := set $env "PQLAB_JOBS" (int .) }}{{ end -}}
 {{- with include "pqlab.grafanaUrl" . }}{{ $_ := set $env "PQLAB_GRAFANA_URL" (print . "/d/pqlab-run") }}{{ end -}}
 {{- if .Values.auth.usersSecret }}{{ $_ := set $env "PQLAB_TOKENS_FILE" "/users/tokens" }}{{ end -}}
 {{- if ne (empty $proxy.header) (empty $proxy.trusted) -}}
   {{- fail "auth.proxy.header and auth.proxy.trusted go together; set both" -}}
+{{- else if and $proxy.header .Values.networkPolicy.enabled (not .Values.networkPolicy.users) -}}
+  {{- fail "auth.proxy: name the proxy's pods in networkPolicy.users, or any pod with a trusted address can claim to be any user" -}}
 {{- else if $proxy.header -}}
   {{- $_ := merge $env (dict
     "PQLAB_PROXY_HEADER" $proxy.header

@@ -15,6 +15,10 @@ spec:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: pqlab-testbed
+      {{- if not (include "pqlab.fencesTestbeds" .) }}
+      # It sends nothing that is measured, and does not fence itself in.
+      app.kubernetes.io/component: job
+      {{- end }}
   policyTypes: [Ingress, Egress]
   ingress:
     - from: {{ toJson $scrapers }}

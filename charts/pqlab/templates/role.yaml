@@ -23,9 +23,9 @@ rules:
   - apiGroups: [""]
     resources: [pods/exec]
     verbs: [get, create]
-  # To say why a pod does not start.
+  # To say why a pod does not start, and to run no more trials at once than fit.
   - apiGroups: [""]
-    resources: [events]
+    resources: [events, resourcequotas]
     verbs: [list]
 {{- if .Values.prometheus.enabled }}
 ---

@@ -37,7 +37,7 @@
 {{- define "testbed.hasTap" -}}
 {{- $values := .root.Values -}}
 {{- if ne $values.podSecurity "restricted" -}}
-  {{- if or .host.near (ne $values.shaper "builtin") }}true{{ end -}}
+  {{- if or .host.near (ne $values.shaper "builtin") (include "testbed.isDriven" .root) }}true{{ end -}}
 {{- else if eq $values.shaper "builtin" -}}
   {{- fail "the built-in shaper needs NET_ADMIN and NET_RAW; with podSecurity=restricted, set shaper to chaos-mesh or none" -}}
 {{- end -}}

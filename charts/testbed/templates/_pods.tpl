@@ -45,8 +45,11 @@ spec:
   subdomain: {{ .root.Release.Name }}
   {{- end }}
   securityContext:
+    {{- /* OpenShift gives each namespace its own numbers, and refuses any others to a restricted pod. */}}
+    {{- if not (and (eq $values.podSecurity "restricted") (.root.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
     runAsUser: 65532
     runAsGroup: 65532
+    {{- end }}
     runAsNonRoot: true
     seccompProfile: {type: RuntimeDefault}
     sysctls:

@@ -81,13 +81,15 @@ impl Recorder {
     pub fn create(config: &Config) -> Result<Self, Error> {
         let create = |path: &Option<PathBuf>, header| path.as_ref().map(|path| Output::create(path, header));
         let pcap_header = PCAP_HEADER.map(u32::to_le_bytes);
-        let digest = if config.observe { ",digest" } else { "" };
+        // On a cluster, the logs of a link's two ends are joined by it.
+        let digests = config.observe || config.pod.is_some();
+        let digest = if digests { ",digest" } else { "" };
         let payload_head = if config.payload_heads { ",payload_head" } else { "" };
         let log_header = format!("{LOG_HEADER}{digest}{payload_head}\n");
         Ok(Self {
             row: Row::default(),
             destinations: Default::default(),
-            digests: config.observe,
+            digests,
             payload_heads: config.payload_heads,
             log: create(&config.packet_log, log_header.as_bytes()).transpose()?,
             pcap: create(&config.pcap, pcap_header.as_flattened()).transpose()?,

@@ -44,7 +44,9 @@ def compile_chart(values_file: Path, service: str, archive: Path) -> None:
         zones = asyncio.run(build_hierarchy(trial.cell.settings, Inputs(), ZoneCache(Path(folder))))
         plan = plan_of(values, Blueprint(trial, zones, Path(folder)))
         addresses = {host.name: _address_of(f"{host.name}.{service}") for host in plan.network.hosts}
-        wiring = Wiring(plan.network, values["shaper"], values["podSecurity"] == "restricted")
+        wiring = Wiring(
+            plan.network, values["shaper"], values["podSecurity"] == "restricted", is_driven=False
+        )
         queries = "".join(
             f"{label}.{values['zones']['leaf']['origin']} A\n" for label in ("test0", "missing")
         )

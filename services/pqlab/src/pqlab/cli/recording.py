@@ -29,7 +29,6 @@ from pqlab.zones.inputs import Inputs
 class CommandContext:
     """What the runs of one command share."""
 
-    backend: Backend
     machine: Machine
     reporter: Reporter
     data: Path | None
@@ -37,12 +36,14 @@ class CommandContext:
 
 
 class Recording:
-    def __init__(self, context: CommandContext, inputs: Inputs, folder: RunFolder, mirror: Mirror) -> None:
+    def __init__(
+        self, context: CommandContext, backend: Backend, inputs: Inputs, folder: RunFolder, mirror: Mirror
+    ) -> None:
         self.folder = folder
         self.mirror = mirror
         self._reporter = context.reporter
         cache = ZoneCache(default_folder())
-        self.work = Run(inputs, context.backend, context.machine, cache, folder.trials, self, mirror.run_id)
+        self.work = Run(inputs, backend, context.machine, cache, folder.trials, self, mirror.run_id)
 
     def progress(self, trial: Trial, phase: str, done: int, total: int) -> None:
         self._reporter.progress(trial, phase, done, total)
@@ -65,15 +66,22 @@ def archive_earlier_run(out: Destination) -> None:
 
 @contextmanager
 def recorded(
-    context: CommandContext, experiment: Experiment, inputs: Inputs, out: Destination, tags: Sequence[str]
+    context: CommandContext,
+    backend: Backend,
+    experiment: Experiment,
+    inputs: Inputs,
+    out: Destination,
+    tags: Sequence[str],
 ) -> Iterator[Recording]:
-    described = describe_run(experiment, inputs, context.backend, context.machine.jobs)
+    described = describe_run(experiment, inputs, backend, context.machine.jobs)
+    for warning in backend.platform.warnings if backend.platform else []:
+        click.echo(warning, err=True)
     archive_earlier_run(out)
     with RunFolder(out.path, experiment, described) as folder:
         mirror = Mirror(folder.trials, lambda warning: click.echo(warning, err=True))
         mirror.open(context.data, context.database_url, experiment, inputs, described, list(tags))
         try:
-            yield Recording(context, inputs, folder, mirror)
+            yield Recording(context, backend, inputs, folder, mirror)
         except Exception as error:
             mirror.close(RunStatus.FAILED, str(error))
             raise

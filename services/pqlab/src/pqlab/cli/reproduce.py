@@ -85,8 +85,7 @@ def reproduce(
             read_published(papers[id_], table, experiments[id_, papers[id_].experiment_of(table)])
     inputs = {key: asyncio.run(check_inputs(experiment)) for key, experiment in experiments.items()}
     backend = BACKENDS[backend_name]()
-    for experiment in experiments.values():
-        check_machine(experiment, backend)
+    backends = {key: check_machine(experiment, backend) for key, experiment in experiments.items()}
     for id_ in chosen:
         click.echo(f"{id_}: {papers[id_].index.full if full else papers[id_].index.quick}", err=True)
     out = out or Path("results", f"papers-{time.strftime('%Y%m%d-%H%M%S')}")
@@ -106,9 +105,9 @@ def reproduce(
     with ExitStack() as stack:
         reporter = stack.enter_context(reporting(sum(len(each.trials()) for each in experiments.values())))
         machine = machine_for(backend, jobs)
-        context = CommandContext(backend, machine, reporter, data, database_url)
+        context = CommandContext(machine, reporter, data, database_url)
         recordings = {
-            key: stack.enter_context(recorded(context, each, inputs[key], folders[key], [TAG]))
+            key: stack.enter_context(recorded(context, backends[key], each, inputs[key], folders[key], [TAG]))
             for key, each in experiments.items()
         }
         work = run_all(machine, [(experiments[key], each.work) for key, each in recordings.items()])

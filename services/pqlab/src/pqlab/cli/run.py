@@ -28,7 +28,9 @@ BACKEND = click.option(
     "--backend", "backend_name", type=click.Choice(list(BACKENDS)), default="local", show_default=True
 )
 JOBS = click.option(
-    "--jobs", type=click.IntRange(1, 64), help="Trials side by side, at most.  [default: 3 per core]"
+    "--jobs",
+    type=click.IntRange(1, 64),
+    help="Trials side by side, at most.  [default: 3 per core, or what the cluster has room for]",
 )
 CHARTS = click.option(
     "--charts/--no-charts",
@@ -108,14 +110,14 @@ def run(
 
         wanted = destination if out else None
         sys.exit(run_remotely(server, experiment, inputs, list(tags), wanted, detach=detach, charts=charts))
-    backend, machine = BACKENDS[backend_name](), Machine(jobs or default_jobs())
-    check_machine(experiment, backend)
+    backend = check_machine(experiment, BACKENDS[backend_name]())
+    machine = Machine(jobs or default_jobs(backend))
 
     trials = experiment.running_order()
     with destination.claimed():
         with reporting(len(trials)) as reporter:
-            context = CommandContext(backend, machine, reporter, data, database_url)
-            with recorded(context, experiment, inputs, destination, tags) as recording:
+            context = CommandContext(machine, reporter, data, database_url)
+            with recorded(context, backend, experiment, inputs, destination, tags) as recording:
                 stopped_by = asyncio.run(until_signal(run_trials(recording.work, trials), [recording]))
         present(recording.folder, charts=charts)
     click.echo(f"\nResults are in {folder}")

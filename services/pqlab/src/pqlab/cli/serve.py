@@ -10,7 +10,6 @@ import click
 
 from pqlab.backends.registry import BACKENDS
 from pqlab.experiment.text import read_text
-from pqlab.kinds.machine import default_jobs
 from pqlab.service.options import MIB, Options
 from pqlab.service.policy import Policy, Role, User, new_token, parse_tokens
 from pqlab.system.errors import InputError
@@ -70,7 +69,11 @@ def _policy(given: dict[str, Any]) -> Policy:
 @option("--port", "0 takes any free port.", type=click.IntRange(0, 65_535), default=DEFAULT_PORT)
 @store_options
 @option("--backend", "Where testbeds are built.", type=click.Choice(list(BACKENDS)), default="local")
-@option("--jobs", "Trials side by side, at most. Without it, 3 per core.", type=click.IntRange(1, 64))
+@option(
+    "--jobs",
+    "Trials side by side, at most. Without it, 3 per core, or what the cluster has room for.",
+    type=click.IntRange(1, 64),
+)
 @option("--max-runs", "Users whose runs go on at once, at most.", type=click.IntRange(1, 64), default=4)
 @option("--max-queued", "Waiting runs per user, at most.", type=click.IntRange(1), default=200)
 @option("--max-upload-mib", "The largest upload or bundle.", type=click.IntRange(1), default=1024)
@@ -97,7 +100,7 @@ def serve(**given: Any) -> None:
     options = Options(
         policy=_policy(given),
         backend=given["backend"],
-        jobs=given["jobs"] or default_jobs(),
+        jobs=given["jobs"],
         max_runs=given["max_runs"],
         max_queued_per_user=given["max_queued"],
         max_upload_bytes=given["max_upload_mib"] * MIB,

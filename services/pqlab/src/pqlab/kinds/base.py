@@ -64,7 +64,8 @@ class Kind(Vocabulary[S]):
         """Raises `InputError` for any mistake in the files that the experiment names."""
 
     @abstractmethod
-    def check_machine(self, experiment: Experiment[S], backend: Backend) -> None: ...
+    def check_machine(self, experiment: Experiment[S], backend: Backend, shaper: str | None) -> Backend:
+        """Gives the backend as this run must use it. A run that is carried on names its shaper."""
 
     @abstractmethod
     async def run(self, run: Run, trials: list[Trial[S]]) -> None:

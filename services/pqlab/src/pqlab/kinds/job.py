@@ -89,8 +89,9 @@ class JobKind(Kind[S]):
     async def measure(self, job: Job) -> list[Result]:
         """Starts the workspace, and gives a result for each of the job's trials."""
 
-    def check_machine(self, experiment: Experiment[S], backend: Backend) -> None:
+    def check_machine(self, experiment: Experiment[S], backend: Backend, shaper: str | None) -> Backend:
         backend.check_workspaces()
+        return backend
 
     async def run(self, run: Run, trials: list[Trial[S]]) -> None:
         batches: dict[Hashable, list[Trial[S]]] = {}

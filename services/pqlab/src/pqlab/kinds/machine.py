@@ -15,18 +15,24 @@ from typing import Literal
 
 from pqlab.experiment.levels import plan_leaf
 from pqlab.experiment.settings import Settings
+from pqlab.testbed.backend import Backend
+from pqlab.testbed.compile import compile_network
 
 Phase = Literal["work", "calibrate", "measure"]
 # At this delay or above, a trial that sends one query at a time mostly waits.
 _IDLE_DELAY_US = 10_000
 _TRIALS_PER_CORE = 3
+_MOST_JOBS = 32
 
 
-def default_jobs() -> int:
-    """One where the kernel does not count waits for a core, as nothing could then tell that trials slowed each other."""
+def default_jobs(backend: Backend | None = None) -> int:
+    """By the room on a backend that has passed its check, or else by this machine's cores."""
+    if backend and (room := backend.room(compile_network(Settings()))) is not None:
+        return max(1, min(_MOST_JOBS, room))
+    # Where the kernel does not count waits for a core, nothing could tell that trials slowed each other.
     if not Path("/proc/self/schedstat").exists():
         return 1
-    return min(32, _TRIALS_PER_CORE * len(os.sched_getaffinity(0)))
+    return min(_MOST_JOBS, _TRIALS_PER_CORE * len(os.sched_getaffinity(0)))
 
 
 def mean_delay_us(settings: Settings) -> float:
@@ -42,6 +48,10 @@ class Machine:
         self._queue: deque[object] = deque()
         self._phase: Phase | None = None
         self._in_phase = 0
+
+    def resize_if_idle(self, jobs: int) -> None:
+        if self._free == self.jobs and not self._queue:
+            self.jobs = self._free = jobs
 
     def places_for(self, settings: Settings) -> int:
         """Shorter delays leave less waiting to share. Under load, or with almost no delay, CPU is measured."""
@@ -61,6 +71,7 @@ class Machine:
     @asynccontextmanager
     async def places(self, count: int) -> AsyncIterator[None]:
         """First come, first served, so that a trial that must be alone gets its turn."""
+        count = min(count, self.jobs)
         self._queue.append(ticket := object())
         try:
             await self._wait_for(lambda: self._queue[0] is ticket and self._free >= count)

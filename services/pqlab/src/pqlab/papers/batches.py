@@ -66,7 +66,7 @@ class _PendingTrial:
 def machine_for(backend: Backend, jobs: int | None) -> Machine:
     """On a cluster, each testbed more is several pods of a quota."""
     if jobs or backend.platform:
-        return Machine(jobs or default_jobs())
+        return Machine(jobs or default_jobs(backend))
     return _OversubscribedMachine(len(os.sched_getaffinity(0)))
 
 

@@ -41,7 +41,7 @@ def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs:
         "cluster": elsewhere.cluster if elsewhere else None,
         "sysctls": _sysctls(experiment, elsewhere) if kind.sampled else {},
         "input_sha256": {str(path): digest for path, digest in inputs.sha256.items()},
-        "warnings": inputs.warnings,
+        "warnings": [*inputs.warnings, *(elsewhere.warnings if elsewhere else [])],
         "cells": [_describe_cell(cell) for cell in experiment.cells],
     }
 

@@ -16,8 +16,8 @@ async def check_inputs(experiment: Experiment, include_root: Path | None = None)
     return inputs
 
 
-def check_machine(experiment: Experiment, backend: Backend) -> None:
-    kind_of(experiment.kind).check_machine(experiment, backend)
+def check_machine(experiment: Experiment, backend: Backend, shaper: str | None = None) -> Backend:
+    return kind_of(experiment.kind).check_machine(experiment, backend, shaper)
 
 
 async def run_trials(run: Run, trials: list[Trial]) -> None:

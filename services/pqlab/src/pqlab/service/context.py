@@ -1,10 +1,12 @@
 """What every route works with."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from pqlab.kinds.machine import Machine, default_jobs
 from pqlab.service.options import Options
 from pqlab.store.store import Store
 from pqlab.testbed.backend import Backend
@@ -15,6 +17,11 @@ class Lab:
     options: Options
     store: Store
     backend: Backend
+
+    @cached_property
+    def machine(self) -> Machine:
+        """The scheduler's. Routes only read its `jobs`."""
+        return Machine(self.options.jobs or default_jobs())
 
 
 async def _lab(request: Request) -> Lab:

@@ -74,7 +74,7 @@ class _StoreCollector(Collector):
         waited_s = (now() - oldest).total_seconds() if oldest else 0
         for name, meaning, value in (
             ("pqlab_trials_active", "Trials under way.", sum(len(run.activity) for run in running)),
-            ("pqlab_trials_limit", "Trials side by side, at most.", self._lab.options.jobs),
+            ("pqlab_trials_limit", "Trials side by side, at most.", self._lab.machine.jobs),
             ("pqlab_queue_oldest_seconds", "How long the oldest queued run has waited.", waited_s),
             ("pqlab_data_free_bytes", "Room for the data folder.", Disk(self._lab.store.folder).free_bytes()),
         ):

@@ -12,7 +12,8 @@ MIB = 1024 * 1024
 class Options:
     policy: Policy = field(default_factory=Policy)
     backend: str = "local"
-    jobs: int = 1
+    # None follows the backend's room.
+    jobs: int | None = 1
     max_runs: int = 4
     max_queued_per_user: int = 200
     max_upload_bytes: int = 1024 * MIB

@@ -37,7 +37,8 @@ _HEADLINE_CELLS = 50
 
 def environment_of(described: Mapping[str, Any]) -> dict[str, str]:
     """What bears on figures besides the settings."""
-    return flatten({key: described.get(key) for key in ("backend", "shaper", "machine", "versions")})
+    environment = {key: described.get(key) for key in ("backend", "shaper", "machine", "versions")}
+    return flatten(environment | {"default_mtu": (described.get("cluster") or {}).get("default_mtu")})
 
 
 class Recorder:

@@ -188,9 +188,19 @@ class Agent:
 
     async def collect(self, folder: Path) -> None:
         """Also brings the logs, into the trial's `folder`."""
-        for name, target in [*self._kept, *((log, folder / log) for log in self._logs)]:
-            with target.open("ab") as file:
-                await self.get(name, file)
+        for name, target in self._kept:
+            await self._bring(name, target)
+        await self.collect_logs(folder)
+
+    async def collect_logs(self, folder: Path) -> None:
+        """Those that it has not brought yet."""
+        while self._logs:
+            log = self._logs.pop()
+            await self._bring(log, folder / log)
+
+    async def _bring(self, name: str, target: Path) -> None:
+        with target.open("ab") as file:
+            await self.get(name, file)
 
 
 def _pieces(files: Files) -> Iterator[tuple[str, bytes]]:

@@ -35,10 +35,11 @@ class Deployment(Protocol):
 
     @property
     def shapers(self) -> Sequence[Agent]:
-        """Those that run a daemon named `shaper`, which may only observe."""
+        """Those whose daemon carries the packets, so that its waits for a core would pass for latency."""
 
-    # Whether they carry the packets, so that their waits for a core would pass for latency.
-    shapers_carry: bool
+    @property
+    def observers(self) -> Sequence[Agent]:
+        """Those whose daemon gets copies of them, with the kernel's times."""
 
     async def open(self) -> None: ...
 
@@ -71,6 +72,7 @@ class Platform:
     versions: dict[str, str]
     sysctls: dict[str, str]
     cluster: dict[str, Any]
+    warnings: Sequence[str] = ()
 
 
 class Backend(Protocol):
@@ -84,7 +86,16 @@ class Backend(Protocol):
     def check(self) -> None:
         """Raises `PqlabError` if this machine cannot build testbeds. Blocks; not for an event loop's thread."""
 
+    def for_run(self, networks: Sequence[Network], shaper: str | None) -> "Backend":
+        """After `check`: itself, with one shaper for all of a run's cells. A run that is carried on names its own."""
+
+    def fitted(self, network: Network) -> Network:
+        """With the defaults that it cannot build replaced. `for_run` warns of that."""
+
     def unsupported(self, network: Network) -> str | None: ...
+
+    def room(self, network: Network) -> int | None:
+        """After `check`: how many such testbeds fit now. None if this machine's cores decide. Blocks."""
 
     def deployment(self, network: Network, folder: Path) -> Deployment:
         """`folder` is a trial's."""

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,9 +32,9 @@ class Driver:
 
     def __init__(self, plan: Plan, backend: Backend, folder: Path) -> None:
         """`folder` is the trial's, for logs and records."""
-        self.plan, self.folder = plan, folder
+        self.plan, self.folder = replace(plan, network=backend.fitted(plan.network)), folder
         (folder / "logs").mkdir()
-        self.deployment = backend.deployment(plan.network, folder)
+        self.deployment = backend.deployment(self.plan.network, folder)
         self._stock: dict[str, StockControl] = {}
         self._serving: list[asyncio.Task[None]] = []
         self._settling: dict[str, list[str]] = {}
@@ -45,7 +46,7 @@ class Driver:
 
     @property
     def _agents(self) -> list[Agent]:
-        return [*self.deployment.agents.values(), *self.deployment.shapers]
+        return [*metered_agents(self.deployment), *self.deployment.observers]
 
     async def step(self, work: Awaitable[_T], doing: str, limit_s: float = STEP_LIMIT_S) -> _T:
         return await self.deployment.guard(supervised(self._agents, work, doing), doing, limit_s)
@@ -181,11 +182,11 @@ class Driver:
         await self.step(together(*asking), "the warm-up", self._limit_s(queries))
 
     async def change_zones(self) -> None:
-        async def replace(process: Process) -> None:
+        async def succeed(process: Process) -> None:
             await self.deployment.agents[process.host].call("stop", name=process.name)
             await self._start(process)
 
-        await self.step(together(*map(replace, self.plan.successors)), "changing the zone", START_LIMIT_S)
+        await self.step(together(*map(succeed, self.plan.successors)), "changing the zone", START_LIMIT_S)
 
     async def reading(self) -> Reading:
         return await self.step(take_reading(self.plan, self.deployment), "reading counters")

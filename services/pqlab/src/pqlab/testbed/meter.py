@@ -35,7 +35,7 @@ def combined(parts: Iterable[Any], key: str = "") -> Any:
 
 
 def metered_agents(deployment: Deployment) -> list[Agent]:
-    return [*deployment.agents.values(), *(deployment.shapers if deployment.shapers_carry else [])]
+    return [*deployment.agents.values(), *deployment.shapers]
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,11 @@ class Link:
     def near(self) -> str:
         return self.peer_of(self.far)
 
+    @property
+    def directions(self) -> tuple[str, str]:
+        """As a packet log names them: away from the near end, and towards it."""
+        return ("request", "reply") if self.near == self.asker else ("reply", "request")
+
     def peer_of(self, host: str) -> str:
         return self.server if host == self.asker else self.asker
 

@@ -1,25 +1,29 @@
 """The backend: checks a cluster once, and says what it cannot measure there."""
 
 import asyncio
+import copy
 import json
 import threading
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pqlab.backends.kubernetes import chaos, faults, ownership, removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
 from pqlab.backends.kubernetes.deployment import KubernetesDeployment
+from pqlab.backends.kubernetes.doctor import tool_checks
 from pqlab.backends.kubernetes.job import KubernetesWorkspace
 from pqlab.backends.kubernetes.options import read_options
 from pqlab.backends.kubernetes.preflight import Survey, survey
-from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.backends.kubernetes.release import rendered
+from pqlab.backends.kubernetes.room import room_for
+from pqlab.backends.kubernetes.support import Support
+from pqlab.backends.kubernetes.values import driven_values
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
 from pqlab.testbed.backend import Platform
-from pqlab.testbed.checks import program_check, require_all
-from pqlab.testbed.plan import Impairment, Network, Tcp
-
-_RESTRICTED = "under podSecurity: restricted"
+from pqlab.testbed.checks import require_all
+from pqlab.testbed.plan import Network
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,12 @@ class KubernetesBackend:
         self.shaper, self.has_metrics = self._options.shaper, self._options.metrics
         self.platform: Platform | None = None
         self._checked: _Checked | None = None
+        self._support: Support | None = None
         self._checking = threading.Lock()
 
     def check(self) -> None:
         """Also removes the releases of runners that are gone."""
-        require_all(
-            [program_check(name, f"install {name}, and put it on the path") for name in ("kubectl", "helm")]
-        )
+        require_all(tool_checks())
         with self._checking:
             try:
                 asyncio.run(self._check())
@@ -70,11 +73,6 @@ class KubernetesBackend:
         if self._checked:
             return
         found = await survey(cluster, self._options, absence)
-        ours = load_catalogue().versions
-        for part in ("pqdns", "liboqs"):
-            if found.versions[part] != ours[part]:
-                cause = f"the images have {part} {found.versions[part]}, but zones are signed here with {ours[part]}"
-                raise PqlabError(f"{cause}; build the images from this checkout")
         kubernetes = json.loads(await cluster.kubectl("get", "--raw=/version"))["gitVersion"]
         details = {
             "namespace": cluster.namespace,
@@ -82,38 +80,40 @@ class KubernetesBackend:
             "pod_mtu": found.mtu,
             "not_chaos_mesh_because": found.passed_over,
         }
-        self.shaper, self._checked = found.shaper, _Checked(cluster, found)
+        self._support = Support(found, found.shapers, self._options.restricted)
+        self.shaper, self._checked = found.shapers[0], _Checked(cluster, found)
         self.platform = Platform(
             found.machine, found.versions | {"kubernetes": kubernetes}, found.sysctls, details
         )
 
+    def for_run(self, networks: Sequence[Network], shaper: str | None) -> "KubernetesBackend":
+        assert self._support and self.platform
+        ours, details = copy.copy(self), dict(self.platform.cluster)
+        ours.shaper, passed_over = self._support.choose(networks, shaper)
+        ours._support = replace(self._support, shapers=[ours.shaper])
+        details["not_chaos_mesh_because"] = details["not_chaos_mesh_because"] or passed_over
+        warnings = []
+        if any(self.fitted(network) != network for network in networks):
+            details["default_mtu"] = mtu = self._support.default_mtu
+            warnings.append(
+                f"links without an mtu of their own have {mtu:,}, as this cluster's pod network does"
+            )
+        ours.platform = replace(self.platform, cluster=details, warnings=warnings)
+        return ours
+
+    def fitted(self, network: Network) -> Network:
+        return self._support.fitted(network) if self._support else network
+
     def unsupported(self, network: Network) -> str | None:
         """What depends on the cluster is not known before a check."""
-        if not self._checked:
-            return None
-        if network.ipv6:
-            has_ipv6 = self._checked.survey.has_ipv6
-            cause = (
-                "pods are wired over IPv4 alone" if has_ipv6 else "this cluster gives pods no IPv6 address"
-            )
-            return f"ip_version: {cause}; use the local backend"
-        for link in network.links:
-            if reason := self._unsupported_link(link.name, link.impairment, self._checked.survey):
-                return reason
-        return _needs_capabilities(network) if self._options.restricted else None
+        return self._support.unsupported(network) if self._support else None
 
-    def _unsupported_link(self, name: str, link: Impairment, found: Survey) -> str | None:
-        if link.mtu > found.mtu or (self._options.restricted and link.mtu != found.mtu):
-            fixed = f", which cannot be changed {_RESTRICTED}" if self._options.restricted else ""
-            return f"this cluster's pod network has an MTU of {found.mtu}{fixed}; set link.mtu to that"
-        if found.shaper != "builtin" and link.beyond_plain_loss:
-            return f"link.{link.beyond_plain_loss[0]} needs the built-in shaper, and this cluster's is {found.shaper}"
-        if found.shaper == "chaos-mesh":
-            return chaos.unsupported(name, link)
-        if found.shaper == "none" and (link.delay_us or link.rate_bps or link.loss):
-            cause = f" ({_RESTRICTED}, and {found.passed_over})" if found.passed_over else ""
-            return f"there is no shaper{cause}, so links can have no delay, rate or loss"
-        return None
+    def room(self, network: Network) -> int:
+        async def count() -> int:
+            objects = await rendered(self._cluster, self._options, driven_values(network, self.shaper))
+            return await room_for(self._cluster, objects)
+
+        return asyncio.run(count())
 
     @property
     def _cluster(self) -> Cluster:
@@ -131,15 +131,3 @@ class KubernetesBackend:
 
     def workspace(self, folder: Path, limit_s: float) -> KubernetesWorkspace:
         return KubernetesWorkspace(self._cluster, self._options, limit_s)
-
-
-def _needs_capabilities(network: Network) -> str | None:
-    if network.tcp != Tcp():
-        return f"{_RESTRICTED}, the tcp settings cannot be applied"
-    if network.pcap or network.logs_payloads:
-        return f"{_RESTRICTED}, packets cannot be captured"
-    if any(host.aliases or host.known_as or host.refuses_strays for host in network.hosts):
-        return f"{_RESTRICTED}, a pod cannot be given other addresses or routes"
-    if any(link.carries_tcp and link.impairment.loss for link in network.links):
-        return f"{_RESTRICTED}, segmentation offload stays on, so TCP would not lose single packets"
-    return None

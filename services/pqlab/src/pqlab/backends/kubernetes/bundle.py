@@ -67,5 +67,8 @@ async def write_bundle(
             script = _Script(addresses, archive, host.name)
             await script.put(common | {"wiring": wiring.variables(host, addresses)})
             await script.follow([process for process in plan.processes if process.host == host.name])
-            if wiring.tapped_links(host.name):
-                await _Script(addresses, archive, f"{host.name}/{TAP}").follow([wiring.tap(host.name)])
+            tap = _Script(addresses, archive, f"{host.name}/{TAP}")
+            if wiring.shaped_links(host.name):
+                await tap.follow([wiring.shaping(host.name)])
+            elif wiring.observed_links(host.name):
+                await tap.follow([wiring.observing(host.name)])

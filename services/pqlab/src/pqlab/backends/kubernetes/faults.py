@@ -3,7 +3,12 @@
 import re
 from typing import Any
 
+from pqlab.system.errors import PqlabError
+
+ROLE_REMEDY = "docs/kubernetes.md lists the Role that pqlab needs"
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
+# The kubelet tries again, and a registry may only be limiting rates. But these will not change.
+_FOR_GOOD = re.compile(r"ErrImageNeverPull|InvalidImageName|: not found|manifest unknown|pull access denied")
 _START_FAILURES = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
 _REFUSALS = {
     r"(?:exceeded|failed) quota: [^;]*?(?= pods \"| server-side |;|$)": (
@@ -16,16 +21,25 @@ _REFUSALS = {
     ),
     r"User \"[^\"]*\" cannot \w+ resource \"[^\"]*\"": (
         "missing right",
-        "docs/kubernetes.md lists the Role that pqlab needs",
+        ROLE_REMEDY,
     ),
 }
 
 
-def refusal(text: str) -> str:
+class Named(PqlabError):
+    """Its text is a cause, and after the last semicolon a remedy."""
+
+
+def refusal(text: str) -> PqlabError:
     for pattern, (name, remedy) in _REFUSALS.items():
         if found := re.search(pattern, text):
-            return f"{name}: {found.group().strip()}; {remedy}"
-    return text
+            return Named(f"{name}: {found.group().strip()}; {remedy}")
+    return PqlabError(text)
+
+
+def lacks_room(error: PqlabError) -> bool:
+    """Whether other testbeds may be the cause, so that their end would mend it."""
+    return bool(re.match(r"quota refusal: exceeded|Pending pod: .*(Insufficient|Too many pods)", str(error)))
 
 
 def containers(pod: Any) -> list[Any]:
@@ -43,9 +57,22 @@ def pod_fault(pod: Any) -> str | None:
         return deleted(name)
     if status.get("phase") == "Failed" and status.get("reason"):
         return f"failed pod: {name}: {status['reason']}: {status.get('message', '')}"
+    if (failure := pull_failure(pod)) and _FOR_GOOD.search(failure):
+        return failure
     faults = [fault for container in containers(pod) if (fault := _container_fault(name, container))]
     # One container's end brings others down, and the kill is then the cause.
     return min(faults, key=lambda fault: not fault.startswith("OOM"), default=None)
+
+
+def pull_failure(pod: Any) -> str | None:
+    for container in containers(pod):
+        waiting = container["state"].get("waiting", {})
+        if (reason := waiting.get("reason")) in _PULL_FAILURES:
+            place = f"container {container['name']} of {pod['metadata']['name']}"
+            return (
+                f"image pull error: {container['image']}, for {place}: {reason}: {waiting.get('message', '')}"
+            )
+    return None
 
 
 def deleted(name: str) -> str:
@@ -59,9 +86,7 @@ def out_of_memory(place: str) -> str:
 def _container_fault(pod: str, container: Any) -> str | None:
     place = f"container {container['name']} of {pod}"
     waiting = container["state"].get("waiting", {})
-    if (reason := waiting.get("reason")) in _PULL_FAILURES:
-        return f"image pull error: {container['image']}, for {place}: {reason}: {waiting.get('message', '')}"
-    if reason in _START_FAILURES:
+    if (reason := waiting.get("reason")) in _START_FAILURES:
         return f"{place} cannot start: {reason}: {waiting.get('message', '')}"
     ended = container["state"].get("terminated") or container.get("lastState", {}).get("terminated")
     if not ended or (container["name"] == "prepare" and ended["exitCode"] == 0):

@@ -31,11 +31,12 @@ class KubernetesWorkspace:
         self._limit_s = math.ceil(limit_s) + _DEADLINE_MARGIN_S
         self._release = Release(cluster, options, _ROLE)
         self._agent = Agent({})
-        self.where = {"job": self._release.name}
+        self.where: dict[str, str] = {}
 
     async def start(self, files: Sequence[Path], texts: Mapping[str, str]) -> None:
         release = self._release
         await release.install({"job": {"enabled": True, "deadlineSeconds": self._limit_s}})
+        self.where["job"] = release.name
         await release.guard(self._until_created(), "creating the Job's pod", self._options.patience_s)
         await release.until_scheduled([_ROLE])
         running = release.until([_ROLE], lambda pod: pod["status"]["phase"] == "Running")
@@ -54,7 +55,7 @@ class KubernetesWorkspace:
                 return await asyncio.wait_for(self._release.until([_ROLE], bool), _REFUSAL_PERIOD_S)
             except TimeoutError:
                 if "FailedCreate" in (warnings := await self._cluster.warnings(self._release.name)):
-                    raise PqlabError(faults.refusal(warnings)) from None
+                    raise faults.refusal(warnings) from None
 
     def place(self, path: Path) -> str:
         """A file that is a symbolic link keeps its own place, as its includes are looked for beside that."""

@@ -1,5 +1,6 @@
 """What a pod can see of its node, and of its own cgroup under either version."""
 
+import json
 from typing import Any
 
 from pqlab.backends import sysctls
@@ -7,17 +8,21 @@ from pqlab.backends.cpu import describe_cpu
 from pqlab.testbed.agent import Agent
 
 
-async def describe_node(agent: Agent) -> tuple[dict[str, Any], dict[str, str], int]:
-    """The machine, as provenance gives it; the TCP sysctls; the pod's MTU."""
+async def describe_node(agent: Agent) -> tuple[dict[str, Any], dict[str, str]]:
+    """The machine, as provenance gives it, and the TCP sysctls."""
     architecture, kernel, cores = await agent.run("node", ["sh", "-c", "uname -m; uname -r; nproc"])
-    paths = [
-        "/proc/cpuinfo",
-        "/sys/class/net/eth0/mtu",
-        *(f"/proc/sys/net/{key}" for key in sysctls.RECORDED),
-    ]
-    cpuinfo, mtu, *values = (text or "" for text in await agent.call("read", paths=paths))
+    paths = ["/proc/cpuinfo", *(f"/proc/sys/net/{key}" for key in sysctls.RECORDED)]
+    cpuinfo, *values = (text or "" for text in await agent.call("read", paths=paths))
     machine = describe_cpu(cpuinfo, architecture) | {"cores": int(cores), "kernel": kernel}
-    return machine, sysctls.recorded(dict(zip(sysctls.RECORDED, values, strict=True))), int(mtu)
+    return machine, sysctls.recorded(dict(zip(sysctls.RECORDED, values, strict=True)))
+
+
+async def pod_mtu(agent: Agent) -> int:
+    """Cilium leaves room for its tunnel on the default route, and not on the device."""
+    [device] = await agent.call("read", paths=["/sys/class/net/eth0/mtu"])
+    [routes] = await agent.run("node", ["ip", "-json", "-4", "route", "show", "default"])
+    metrics = (each for route in json.loads(routes) for each in route.get("metrics", []))
+    return min([int(device), *(each["mtu"] for each in metrics if "mtu" in each)])
 
 
 async def _cgroup_counters(agent: Agent, *files: str) -> dict[str, int]:

@@ -40,7 +40,7 @@ class Options:
     shaper: str
     # Only one process at a time has a given owner, so whatever another left under that name is an orphan.
     owner: str | None
-    # For a node to take a pod, and for Chaos Mesh to inject.
+    # For a node to take a pod, for a registry that failed to give an image, and for Chaos Mesh to inject.
     patience_s: int
 
 

@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import hashlib
 import os
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,17 @@ def _is_abandoned(record: Any, owner: str | None) -> bool:
         return True
     heard = record.get("annotations", {}).get(_HEARTBEAT, record["creationTimestamp"])
     return datetime.now(UTC) - datetime.fromisoformat(heard) > _SILENCE
+
+
+async def has_neighbours(cluster: Cluster, release: str) -> bool:
+    """Whether any runner has another release in the namespace, or the pods of one that is going."""
+    others = f"app.kubernetes.io/name=pqlab-testbed,app.kubernetes.io/instance!={release}"
+    instances = (
+        pod["metadata"]["labels"]["app.kubernetes.io/instance"]
+        for pod in await cluster.items("pods", f"--selector={others}")
+    )
+    # Not a chart that somebody installed by itself, which may stay for ever.
+    return any(re.fullmatch(r"pqlab-\w+-[0-9a-f]{8}", name) for name in instances)
 
 
 async def orphans(cluster: Cluster, owner: str | None) -> list[str]:

@@ -1,15 +1,20 @@
 """Tries two pods on the cluster: what its nodes and images are, and whether Chaos Mesh really delays a packet."""
 
 import json
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pqlab.backends.kubernetes import faults
 from pqlab.backends.kubernetes.cluster import Cluster
 from pqlab.backends.kubernetes.deployment import KubernetesDeployment
-from pqlab.backends.kubernetes.node import describe_node
+from pqlab.backends.kubernetes.node import describe_node, pod_mtu
 from pqlab.backends.kubernetes.options import Options
 from pqlab.experiment.quantities import show_duration
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.programs.program import PROGRAMS
 from pqlab.system.errors import PqlabError
 from pqlab.testbed import probes
@@ -26,13 +31,16 @@ _CANARY = Link(
     "canary",
     Impairment.model_validate({"delay": "100ms", "mtu": 576}),
 )
-_NETWORK = Network([Host(_CANARY.far, "client", image="servers"), Host(_CANARY.near, "resolver")], [_CANARY])
+CANARY_NETWORK = Network(
+    [Host(_CANARY.far, "client", image="servers"), Host(_CANARY.near, "resolver")], [_CANARY]
+)
 
 
 @dataclass(frozen=True)
 class Survey:
-    shaper: str
-    # Why it is not Chaos Mesh, where that was open.
+    # Those that a run may take, the preferred one first.
+    shapers: Sequence[str]
+    # Why Chaos Mesh is not among them, where that was open.
     passed_over: str | None
     # The pod network's.
     mtu: int
@@ -42,6 +50,20 @@ class Survey:
     has_ipv6: bool
 
 
+@asynccontextmanager
+async def canary(
+    cluster: Cluster, options: Options, shaper: str, network: Network = CANARY_NETWORK
+) -> AsyncIterator[KubernetesDeployment]:
+    with tempfile.TemporaryDirectory(prefix="pqlab-") as folder:
+        Path(folder, "logs").mkdir()
+        pods = KubernetesDeployment(network, Path(folder), cluster, options, shaper, "preflight")
+        try:
+            await pods.open()
+            yield pods
+        finally:
+            await pods.close()
+
+
 async def survey(cluster: Cluster, options: Options, absence: str | None) -> Survey:
     """`absence` is what `chaos.absence` said."""
     if options.shaper == "chaos-mesh" and absence:
@@ -49,35 +71,37 @@ async def survey(cluster: Cluster, options: Options, absence: str | None) -> Sur
     other = "none" if options.restricted else "builtin"
     is_open = options.shaper in ("auto", "chaos-mesh")
     shaper = (other if absence else "chaos-mesh") if is_open else options.shaper
-    pods = KubernetesDeployment(_NETWORK, Path(), cluster, options, shaper, "preflight")
-    try:
-        await pods.open()
+    async with canary(cluster, options, shaper) as pods:
         has_ipv6 = pods.has_ipv6
         # Only a near host keeps the network's own MTU.
-        machine, kernel, mtu = await pods.guard(
-            describe_node(pods.agents[_CANARY.near]), "the preflight", STEP_LIMIT_S
-        )
-        versions = await pods.guard(_versions(pods.agents[_CANARY.far]), "the preflight", STEP_LIMIT_S)
-        if shaper == "chaos-mesh" and (absence := await _why_chaos_fails(pods)):
+        near, far = pods.agents[_CANARY.near], pods.agents[_CANARY.far]
+        machine, kernel = await pods.guard(describe_node(near), "the preflight", STEP_LIMIT_S)
+        mtu = await pods.guard(pod_mtu(near), "the preflight", STEP_LIMIT_S)
+        versions = await pods.guard(_versions(far), "the preflight", STEP_LIMIT_S)
+        if shaper == "chaos-mesh" and (absence := await why_no_delay(pods, "Chaos Mesh")):
             if options.shaper == "chaos-mesh":
                 raise PqlabError(f"the shaper chaos-mesh was asked for, but does not work: {absence}")
             shaper = other
-    finally:
-        await pods.close()
-    return Survey(shaper, absence if is_open else None, mtu, machine, kernel, versions, has_ipv6)
+    has_choice = options.shaper == "auto" and shaper == "chaos-mesh" and not options.restricted
+    shapers = [shaper, other] if has_choice else [shaper]
+    return Survey(shapers, absence if is_open else None, mtu, machine, kernel, versions, has_ipv6)
 
 
 async def _versions(agent: Agent) -> dict[str, str]:
     versions: dict[str, str] = json.loads("".join(await agent.run("versions", ["pqdns", "catalogue"])))[
         "versions"
     ]
+    for part in ("pqdns", "liboqs"):
+        if versions[part] != (ours := load_catalogue().versions[part]):
+            cause = f"the images have {part} {versions[part]}, but zones are signed here with {ours}"
+            raise faults.Named(f"{cause}; build the images from this checkout")
     for program in PROGRAMS.values():
         asking = ["sh", "-c", '"$@" 2>&1', "sh", program.executable, program.version_option]
         versions[program.id] = program.version_in(" ".join(await agent.run("versions", asking)))
     return versions
 
 
-async def _why_chaos_fails(pods: KubernetesDeployment) -> str | None:
+async def why_no_delay(pods: KubernetesDeployment, shaper: str) -> str | None:
     try:
         await pods.guard(
             pods.agents[_CANARY.near].start(probes.echo(_CANARY.near, ipv6=False)),
@@ -93,5 +117,5 @@ async def _why_chaos_fails(pods: KubernetesDeployment) -> str | None:
     # Half the round trip would mean that one direction was left alone.
     if (delay_us := path["rtt_min_us"] // 2) < 0.9 * _CANARY.impairment.delay_us:
         asked, measured = show_duration(_CANARY.impairment.delay_us), show_duration(delay_us)
-        return f"Chaos Mesh reported a delay of {asked} as injected, but probes measured {measured}"
+        return f"{shaper} reported a delay of {asked} as injected, but probes measured {measured}"
     return None

@@ -2,25 +2,55 @@
 
 import asyncio
 import json
+import random
 import secrets
 import tempfile
+import time
 from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
+
+import yaml
 
 from pqlab.backends.kubernetes import chaos, faults, ownership, removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused, end, plain
 from pqlab.backends.kubernetes.node import ran_out_of_memory
 from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.watch import PodWatch
+from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
-from pqlab.system.tasks import together
+from pqlab.system.tasks import despite_cancellation, together
 from pqlab.testbed.agent import Agent, ProcessFault
 from pqlab.testbed.limits import STEP_LIMIT_S
 
 _T = TypeVar("_T")
 _REPORT_LIMIT_S = 60
+# For other runners' testbeds to leave room in the quota.
+_QUOTA_LIMIT_S = 3600
+# Between tries. By chance, so that two runners do not each take half of the room again.
+_QUOTA_PAUSE_S = (2, 10)
+
+
+async def _helm(cluster: Cluster, options: Options, values: dict[str, Any], *args: str) -> str:
+    """The chart and the values come after `args`."""
+    with tempfile.TemporaryDirectory(prefix="pqlab-") as folder:
+        files = {"site.yaml": options.values, "trial.json": json.dumps(values)}
+        for name, text in files.items():
+            Path(folder, name).write_text(text)
+        try:
+            return await cluster.helm(
+                *args, str(options.chart), *(f"--values={folder}/{name}" for name in files)
+            )
+        except Refused as error:
+            raise faults.refusal(str(error)) from error
+
+
+async def rendered(cluster: Cluster, options: Options, values: dict[str, Any]) -> list[Any]:
+    """The objects that a release would have."""
+    return list(
+        filter(None, yaml.safe_load_all(await _helm(cluster, options, values, "template", "pqlab-draft")))
+    )
 
 
 def _prepare_runs(pod: Any) -> bool:
@@ -35,15 +65,23 @@ def _all_run(pod: Any) -> bool:
 
 class Release:
     def __init__(self, cluster: Cluster, options: Options, purpose: str) -> None:
-        self.name = f"pqlab-{purpose}-{secrets.token_hex(4)}"
         # With its place, and the `kubectl exec` that it runs under.
         self._agents: dict[Agent, tuple[str, Process]] = {}
-        self._cluster, self._options = cluster, options
+        self._cluster, self._options, self._purpose = cluster, options, purpose
         self._values: dict[str, Any] = {}
-        self._watch = PodWatch(cluster, self.name, removal.selector(self.name))
-        self._heartbeat = asyncio.create_task(ownership.keep_alive(cluster, self.name))
-        self._helm: asyncio.Task[None] | None = None
+        self._helm: asyncio.Task[str] | None = None
         self._has_chaos = False
+        self._take_name()
+
+    def _take_name(self) -> None:
+        self.name = f"pqlab-{self._purpose}-{secrets.token_hex(4)}"
+        self._watch = PodWatch(
+            self._cluster, self.name, removal.selector(self.name), self._options.patience_s
+        )
+        self._heartbeat = asyncio.create_task(ownership.keep_alive(self._cluster, self.name))
+
+    def place_of(self, agent: Agent) -> str:
+        return self._agents[agent][0]
 
     @property
     def pods(self) -> Mapping[str, Any]:
@@ -55,42 +93,52 @@ class Release:
         except ProcessFault as fault:
             # Under cgroup v1 the kernel kills only the process, and the pod's status says nothing.
             if await self._watch.guard(ran_out_of_memory(fault.agent), what, STEP_LIMIT_S):
-                raise PqlabError(faults.out_of_memory(self._agents[fault.agent][0])) from fault
+                raise PqlabError(faults.out_of_memory(self.place_of(fault.agent))) from fault
             raise
 
     async def _apply(self, *command: str) -> None:
-        async def apply() -> None:
-            with tempfile.TemporaryDirectory(prefix="pqlab-") as folder:
-                files = {"site.yaml": self._options.values, "trial.json": json.dumps(self._values)}
-                for name, text in files.items():
-                    Path(folder, name).write_text(text)
-                try:
-                    await self._cluster.helm(
-                        *command,
-                        self.name,
-                        str(self._options.chart),
-                        *(f"--values={folder}/{name}" for name in files),
-                        f"--labels={ownership.labels(self._options.owner)}",
-                        "--disable-openapi-validation",
-                    )
-                except Refused as error:
-                    raise PqlabError(faults.refusal(str(error))) from error
-
+        options = [f"--labels={ownership.labels(self._options.owner)}", "--disable-openapi-validation"]
         # Never cut short: an object still on its way to the API server would arrive after the clean-up.
-        self._helm = asyncio.create_task(apply())
+        self._helm = asyncio.create_task(
+            _helm(self._cluster, self._options, self._values, *command, *options, self.name)
+        )
         await asyncio.shield(self._helm)
 
     async def install(self, values: dict[str, Any]) -> None:
-        self._values = values
-        ownership.in_use.add(self.name)
-        await self._apply("install")
+        """While other runners' testbeds fill the quota, it waits, and holds none of it."""
+        self._values, deadline, was_alone = values, time.monotonic() + _QUOTA_LIMIT_S, False
+        while True:
+            ownership.in_use.add(self.name)
+            try:
+                return await self._apply("install")
+            except PqlabError as error:
+                self._yield_to_our_others(error)
+                if not faults.lacks_room(error) or time.monotonic() > deadline:
+                    raise
+                # A quota counts pods for a moment after they have gone, so one refusal proves nothing.
+                is_alone = not await ownership.has_neighbours(self._cluster, self.name)
+                if is_alone and was_alone:
+                    raise
+                was_alone = is_alone
+            await despite_cancellation(self.close())
+            await asyncio.sleep(random.uniform(*_QUOTA_PAUSE_S))
+            self._take_name()
+
+    def _yield_to_our_others(self, error: PqlabError) -> None:
+        """They wait for this one to be built, so it must give up, and run after them."""
+        if faults.lacks_room(error) and ownership.in_use - {self.name}:
+            raise Disturbed(str(error)) from error
 
     async def until(self, roles: list[str], holds: Callable[[Any], object]) -> None:
         await self._watch.until(roles, holds)
 
     async def until_scheduled(self, roles: list[str]) -> None:
         scheduled = self.until(roles, lambda pod: pod["spec"].get("nodeName"))
-        await self.guard(scheduled, "scheduling", self._options.patience_s)
+        try:
+            await self.guard(scheduled, "scheduling", self._options.patience_s)
+        except PqlabError as error:
+            self._yield_to_our_others(error)
+            raise
 
     async def until_preparing(self, hosts: list[str]) -> None:
         await self.until(hosts, _prepare_runs)
@@ -109,7 +157,7 @@ class Release:
                     self.until([host], lambda pod: not _prepare_runs(pod)), _REPORT_LIMIT_S
                 )
             except TimeoutError:
-                raise PqlabError(faults.refusal(str(error))) from None
+                raise faults.refusal(str(error)) from None
         await self.until([host], _all_run)
 
     async def attach(self, agent: Agent, host: str, container: str, folder: str = ".") -> None:
@@ -117,7 +165,7 @@ class Release:
 
         async def explain_loss() -> str:
             assert process.stderr
-            cause = faults.refusal(plain(await process.stderr.read()))
+            cause = str(faults.refusal(plain(await process.stderr.read())))
             return f"lost the connection to {pod}: {cause or 'it was closed'}"
 
         pod, command = self.pods[host]["metadata"]["name"], ["pqdns", "agent", f"--folder={folder}"]

@@ -40,7 +40,7 @@ def _clock_shift(near: list[Row], far: list[Row], outward: str, inward: str) -> 
 
 def join(link: Link, near: list[Row], far: list[Row], *, one_clock: bool, ended_ns: int) -> list[Row]:
     """The result is by the near end's clock."""
-    outward, inward = ("request", "reply") if link.near == link.asker else ("reply", "request")
+    outward, inward = link.directions
     name, impairment = link.name, link.impairment
     strays = [row for row in near + far if row["fate"] == "stray"]
     near, far = ([row for row in rows if row["fate"] != "stray"] for rows in (near, far))

@@ -5,6 +5,16 @@ from typing import Any
 from pqlab.testbed.plan import Network
 
 
+def driven_values(network: Network, shaper: str) -> dict[str, Any]:
+    """For a testbed that pqlab drives, before any chaos."""
+    return {
+        "plan": plan_values(network),
+        "labels": network.labels,
+        "shaper": shaper,
+        "chaos": {"enabled": False},
+    }
+
+
 def plan_values(network: Network) -> dict[str, Any]:
     hosts = [
         {

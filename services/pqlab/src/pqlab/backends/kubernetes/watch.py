@@ -18,9 +18,11 @@ _RECONNECT_S = 2
 
 
 class PodWatch:
-    def __init__(self, cluster: Cluster, release: str, selector: str) -> None:
+    def __init__(self, cluster: Cluster, release: str, selector: str, patience_s: float) -> None:
         self._cluster = cluster
-        self._release = release
+        self._release, self._patience_s = release, patience_s
+        # By role, for the pods whose image the kubelet is trying to pull again.
+        self._pull_timers: dict[str, asyncio.TimerHandle] = {}
         self._path = f"/api/v1/namespaces/{cluster.namespace}/pods?labelSelector={quote(selector)}"
         # By role.
         self.pods: dict[str, Any] = {}
@@ -29,6 +31,8 @@ class PodWatch:
         self._following = asyncio.create_task(self._follow())
 
     async def close(self) -> None:
+        for timer in self._pull_timers.values():
+            timer.cancel()
         self._following.cancel()
         await asyncio.gather(self._following, return_exceptions=True)
 
@@ -43,7 +47,7 @@ class PodWatch:
                 listing = json.loads(await self._cluster.kubectl("get", f"--raw={self._path}"))
             except Refused as error:
                 if "Forbidden" in str(error):
-                    self._fail(faults.refusal(str(error)))
+                    self._fail(str(faults.refusal(str(error))))
                 continue
             present = {pod["metadata"]["name"] for pod in listing["items"]}
             for name in {pod["metadata"]["name"] for pod in self.pods.values()} - present:
@@ -66,11 +70,21 @@ class PodWatch:
             await end(process)
 
     def _update(self, pod: Any) -> None:
-        self.pods[pod["metadata"]["labels"]["app.kubernetes.io/component"]] = pod
+        role = pod["metadata"]["labels"]["app.kubernetes.io/component"]
+        self.pods[role] = pod
+        if faults.pull_failure(pod) and role not in self._pull_timers:
+            self._pull_timers[role] = asyncio.get_running_loop().call_later(
+                self._patience_s, self._give_up_pull, role
+            )
         if fault := faults.pod_fault(pod):
             self._fail(fault)
         self._changed.set()
         self._changed = asyncio.Event()
+
+    def _give_up_pull(self, role: str) -> None:
+        del self._pull_timers[role]
+        if failure := faults.pull_failure(self.pods[role]):
+            self._fail(f"{failure} (tried for {self._patience_s} s)")
 
     def _fail(self, fault: str) -> None:
         if not self._fault.done():

@@ -17,20 +17,31 @@ class Wiring:
     # builtin, chaos-mesh or none.
     shaper: str
     restricted: bool
+    # Whether pqlab drives the pods. It then knows all that they may talk to, and judges the pod network.
+    is_driven: bool
 
-    def tapped_links(self, host: str) -> list[Link]:
-        """Those that `pqdns link` shapes or observes in that pod. The chart's `testbed.hasTap` says the same."""
-        links = [] if self.restricted else self.network.links_of(host)
-        return [link for link in links if link.near == host or self.shaper != "builtin"]
+    def shaped_links(self, host: str) -> list[Link]:
+        return [link for link in self.network.links if link.near == host and self.shaper == "builtin"]
 
-    def tap(self, host: str) -> Process:
-        more: dict[str, object] = {"pod": {"interface": "eth0", "address": f"@{host}@"}}
-        if self.shaper != "builtin":
-            more = {"observe": True, "settle": {"socket": shaper.SOCKET, "quiet_us": self.blind_quiet_us}}
+    def observed_links(self, host: str) -> list[Link]:
+        """The chart's `testbed.hasTap` gives a pod with either kind its container."""
+        if self.restricted or (self.shaper == "builtin" and not self.is_driven):
+            return []
+        return [link for link in self.network.links_of(host) if link not in self.shaped_links(host)]
+
+    def shaping(self, host: str) -> Process:
+        return self._tap(
+            host, self.shaped_links(host), {"pod": {"interface": "eth0", "address": f"@{host}@"}}
+        )
+
+    def observing(self, host: str) -> Process:
+        more = {"observe": True, "settle": {"socket": shaper.SOCKET, "quiet_us": self.blind_quiet_us}}
+        return self._tap(host, self.observed_links(host), more)
+
+    def _tap(self, host: str, links: list[Link], more: Mapping[str, object]) -> Process:
         # One capture is enough.
-        if host != self.network.near_hosts[0]:
-            more["pcap"] = None
-        return shaper.shaper(self.network, self.tapped_links(host), host, more)
+        captures = host == self.network.near_hosts[0] and any(link.near == host for link in links)
+        return shaper.shaper(self.network, links, host, more if captures else {**more, "pcap": None})
 
     @property
     def blind_quiet_us(self) -> int:
@@ -53,7 +64,8 @@ class Wiring:
             peer, from_asker, from_server = link.peer_of(host.name), *shaper.interfaces(self.network, link)
             # What is sent into one end of a veth pair is read from the other.
             devices = (from_server, from_asker) if host.name == link.asker else (from_asker, from_server)
-            tapped = devices if link in self.tapped_links(host.name) else ()
+            action = "redirect" if link in self.shaped_links(host.name) else "mirror"
+            tapped = (action, *devices) if action == "redirect" or self.observed_links(host.name) else ()
             mtu = link.impairment.mtu
             fields = [
                 link.name,
@@ -71,7 +83,8 @@ class Wiring:
             "links": "\n".join(map(row, links)),
             "own_mtu": max(link.impairment.mtu for link in links) if links and is_far else "",
             "tcp_options": f"congctl {tcp.congestion_control} initcwnd {tcp.initial_window}",
-            "action": "redirect" if self.shaper == "builtin" else "mirror",
+            "members": " ".join(addresses.values()) if self.is_driven else "",
+            "metrics_ports": " ".join(map(str, host.metrics_ports.values())),
             "aliases": " ".join(host.aliases),
             "refuses_strays": "yes" if host.refuses_strays else "",
             "relay_ports": f"{FIRST_RELAY_PORT} {0x10000 - RELAY_PORTS:#x}",

@@ -1,6 +1,7 @@
 """Testbeds in this machine's namespaces, which need neither root nor Docker."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from pqlab.backends.local import preflight
@@ -19,6 +20,15 @@ class LocalBackend:
 
     def check(self) -> None:
         require_all(preflight.checks())
+
+    def for_run(self, networks: Sequence[Network], shaper: str | None) -> "LocalBackend":
+        return self
+
+    def fitted(self, network: Network) -> Network:
+        return network
+
+    def room(self, network: Network) -> None:
+        return None
 
     def unsupported(self, network: Network) -> str | None:
         if network.ipv6 and (refusal := preflight.ipv6_refusal()):

@@ -71,7 +71,7 @@ class LocalAgent(Agent):
 
 
 class LocalDeployment:
-    shapers_carry = True
+    observers = ()
 
     def __init__(self, network: Network, folder: Path) -> None:
         self._network, self._folder = network, folder

@@ -28,6 +28,7 @@ from pqlab.kinds.resolution.words import WORDS
 from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.testbed.backend import Backend
 from pqlab.testbed.checks import require_all, server_check
+from pqlab.testbed.compile import compile_network
 from pqlab.zones.hierarchy import read_user_zones
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.workload import plan_traffic, warn_of_idle_zones
@@ -82,11 +83,15 @@ class Resolution(Kind[Settings]):
             for level in ("root", "tld", "leaf")
         )
 
-    def check_machine(self, experiment: Experiment[Settings], backend: Backend) -> None:
+    def check_machine(
+        self, experiment: Experiment[Settings], backend: Backend, shaper: str | None
+    ) -> Backend:
         backend.check()
         if not backend.platform:
             servers = {server for cell in experiment.cells for server in self.servers(cell.settings)}
             require_all([server_check(server) for server in sorted(servers)])
+        measurable = (cell.settings for cell in experiment.cells if not rules.unsupported(cell.settings))
+        return backend.for_run(list(map(compile_network, measurable)), shaper)
 
     async def run(self, run: Run, trials: list[Trial[Settings]]) -> None:
         await TestbedTrials(run).run(trials)

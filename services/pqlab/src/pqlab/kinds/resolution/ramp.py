@@ -15,6 +15,7 @@ from pqlab.measure.cost import ran_out_of_ports
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.measure.records import Observations
 from pqlab.measure.step import Limit, RampResult, Step, StepRecord, judge_step
+from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import despite_cancellation
 from pqlab.testbed.backend import Backend
@@ -102,6 +103,9 @@ class Ramp:
         try:
             observations = await self._observe(blueprint, traffic)
             return await asyncio.to_thread(self._judge, paced, observations)
+        except Disturbed as error:
+            # What a backend found: observers that fell behind, a slow pod network, or a CPU limit.
+            return Step(per_second, Limit.HOST, str(error))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -67,7 +67,7 @@ class TrialRun:
     async def _measure(self, testbed: Driver, evidence: dict[str, Any]) -> None:
         settings, links = (
             self.blueprint.settings,
-            {link.name: link.impairment for link in self.plan.network.links},
+            {link.name: link.impairment for link in testbed.plan.network.links},
         )
         tolerance_us = settings.measurement.tolerance_us
         async with self.machine.phase("work"):

@@ -34,8 +34,10 @@ def examine(lab: Lab, yaml: str, files: Mapping[str, str]) -> tuple[Experiment, 
         try:
             experiment = stage.load()
             # Before the files are checked, which takes time for each query.
-            _limit_queries(experiment)
+            _limit_queries(experiment, Inputs())
             inputs = asyncio.run(check_inputs(experiment, stage.include_root))
+            # Only now is a replay's length known.
+            _limit_queries(experiment, inputs)
         except InputError as error:
             raise BadExperiment(stage.problems(error, experiment)) from error
         plan = plan_of(lab, experiment, inputs, stage.in_users_words(inputs.warnings))
@@ -43,8 +45,8 @@ def examine(lab: Lab, yaml: str, files: Mapping[str, str]) -> tuple[Experiment, 
         return experiment, plan
 
 
-def _limit_queries(experiment: Experiment) -> None:
-    kind, inputs = kind_of(experiment.kind), Inputs()
+def _limit_queries(experiment: Experiment, inputs: Inputs) -> None:
+    kind = kind_of(experiment.kind)
     total = experiment.repetitions * sum(kind.queries(cell.settings, inputs) for cell in experiment.cells)
     if total > MAX_QUERIES_PER_RUN:
         cause = f"its trials ask {total:,} queries in all; the limit is {MAX_QUERIES_PER_RUN:,}"
@@ -59,7 +61,7 @@ def plan_of(lab: Lab, experiment: Experiment, inputs: Inputs, warnings: list[str
             unsupported.append(UnsupportedCell(labels=dict(cell.labels), reason=reason))
             continue
         queries += kind.queries(cell.settings, inputs)
-        seconds += kind.seconds(cell.settings, inputs, lab.options.jobs, trials)
+        seconds += kind.seconds(cell.settings, inputs, lab.machine.jobs, trials)
     return Plan(
         name=experiment.name,
         cells=len(experiment.cells),

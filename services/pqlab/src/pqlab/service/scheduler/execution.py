@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 
 from pqlab.experiment.load import Trial
 from pqlab.kinds.context import Run
-from pqlab.kinds.machine import Machine
+from pqlab.kinds.machine import default_jobs
 from pqlab.measure.outcome import Outcome
 from pqlab.runner.provenance import describe_run
 from pqlab.runner.run import check_inputs, check_machine, run_trials
@@ -29,9 +29,9 @@ _log = logging.getLogger("pqlab.scheduler")
 
 
 class Execution:
-    def __init__(self, lab: Lab, machine: Machine, run_id: str) -> None:
+    def __init__(self, lab: Lab, run_id: str) -> None:
         self._lab, self._store = lab, lab.store
-        self._machine = machine
+        self._machine = lab.machine
         self._id = run_id
         self._disk = Disk(lab.store.folder)
         self._stage: Stage | None = None
@@ -96,6 +96,7 @@ class Execution:
             run = session.get_one(RunRow, self._id)
             yaml, files = run.yaml, run.uploads
             self._recorder = Recorder(store, self._id, session)
+            shaper = run.environment.get("shaper") if self._recorder.ended else None
         if store.trials_folder(self._id).exists():
             await self._clean_up()
         if run.cancelled_by:
@@ -116,7 +117,9 @@ class Execution:
         async with self._machine.phase("work"):
             experiment = await asyncio.to_thread(stage.load)
             inputs = await check_inputs(experiment, stage.include_root)
-            await asyncio.to_thread(check_machine, experiment, backend)
+            backend = await asyncio.to_thread(check_machine, experiment, backend, shaper)
+            if not self._lab.options.jobs:
+                self._machine.resize_if_idle(await asyncio.to_thread(default_jobs, backend))
             described = await asyncio.to_thread(describe_run, experiment, inputs, backend, self._machine.jobs)
         self._recorder.start(stage.in_users_words(described) | {"name": run.name})
         cache = ZoneCache(Path(os.getenv("PQLAB_ZONE_CACHE") or store.folder / "zones").absolute())

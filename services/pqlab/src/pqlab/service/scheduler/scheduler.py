@@ -10,7 +10,6 @@ import threading
 
 from sqlalchemy import select
 
-from pqlab.kinds.machine import Machine
 from pqlab.service.context import Lab
 from pqlab.service.scheduler.disk import Disk
 from pqlab.service.scheduler.execution import Execution
@@ -54,10 +53,9 @@ class Scheduler:
         self._thread.join()
 
     async def _loop(self) -> None:
-        machine = Machine(self._lab.options.jobs)
         while not self._stopping.is_set():
             try:
-                self._tick(machine)
+                self._tick()
                 await asyncio.sleep(_PERIOD_S)
             except Exception as error:  # noqa: BLE001 - no fault may end the scheduler
                 _log.exception("the scheduler will try again")
@@ -68,7 +66,7 @@ class Scheduler:
             execution.stop()
         await asyncio.gather(*(task for _, task in self._active.values()), return_exceptions=True)
 
-    def _tick(self, machine: Machine) -> None:
+    def _tick(self) -> None:
         for id_ in [id_ for id_, (_, task) in self._active.items() if task.done()]:
             self._active.pop(id_)[1].result()
         end_abandoned_runs(self._store)
@@ -81,21 +79,21 @@ class Scheduler:
         busy = {run.owner for run in running}
         for run in running:
             if run.id not in self._active:
-                self._start(run.id, machine)
+                self._start(run.id)
             elif run.cancelled_by:
                 self._active[run.id][0].stop()
         # One run per user at a time. Their trials then take turns on the machine.
         for id_, owner in queued:
             if owner not in busy and len(busy) < self._lab.options.max_runs:
                 busy.add(owner)
-                self._start(id_, machine)
+                self._start(id_)
 
-    def _start(self, run_id: str, machine: Machine) -> None:
+    def _start(self, run_id: str) -> None:
         with self._store.writing() as session:
             run = session.get(RunRow, run_id, with_for_update=True)
             if run is None or RunStatus(run.status).ended:
                 return
             run.status, run.started_at = RunStatus.RUNNING, run.started_at or now()
             run.fruitless_starts, run.activity = run.fruitless_starts + 1, []
-        execution = Execution(self._lab, machine, run_id)
+        execution = Execution(self._lab, run_id)
         self._active[run_id] = execution, asyncio.create_task(execution.run())
