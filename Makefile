@@ -10,7 +10,7 @@ sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -
 .NOTPARALLEL:
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 18
+	@awk -F ':.*## ' '/^[a-z-]*:.*## / { printf "%-18s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: build ## Compare algorithms and deliveries on a real signed hierarchy
 	@scripts/demo.sh

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Puts kind, kubectl and Helm on PATH. One that is missing or too old is downloaded from its makers into the
-# build cache, and checked against the SHA-256 that they publish beside it. Sourced by kind.sh.
+# Finds Docker or Podman, and puts kind, kubectl and Helm on PATH. One of these that is missing or too old is
+# downloaded from its makers into the build cache, and checked against the SHA-256 that they publish beside it.
 # shellcheck source=scripts/env.sh
 source "$(dirname "${BASH_SOURCE[0]}")/env.sh"
 
@@ -13,6 +13,26 @@ PATH=$tools:$PATH
 fail() {
   printf 'error: %s\n' "$*" >&2
   exit 1
+}
+
+# Sets `engine`.
+find_engine() {
+  local candidates=${PQLAB_KIND_ENGINE:-docker podman} said causes=''
+  [[ ${PQLAB_KIND_ENGINE:-docker} =~ ^(docker|podman)$ ]] || fail "PQLAB_KIND_ENGINE is $candidates; use docker or podman"
+  for engine in $candidates; do
+    if ! command -v "$engine" >/dev/null; then
+      said="not installed"
+    elif ! said=$("$engine" info 2>&1 >/dev/null); then
+      said=${said:-"\`$engine info\` failed"}
+    elif [[ $engine == docker && $(docker --version) == podman* ]]; then
+      said="it is Podman under another name"
+    else
+      export KIND_EXPERIMENTAL_PROVIDER=$engine
+      return
+    fi
+    causes+=$'\n'"  $engine: $said"
+  done
+  fail "kind needs a running Docker or Podman.$causes"
 }
 
 sha256() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1; }

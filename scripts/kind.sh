@@ -12,6 +12,7 @@ source "$(dirname "$0")/kind-tools.sh"
 
 name=${PQLAB_KIND_NAME:-pqlab}
 node=$name-control-plane
+nodes=${PQLAB_KIND_NODES:-1}
 port=${PQLAB_KIND_PORT:-8053}
 grafana_port=${PQLAB_KIND_GRAFANA_PORT:-3000}
 timeout_s=${PQLAB_KIND_TIMEOUT:-900}
@@ -34,6 +35,7 @@ check_settings() {
   local file
   check_number PQLAB_KIND_PORT "$port" 65535
   check_number PQLAB_KIND_GRAFANA_PORT "$grafana_port" 65535
+  check_number PQLAB_KIND_NODES "$nodes" 9
   check_number PQLAB_KIND_TIMEOUT "$timeout_s" 86400
   [ "$port" != "$grafana_port" ] || fail "PQLAB_KIND_PORT and PQLAB_KIND_GRAFANA_PORT are both $port; change one"
   for file in PQLAB_KIND_VALUES PQLAB_KIND_CHAOS_VALUES; do
@@ -41,25 +43,6 @@ check_settings() {
   done
   [[ $chaos_chart == none || $chaos_chart == *://* || -e $chaos_chart ]] ||
     fail "PQLAB_KIND_CHAOS_CHART is $chaos_chart; use a chart's URL, folder or archive, or none"
-}
-
-find_engine() {
-  local candidates=${PQLAB_KIND_ENGINE:-docker podman} said causes=''
-  [[ ${PQLAB_KIND_ENGINE:-} =~ ^(docker|podman|)$ ]] || fail "PQLAB_KIND_ENGINE is $candidates; use docker or podman"
-  for engine in $candidates; do
-    if ! command -v "$engine" >/dev/null; then
-      said="not installed"
-    elif ! said=$("$engine" info 2>&1 >/dev/null); then
-      said=${said:-"\`$engine info\` failed"}
-    elif [[ $engine == docker && $(docker --version) == podman* ]]; then
-      said="it is Podman under another name"
-    else
-      export KIND_EXPERIMENTAL_PROVIDER=$engine
-      return
-    fi
-    causes+=$'\n'"  $engine: $said"
-  done
-  fail "kind needs a running Docker or Podman.$causes"
 }
 
 # Prints true, false, or nothing if there is no such cluster.
@@ -78,11 +61,23 @@ check_port() {
   esac
 }
 
+# The limit is the whole machine's, so it is not ours to raise.
+warn_of_inotify() {
+  local limit
+  limit=$("$engine" exec "$node" cat /proc/sys/fs/inotify/max_user_instances)
+  ((limit >= 512)) || cat >&2 <<EOF
+warning: this kernel allows $limit inotify instances, which many pods use up. If pods or nodes fail with "too many
+open files", run where $engine's kernel is: sudo sysctl fs.inotify.max_user_instances=512
+EOF
+}
+
 start_cluster() {
+  local each
   mkdir -p "$cache/kind"
   case $(node_runs) in
-  true) ;;
-  false) "$engine" start "$node" >/dev/null ;;
+  true | false)
+    for each in $(kind get nodes --name "$name"); do "$engine" start "$each" >/dev/null; done
+    ;;
   *)
     kind create cluster --name "$name" --image "$node_image" --config - <<EOF
 kind: Cluster
@@ -92,14 +87,16 @@ nodes:
     extraPortMappings:
       - {listenAddress: 127.0.0.1, hostPort: $port, containerPort: $service_node_port}
       - {listenAddress: 127.0.0.1, hostPort: $grafana_port, containerPort: $grafana_node_port}
+$(for ((each = 1; each < nodes; each++)); do echo '  - role: worker'; done)
 EOF
     ;;
   esac
+  warn_of_inotify
   kind export kubeconfig --quiet --name "$name"
   kubectl config set-context --current --namespace pqlab >/dev/null
   local deadline=$((SECONDS + timeout_s)) said
   until said=$(kubectl wait --for=condition=Ready nodes --all --timeout=10s 2>&1); do
-    ((SECONDS < deadline)) || fail "the cluster's node is not ready after $timeout_s s: $said"
+    ((SECONDS < deadline)) || fail "a node is not ready after $timeout_s s: $said"
     sleep 2
   done
 }
@@ -114,16 +111,22 @@ load_image() {
   rm "$archive"
 }
 
-# A tag made from an image's content replaces exactly the pods whose image has changed.
+every_node_has() {
+  local each
+  for each in $(kind get nodes --name "$name"); do
+    [ -n "$("$engine" exec "$each" ctr --namespace k8s.io images list --quiet "name==$1")" ] || return 1
+  done
+}
+
+# A tag made from an image's content replaces exactly the pods whose image has changed. Not from its identifier,
+# which in Docker's containerd store also covers notes about the build.
 load_own_images() {
-  local part id image loaded
-  loaded=$("$engine" exec "$node" ctr --namespace k8s.io images list --quiet)
+  local part id image
   for part in pqdns servers service; do
-    id=$("$engine" image inspect --format '{{.Id}}' "localhost/pqlab-$part:kind")
-    id=${id#sha256:}
+    id=$("$engine" image inspect --format '{{json .RootFS}} {{json .Config}}' "localhost/pqlab-$part:kind" | sha256)
     image=localhost/pqlab-$part:kind-${id:0:12}
     platform_options+=(--set-string "images.$part=$image")
-    if grep -qxF "$image" <<<"$loaded"; then continue; fi
+    if every_node_has "$image"; then continue; fi
     "$engine" tag "localhost/pqlab-$part:kind" "$image"
     load_image "$image"
     "$engine" rmi "$image" >/dev/null
@@ -153,6 +156,8 @@ install_platform() {
     "${platform_options[@]}" <<EOF
 service: {type: NodePort, nodePort: $service_node_port}
 grafana: {type: NodePort, nodePort: $grafana_node_port, url: "http://localhost:$grafana_port"}
+# kind's network plugin passes each DNS packet of a pod that a policy selects through a queue in user space.
+networkPolicy: {testbeds: false}
 EOF
 }
 

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Installs what the test cluster needs: Debian's container tools, and conda-forge's Kubernetes, Helm, etcd
-# and CoreDNS (into the build cache). Needs root. Does nothing once they are there.
+# and CoreDNS (into the build cache). Needs root. Does nothing once they are there. Arguments are further
+# packages of Debian.
 set -euo pipefail
 # shellcheck source=scripts/kubernetes/env.sh
 source "$(dirname "$0")/env.sh"
 
-packages=(buildah catatonit conntrack containerd containernetworking-plugins debootstrap iproute2 iptables procps runc)
+packages=(buildah catatonit conntrack containerd containernetworking-plugins debootstrap iproute2 iptables procps runc "$@")
 if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u)" != installed ]; then
   apt-get -qq -o DPkg::Lock::Timeout=600 update
   DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 install -y --no-install-recommends \

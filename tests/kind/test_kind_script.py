@@ -97,6 +97,7 @@ def test_download_with_a_wrong_checksum_is_not_installed(laptop, tool):
         ({}, "podman: the daemon is stopped"),
         ({"ENGINE": "lxc"}, "PQLAB_KIND_ENGINE is lxc"),
         ({"NAME": "../lab"}, "PQLAB_KIND_NAME is ../lab"),
+        ({"NODES": 0}, "PQLAB_KIND_NODES is 0"),
         ({"PORT": 70000}, "PQLAB_KIND_PORT is 70000"),
         ({"PORT": 3000}, "are both 3000"),
         ({"TIMEOUT": "5m"}, "PQLAB_KIND_TIMEOUT is 5m"),
