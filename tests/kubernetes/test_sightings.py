@@ -23,6 +23,7 @@ def logs(packets, skew_ms=0):
                 seen_ns = str((time + skew_ms * (log is far)) * MS)
                 fields = {
                     "fate": "delivered",
+                    "bytes": "1250" if digest == "large" else "125",
                     "fragment_offset": "",
                     "entered_ns": seen_ns,
                     "left_ns": seen_ns,
@@ -58,6 +59,12 @@ def test_times_come_out_by_the_resolvers_clock(skew_ms):
         ("d", "request", 50, None),
     ]
     assert as_packets(join(packets, skew_ms)) == packets
+
+
+def test_a_reply_that_takes_longer_to_send_does_not_move_the_clock():
+    slow = Link.model_validate({"delay": "10ms", "rate": "1Mbit"})
+    packets = [("a", "request", 5, 16), ("large", "reply", 17, 37)]
+    assert as_packets(join(packets, 700, slow)) == packets
 
 
 def test_of_identical_packets_the_one_that_had_time_to_cross_arrived():

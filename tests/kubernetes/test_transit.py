@@ -68,6 +68,19 @@ def test_a_fragment_may_wait_on_the_node_for_the_last_of_its_datagram():
     assert beyond_shaper(shaped, [("a", "request", 23, 23), ("b", "request", 23, 23)]) == [0, 0]
 
 
+def test_a_fragment_that_lost_its_first_does_not_move_the_clock():
+    first, later = {"fragment_offset": 0}, {"fragment_offset": 960}
+    shaped = [("a", "request", 5, 15, first), ("b", "request", 5, 15, later), ("r", "reply", 20, 30)]
+    shaped += [("c", "request", 90, None, first | {"fate": "lost"}), ("d", "request", 90, 100, later)]
+    observed = [
+        ("a", "request", 15, 15),
+        ("b", "request", 15, 15),
+        ("r", "reply", 20, 20),
+        ("d", "request", 100, 100),
+    ]
+    assert max(beyond_shaper(shaped, observed, skew_ms=700)) == 0
+
+
 def test_under_netem_the_wait_behind_other_packets_is_no_lateness():
     packets = [("a", "reply", 1, 19), ("x", "reply", 2, None, {"fate": "lost"}), ("b", "reply", 2, 27)]
     packets += [("c", "reply", 100, 148)]

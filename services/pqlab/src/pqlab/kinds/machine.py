@@ -49,8 +49,12 @@ class Machine:
         self._phase: Phase | None = None
         self._in_phase = 0
 
+    @property
+    def is_idle(self) -> bool:
+        return self._free == self.jobs and not self._queue
+
     def resize_if_idle(self, jobs: int) -> None:
-        if self._free == self.jobs and not self._queue:
+        if self.is_idle:
             self.jobs = self._free = jobs
 
     def places_for(self, settings: Settings) -> int:

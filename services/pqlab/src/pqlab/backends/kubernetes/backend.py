@@ -92,9 +92,9 @@ class KubernetesBackend:
         ours.shaper, passed_over = self._support.choose(networks, shaper)
         ours._support = replace(self._support, shapers=[ours.shaper])
         details["not_chaos_mesh_because"] = details["not_chaos_mesh_because"] or passed_over
+        details["default_mtu"] = mtu = self._support.default_mtu
         warnings = []
         if any(self.fitted(network) != network for network in networks):
-            details["default_mtu"] = mtu = self._support.default_mtu
             warnings.append(
                 f"links without an mtu of their own have {mtu:,}, as this cluster's pod network does"
             )

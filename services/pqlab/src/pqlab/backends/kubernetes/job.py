@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pqlab.backends.kubernetes import faults
+from pqlab.backends.kubernetes import faults, ownership
 from pqlab.backends.kubernetes.cluster import Cluster
 from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.release import Release
@@ -55,7 +55,13 @@ class KubernetesWorkspace:
                 return await asyncio.wait_for(self._release.until([_ROLE], bool), _REFUSAL_PERIOD_S)
             except TimeoutError:
                 if "FailedCreate" in (warnings := await self._cluster.warnings(self._release.name)):
-                    raise faults.refusal(warnings) from None
+                    refusal = faults.refusal(warnings)
+                    if faults.lacks_room(refusal) and await ownership.has_neighbours(
+                        self._cluster, self._release.name
+                    ):
+                        # The controller tries again by itself.
+                        return await self._release.until([_ROLE], bool)
+                    raise refusal from None
 
     def place(self, path: Path) -> str:
         """A file that is a symbolic link keeps its own place, as its includes are looked for beside that."""

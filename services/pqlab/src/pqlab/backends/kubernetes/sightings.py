@@ -18,11 +18,13 @@ Row = dict[str, str]
 _Times = dict[str, list[int]]
 
 
-def _times(rows: list[Row], direction: str, shift_ns: int = 0) -> _Times:
+def _times(rows: list[Row], direction: str, shift_ns: int = 0, rate_bps: int = 0) -> _Times:
+    """With a rate, once each has been sent at it."""
     times: _Times = defaultdict(list)
     for row in rows:
         if row["direction"] == direction:
-            times[row["digest"]].append(int(row["entered_ns"]) + shift_ns)
+            sending_ns = int(row["bytes"]) * 8 * 10**9 // rate_bps if rate_bps else 0
+            times[row["digest"]].append(int(row["entered_ns"]) + shift_ns + sending_ns)
     return times
 
 
@@ -31,10 +33,14 @@ def _quickest(sent: _Times, seen: _Times) -> int | None:
     return min((seen[digest][0] - sent[digest][0] for digest in once), default=None)
 
 
-def _clock_shift(near: list[Row], far: list[Row], outward: str, inward: str) -> int:
-    """What to add to the far clock, if the quickest packets each way took equally long (as NTP assumes)."""
-    out = _quickest(_times(near, outward), _times(far, outward))
-    back = _quickest(_times(far, inward), _times(near, inward))
+def _clock_shift(link: Link, near: list[Row], far: list[Row]) -> int:
+    """What to add to the far clock, if the quickest packets each way took equally long (as NTP assumes).
+
+    The time to send them is left out, since replies are larger than queries.
+    """
+    (outward, inward), rate_bps = link.directions, link.impairment.rate_bps
+    out = _quickest(_times(near, outward, rate_bps=rate_bps), _times(far, outward))
+    back = _quickest(_times(far, inward, rate_bps=rate_bps), _times(near, inward))
     return 0 if out is None or back is None else (back - out) // 2
 
 
@@ -44,7 +50,7 @@ def join(link: Link, near: list[Row], far: list[Row], *, one_clock: bool, ended_
     name, impairment = link.name, link.impairment
     strays = [row for row in near + far if row["fate"] == "stray"]
     near, far = ([row for row in rows if row["fate"] != "stray"] for rows in (near, far))
-    shift_ns = 0 if one_clock else _clock_shift(near, far, outward, inward)
+    shift_ns = 0 if one_clock else _clock_shift(link, near, far)
     rows = _pair(
         name,
         [row for row in near if row["direction"] == outward],

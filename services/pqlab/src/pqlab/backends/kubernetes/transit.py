@@ -31,7 +31,9 @@ def beyond_shaper_ns(
     in_ns = _arrivals_ns(sent_in, _going(shaped, inward, shaped["copy"] < 0))
     out = (out_ns - _when_whole(sent_out, sent_out["left_ns"]))[out_ns > 0]
     back = (in_ns - _when_whole(sent_in, sent_in["entered_ns"]))[in_ns > 0]
-    shift_ns = 0 if one_clock else _clock_shift_ns(out, back)
+    # By each packet's own time: a fragment that lost its first may be counted to another datagram.
+    own_out, own_back = (out_ns - sent_out["left_ns"])[out_ns > 0], (in_ns - sent_in["entered_ns"])[in_ns > 0]
+    shift_ns = 0 if one_clock else _clock_shift_ns(own_out, own_back)
     lost = _lost(sent_out, (out_ns < 0) & (sent_out["left_ns"] <= ended_ns))
     lost += _lost(sent_in, (in_ns < 0) & (sent_in["entered_ns"] + shift_ns <= ended_ns))
     if lost:

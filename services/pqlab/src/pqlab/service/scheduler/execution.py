@@ -118,7 +118,8 @@ class Execution:
             experiment = await asyncio.to_thread(stage.load)
             inputs = await check_inputs(experiment, stage.include_root)
             backend = await asyncio.to_thread(check_machine, experiment, backend, shaper)
-            if not self._lab.options.jobs:
+            # Another run's testbeds would be counted as room that is taken.
+            if not self._lab.options.jobs and self._machine.is_idle:
                 self._machine.resize_if_idle(await asyncio.to_thread(default_jobs, backend))
             described = await asyncio.to_thread(describe_run, experiment, inputs, backend, self._machine.jobs)
         self._recorder.start(stage.in_users_words(described) | {"name": run.name})
