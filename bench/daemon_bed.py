@@ -92,6 +92,15 @@ def _sign(origin: str, server: str, records: Iterable[str]) -> str:
     return str(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["ds"])
 
 
+def _await_listener(address: str) -> None:
+    deadline = time.monotonic() + _START_LIMIT_S
+    while time.monotonic() < deadline:
+        with suppress(ConnectionError), socket.create_connection((address, 53)):
+            return
+        time.sleep(0.02)
+    raise BenchError(f"nothing listens on {address} after {_START_LIMIT_S} s")
+
+
 class Bed(ExitStack):
     """Its processes end when it is left."""
 
@@ -110,6 +119,7 @@ class Bed(ExitStack):
                 f"nsd-{address}",
                 ["env", "-C", str(folder), str(executables.require("nsd")), *invocation.command[1:]],
             )
+            _await_listener(address)
 
     def replay_server(self) -> None:
         script = Path(__file__).with_name("daemon_replay.py")

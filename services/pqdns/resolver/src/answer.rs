@@ -52,10 +52,11 @@ impl Answer {
         self.0.iter().map(|segment| segment.security).min().unwrap_or(Security::Unchecked)
     }
 
-    /// One section's records as of `now`, each RRset once.
+    /// One section's records as of `now`, each RRset once. The name that was `asked` keeps its case.
     pub fn records<'a, S: Iterator<Item = &'a Rrset>>(
         &'a self,
         section: impl Fn(&'a Segment) -> S,
+        asked: &Name,
         signatures: bool,
         now: Instant,
     ) -> Vec<Record> {
@@ -71,7 +72,12 @@ impl Answer {
                 let left = after(segment.received, set.ttl).saturating_duration_since(now);
                 let ttl = left.as_secs() as u32 + u32::from(left.subsec_nanos() > 0);
                 let wanted = set.records.iter().chain(set.signatures.iter().filter(|_| signatures));
-                records.extend(wanted.map(|record| Record { ttl, ..record.clone() }));
+                records.extend(wanted.map(|record| Record {
+                    owner: if set.owner == *asked { asked } else { &record.owner }.clone(),
+                    rdata: record.rdata.clone(),
+                    ttl,
+                    ..*record
+                }));
             }
         }
         records

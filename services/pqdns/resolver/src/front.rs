@@ -112,15 +112,13 @@ impl Resolver {
             .set_ad(answer.security() == Security::Secure && (dnssec_ok || request.query.header.ad()));
         // ANY asks for the RRSIGs too (RFC 3225, 3).
         let signatures = dnssec_ok || question.rtype == Rtype::ANY;
-        reply.answer = answer.records(|segment| segment.answer.iter(), signatures, now);
+        reply.answer = answer.records(|segment| segment.answer.iter(), &question.name, signatures, now);
         reply.authority = answer.records(
             |segment| segment.authority.iter().filter(|set| dnssec_ok || set.rtype == Rtype::SOA),
+            &question.name,
             dnssec_ok,
             now,
         );
-        for record in reply.answer.iter_mut().filter(|record| record.owner == question.name) {
-            record.owner = question.name.clone();
-        }
         reply
     }
 }

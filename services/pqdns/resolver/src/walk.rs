@@ -34,7 +34,11 @@ impl Resolver {
                 Step::Answer(segment) => {
                     let segment = Rc::new(segment);
                     let answers = &mut self.cache.borrow_mut().answers;
-                    answers.insert(question.clone(), segment.clone(), segment.bytes(), segment.expires);
+                    // With the bytes of its owner, a cached answer takes one read from memory fewer.
+                    let owner =
+                        segment.answer.iter().map(|set| &set.owner).find(|owner| **owner == question.name);
+                    let key = Question { name: owner.unwrap_or(&question.name).clone(), ..*question };
+                    answers.insert(key, segment.clone(), segment.bytes(), segment.expires);
                     return Ok(segment);
                 }
                 Step::Down(child) => zone = Rc::new(child),
