@@ -46,7 +46,7 @@ def frame(
         .refresh("5s")
         .tooltip(model.DashboardCursorSync.CROSSHAIR)
         .link(others.keep_time(True).include_vars(True))
-        .with_variable(build.DatasourceVariable("datasource").label("Prometheus").type("prometheus"))
+        .with_variable(build.DatasourceVariable("datasource").label("Data source").type("prometheus"))
     )
     for variable in variables:
         board.with_variable(variable)

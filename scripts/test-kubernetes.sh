@@ -11,9 +11,9 @@ set -euo pipefail
 source "$(dirname "$0")/kubernetes/env.sh"
 cd "$root"
 
-# -count, because Go does not know that the tests read the chart.
-check_chaos_objects() {
-  CGO_ENABLED=0 go -C tests/kubernetes/chaosspec test -trimpath -count=1 ./...
+# -count, because Go does not know that the tests read the charts.
+check_schemas() {
+  CGO_ENABLED=0 go -C tests/kubernetes/schemas test -trimpath -count=1 ./...
 }
 
 building=()
@@ -26,15 +26,15 @@ if ! scripts/kubernetes/cluster.sh possible; then
   # Where `make lint` may have put it.
   PATH=$PATH:$cache/kind/bin
   if command -v helm >/dev/null; then
-    check_chaos_objects
+    check_schemas
   else
-    echo "SKIPPED: the check of the NetworkChaos objects, which needs helm" >&2
+    echo "SKIPPED: the checks against the schemas of Chaos Mesh and Grafana, which need helm" >&2
   fi
   exec scripts/isolated.sh build/venv/bin/pytest --quiet "${@:-tests/kubernetes}"
 fi
 
 scripts/kubernetes/install-tools.sh
-check_chaos_objects
+check_schemas
 # The tests mostly wait for the kubelet.
 (($#)) || set -- tests/kubernetes --quiet -p no:cacheprovider --numprocesses=6 --dist=loadgroup "${chosen[@]}"
 exec scripts/kubernetes/with-cluster.sh "${building[@]}" build/venv/bin/pytest "$@"

@@ -1,9 +1,10 @@
-module pqlab/chaosspec
+module pqlab/schemas
 
 go 1.26
 
 require (
 	github.com/chaos-mesh/chaos-mesh/api v0.0.0-20260906172039-d70b66ad97ac
+	github.com/grafana/grafana-foundation-sdk/go v0.0.22
 	sigs.k8s.io/json v0.0.0-20250730193827-2d320260d730
 	sigs.k8s.io/yaml v1.6.0
 )

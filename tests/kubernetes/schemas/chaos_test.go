@@ -1,5 +1,5 @@
-// Package chaosspec holds the testbed chart's NetworkChaos objects to Chaos Mesh's own types and validation.
-package chaosspec
+// Package schemas holds what the charts give Chaos Mesh and Grafana to those projects' own types and validation.
+package schemas
 
 import (
 	"context"

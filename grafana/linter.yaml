@@ -1,0 +1,7 @@
+# For Grafana's linter: dashboard-linter lint --strict --config grafana/linter.yaml charts/pqlab/dashboards/FILE
+exclusions:
+  template-job-rule: &by-run
+    reason: Series are chosen by run and trial, as every trial has new pods.
+  template-instance-rule: *by-run
+  target-job-rule: *by-run
+  target-instance-rule: *by-run
