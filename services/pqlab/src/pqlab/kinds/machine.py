@@ -15,13 +15,12 @@ from typing import Literal
 
 from pqlab.experiment.levels import plan_leaf
 from pqlab.experiment.settings import Settings
-from pqlab.testbed.backend import Backend
+from pqlab.testbed.backend import TESTBEDS_PER_CORE, Backend
 from pqlab.testbed.compile import compile_network
 
 Phase = Literal["work", "calibrate", "measure"]
 # At this delay or above, a trial that sends one query at a time mostly waits.
 _IDLE_DELAY_US = 10_000
-_TRIALS_PER_CORE = 3
 _MOST_JOBS = 32
 
 
@@ -32,7 +31,7 @@ def default_jobs(backend: Backend | None = None) -> int:
     # Where the kernel does not count waits for a core, nothing could tell that trials slowed each other.
     if not Path("/proc/self/schedstat").exists():
         return 1
-    return min(_MOST_JOBS, _TRIALS_PER_CORE * len(os.sched_getaffinity(0)))
+    return min(_MOST_JOBS, TESTBEDS_PER_CORE * len(os.sched_getaffinity(0)))
 
 
 def mean_delay_us(settings: Settings) -> float:

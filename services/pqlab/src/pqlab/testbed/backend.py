@@ -10,6 +10,8 @@ from pqlab.testbed.plan import Network, Relay
 from pqlab.testbed.workspace import Workspace
 
 _T = TypeVar("_T")
+# A trial mostly waits.
+TESTBEDS_PER_CORE = 3
 
 
 @dataclass(frozen=True)

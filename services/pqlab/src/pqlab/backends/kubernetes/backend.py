@@ -5,16 +5,15 @@ import copy
 import json
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from pqlab.backends.kubernetes import chaos, faults, ownership, removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
 from pqlab.backends.kubernetes.deployment import KubernetesDeployment
-from pqlab.backends.kubernetes.doctor import tool_checks
 from pqlab.backends.kubernetes.job import KubernetesWorkspace
 from pqlab.backends.kubernetes.options import read_options
-from pqlab.backends.kubernetes.preflight import Survey, survey
+from pqlab.backends.kubernetes.preflight import survey, tool_checks
 from pqlab.backends.kubernetes.release import rendered
 from pqlab.backends.kubernetes.room import room_for
 from pqlab.backends.kubernetes.support import Support
@@ -26,12 +25,6 @@ from pqlab.testbed.checks import require_all
 from pqlab.testbed.plan import Network
 
 
-@dataclass(frozen=True)
-class _Checked:
-    cluster: Cluster
-    survey: Survey
-
-
 class KubernetesBackend:
     """`shaper` and `platform` are settled by the first `check` that passes, and then never change."""
 
@@ -41,7 +34,7 @@ class KubernetesBackend:
         self._options = read_options()
         self.shaper, self.has_metrics = self._options.shaper, self._options.metrics
         self.platform: Platform | None = None
-        self._checked: _Checked | None = None
+        self._checked: Cluster | None = None
         self._support: Support | None = None
         self._checking = threading.Lock()
 
@@ -62,7 +55,7 @@ class KubernetesBackend:
 
     async def _sweep(self) -> tuple[Cluster, str | None]:
         """The cluster, and why it has no NetworkChaos."""
-        cluster = self._checked.cluster if self._checked else await Cluster.find(self._options)
+        cluster = self._checked or await Cluster.find(self._options)
         absence = await chaos.absence(cluster)
         orphans = await ownership.orphans(cluster, self._options.owner)
         await together(*(removal.remove(cluster, release, chaos=not absence) for release in orphans))
@@ -81,7 +74,7 @@ class KubernetesBackend:
             "not_chaos_mesh_because": found.passed_over,
         }
         self._support = Support(found, found.shapers, self._options.restricted)
-        self.shaper, self._checked = found.shapers[0], _Checked(cluster, found)
+        self.shaper, self._checked = found.shapers[0], cluster
         self.platform = Platform(
             found.machine, found.versions | {"kubernetes": kubernetes}, found.sysctls, details
         )
@@ -119,7 +112,7 @@ class KubernetesBackend:
     def _cluster(self) -> Cluster:
         if not self._checked:
             raise PqlabError("the cluster has not passed its check")
-        return self._checked.cluster
+        return self._checked
 
     def deployment(self, network: Network, folder: Path) -> KubernetesDeployment:
         purpose = f"trial{network.labels.get('pqlab/trial', '')}"

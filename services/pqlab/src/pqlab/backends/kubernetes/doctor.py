@@ -13,7 +13,7 @@ from pqlab.backends.kubernetes.release import rendered
 from pqlab.backends.kubernetes.room import room_for
 from pqlab.backends.kubernetes.values import driven_values
 from pqlab.system.errors import PqlabError
-from pqlab.testbed.checks import Check, program_check
+from pqlab.testbed.checks import Check
 from pqlab.testbed.plan import Impairment, Network, Tcp
 
 _OLDEST_MINOR = 29
@@ -29,16 +29,10 @@ _RIGHTS = {
 _ON_NODES = "have an administrator run on every node: modprobe --all"
 
 
-def tool_checks() -> list[Check]:
-    return [program_check(name, f"install {name}, and put it on the path") for name in ("kubectl", "helm")]
-
-
 def _failed(subject: str, error: PqlabError, remedy: str) -> Check:
-    """Where the error ends in a remedy of its own, that one."""
-    cause, _, own = str(error).rpartition("; ")
-    return (
-        Check(subject, cause, own) if isinstance(error, faults.Named) else Check(subject, str(error), remedy)
-    )
+    if isinstance(error, faults.Named):
+        return Check(subject, error.cause, error.remedy)
+    return Check(subject, str(error), remedy)
 
 
 class Doctor:
@@ -48,7 +42,7 @@ class Doctor:
         self._options, self._usual = options, usual
 
     async def needed(self) -> AsyncIterator[Check]:
-        for check in (tools := tool_checks()):
+        for check in (tools := preflight.tool_checks()):
             yield check
         if any(check.remedy for check in tools):
             return
@@ -73,7 +67,7 @@ class Doctor:
         self._cluster = await Cluster.find(self._options)
         version = json.loads(await self._cluster.kubectl("get", "--raw=/version"))
         if int(version["minor"].rstrip("+")) < _OLDEST_MINOR:
-            raise faults.Named(f"Kubernetes {version['gitVersion']}; use 1.{_OLDEST_MINOR} or later")
+            raise faults.Named(f"Kubernetes {version['gitVersion']}", f"use 1.{_OLDEST_MINOR} or later")
         return f"Kubernetes {version['gitVersion']}, namespace {self._cluster.namespace}"
 
     async def _rights(self) -> str:
@@ -88,7 +82,7 @@ class Doctor:
         )
         pairs = zip(asked, answers.split(), strict=True)
         if missing := [f"{verb} {resource}" for (_, resource, verb), allowed in pairs if allowed != "true"]:
-            raise faults.Named(f"this account may not {', '.join(missing)}; {faults.ROLE_REMEDY}")
+            raise faults.Named(f"this account may not {', '.join(missing)}", faults.ROLE_REMEDY)
         return "all that trials need"
 
     async def _admission(self) -> str:

@@ -27,19 +27,21 @@ _REFUSALS = {
 
 
 class Named(PqlabError):
-    """Its text is a cause, and after the last semicolon a remedy."""
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause}; {remedy}")
+        self.cause, self.remedy = cause, remedy
+
+
+class NoRoom(Named):
+    """Other testbeds may be the cause, so that their end would mend it."""
 
 
 def refusal(text: str) -> PqlabError:
     for pattern, (name, remedy) in _REFUSALS.items():
         if found := re.search(pattern, text):
-            return Named(f"{name}: {found.group().strip()}; {remedy}")
+            kind = NoRoom if found.group().startswith("exceeded quota") else Named
+            return kind(f"{name}: {found.group().strip()}", remedy)
     return PqlabError(text)
-
-
-def lacks_room(error: PqlabError) -> bool:
-    """Whether other testbeds may be the cause, so that their end would mend it."""
-    return bool(re.match(r"quota refusal: exceeded|Pending pod: .*(Insufficient|Too many pods)", str(error)))
 
 
 def containers(pod: Any) -> list[Any]:
@@ -97,9 +99,12 @@ def _container_fault(pod: str, container: Any) -> str | None:
     return f"{place} ended with status {ended['exitCode']}: {last_words or ended.get('reason')}"
 
 
-def unscheduled(pod: Any) -> str | None:
+def unscheduled(pod: Any) -> PqlabError | None:
     if pod["spec"].get("nodeName"):
         return None
     conditions = pod["status"].get("conditions", [])
     cause = next((row.get("message") for row in conditions if row["type"] == "PodScheduled"), None)
-    return f"Pending pod: no node takes {pod['metadata']['name']}: {cause or 'no scheduler has looked at it'}"
+    text = f"Pending pod: no node takes {pod['metadata']['name']}: {cause or 'no scheduler has looked at it'}"
+    if re.search("Insufficient|Too many pods", text):
+        return NoRoom(text, "add a node, or lower resources in the testbed's values")
+    return PqlabError(text)

@@ -56,7 +56,7 @@ class KubernetesWorkspace:
             except TimeoutError:
                 if "FailedCreate" in (warnings := await self._cluster.warnings(self._release.name)):
                     refusal = faults.refusal(warnings)
-                    if faults.lacks_room(refusal) and await ownership.has_neighbours(
+                    if isinstance(refusal, faults.NoRoom) and await ownership.has_neighbours(
                         self._cluster, self._release.name
                     ):
                         # The controller tries again by itself.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
@@ -40,8 +41,9 @@ class Views:
                 with log.open() as lines:
                     lines.readline()
                     shutil.copyfileobj(lines, file)
+        whole = _read(target)
         figures = {
-            link.name: transit.judge(link.name, self._lateness_ns(link, target), self.tolerance_us)
+            link.name: transit.judge(link.name, self._lateness_ns(link, whole), self.tolerance_us)
             for link in self.links
         }
         for log in (*self.shaped.values(), *self.observed.values()):
@@ -51,11 +53,11 @@ class Views:
     def _has_one_clock(self, link: Link) -> bool:
         return self.nodes[link.near] == self.nodes[link.far]
 
-    def _lateness_ns(self, link: Link, whole_log: Path) -> Column:
-        ours = _packets_of(link, whole_log)
+    def _lateness_ns(self, link: Link, whole: pa.Table) -> Column:
+        ours = _packets_of(link, whole)
         if not self.shaped:
             return transit.beyond_netem_ns(link.impairment, ours)
-        far = _packets_of(link, self.observed[link.far])
+        far = _packets_of(link, _read(self.observed[link.far]))
         return transit.beyond_shaper_ns(
             link, ours, far, one_clock=self._has_one_clock(link), ended_ns=self.ended_ns
         )
@@ -74,9 +76,12 @@ class Views:
             yield from rows
 
 
-def _packets_of(link: Link, log: Path) -> Columns:
+def _read(log: Path) -> pa.Table:
     converting = pyarrow.csv.ConvertOptions(
         column_types=transit.COLUMNS, include_columns=list(transit.COLUMNS)
     )
-    table = pyarrow.csv.read_csv(log, convert_options=converting)
-    return Columns(table.filter(pc.field("link") == link.name))
+    return pyarrow.csv.read_csv(log, convert_options=converting)
+
+
+def _packets_of(link: Link, log: pa.Table) -> Columns:
+    return Columns(log.filter(pc.field("link") == link.name))

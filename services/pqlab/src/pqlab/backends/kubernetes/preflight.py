@@ -19,6 +19,7 @@ from pqlab.programs.program import PROGRAMS
 from pqlab.system.errors import PqlabError
 from pqlab.testbed import probes
 from pqlab.testbed.agent import Agent
+from pqlab.testbed.checks import Check, program_check
 from pqlab.testbed.limits import STEP_LIMIT_S
 from pqlab.testbed.plan import Host, Impairment, Link, Network
 
@@ -48,6 +49,10 @@ class Survey:
     sysctls: dict[str, str]
     versions: dict[str, str]
     has_ipv6: bool
+
+
+def tool_checks() -> list[Check]:
+    return [program_check(name, f"install {name}, and put it on the path") for name in ("kubectl", "helm")]
 
 
 @asynccontextmanager
@@ -94,7 +99,7 @@ async def _versions(agent: Agent) -> dict[str, str]:
     for part in ("pqdns", "liboqs"):
         if versions[part] != (ours := load_catalogue().versions[part]):
             cause = f"the images have {part} {versions[part]}, but zones are signed here with {ours}"
-            raise faults.Named(f"{cause}; build the images from this checkout")
+            raise faults.Named(cause, "build the images from this checkout")
     for program in PROGRAMS.values():
         asking = ["sh", "-c", '"$@" 2>&1', "sh", program.executable, program.version_option]
         versions[program.id] = program.version_in(" ".join(await agent.run("versions", asking)))

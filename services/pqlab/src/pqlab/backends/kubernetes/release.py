@@ -111,9 +111,9 @@ class Release:
             ownership.in_use.add(self.name)
             try:
                 return await self._apply("install")
-            except PqlabError as error:
+            except faults.NoRoom as error:
                 self._yield_to_our_others(error)
-                if not faults.lacks_room(error) or time.monotonic() > deadline:
+                if time.monotonic() > deadline:
                     raise
                 # A quota counts pods for a moment after they have gone, so one refusal proves nothing.
                 is_alone = not await ownership.has_neighbours(self._cluster, self.name)
@@ -124,9 +124,9 @@ class Release:
             await asyncio.sleep(random.uniform(*_QUOTA_PAUSE_S))
             self._take_name()
 
-    def _yield_to_our_others(self, error: PqlabError) -> None:
+    def _yield_to_our_others(self, error: faults.NoRoom) -> None:
         """They wait for this one to be built, so it must give up, and run after them."""
-        if faults.lacks_room(error) and ownership.in_use - {self.name}:
+        if ownership.in_use - {self.name}:
             raise Disturbed(str(error)) from error
 
     async def until(self, roles: list[str], holds: Callable[[Any], object]) -> None:
@@ -136,7 +136,7 @@ class Release:
         scheduled = self.until(roles, lambda pod: pod["spec"].get("nodeName"))
         try:
             await self.guard(scheduled, "scheduling", self._options.patience_s)
-        except PqlabError as error:
+        except faults.NoRoom as error:
             self._yield_to_our_others(error)
             raise
 

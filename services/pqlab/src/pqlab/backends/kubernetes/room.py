@@ -7,11 +7,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
+from pqlab.testbed.backend import TESTBEDS_PER_CORE
 
 # Where neither a quota nor the nodes can be read.
 _UNKNOWN_ROOM = 4
-# As on one machine: a trial mostly waits, but requests say little of what it needs while it does not.
-_TESTBEDS_PER_CORE = 3
 _FACTORS = {
     "": 1,
     "n": 1e-9,
@@ -97,7 +96,8 @@ def on_nodes(demand: Amounts, spec: Any, nodes: list[Any], pods: list[Any]) -> i
         used = _sum(
             _pod_demand(pod) for pod in pods if pod["spec"].get("nodeName") == node["metadata"]["name"]
         )
-        by_cores = max(whole["cpu"] - used.get("cpu", 0), 0) * _TESTBEDS_PER_CORE
+        # Requests say little of what a trial needs while it does not wait.
+        by_cores = max(whole["cpu"] - used.get("cpu", 0), 0) * TESTBEDS_PER_CORE
         total += int(min(_fitting(demand, whole, used), by_cores))
     return total
 

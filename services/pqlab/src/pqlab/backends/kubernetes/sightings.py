@@ -7,8 +7,12 @@ One that the other never saw was lost.
 from bisect import bisect_right
 from collections import defaultdict
 
+import numpy as np
+
+from pqlab.backends.kubernetes.transit import clock_shift_ns, sending_time_ns
 from pqlab.experiment.quantities import show_duration, show_share
 from pqlab.measure.calibration import DELAY_SLACK, LossProbe, loss_holds
+from pqlab.measure.columns import Column
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
 from pqlab.testbed.plan import Impairment, Link
@@ -18,30 +22,25 @@ Row = dict[str, str]
 _Times = dict[str, list[int]]
 
 
-def _times(rows: list[Row], direction: str, shift_ns: int = 0, rate_bps: int = 0) -> _Times:
-    """With a rate, once each has been sent at it."""
+def _times(rows: list[Row], direction: str, shift_ns: int = 0) -> _Times:
     times: _Times = defaultdict(list)
     for row in rows:
         if row["direction"] == direction:
-            sending_ns = int(row["bytes"]) * 8 * 10**9 // rate_bps if rate_bps else 0
-            times[row["digest"]].append(int(row["entered_ns"]) + shift_ns + sending_ns)
+            times[row["digest"]].append(_entered(row) + shift_ns)
     return times
 
 
-def _quickest(sent: _Times, seen: _Times) -> int | None:
-    once = (digest for digest, times in seen.items() if len(times) == len(sent.get(digest, ())) == 1)
-    return min((seen[digest][0] - sent[digest][0] for digest in once), default=None)
-
-
-def _clock_shift(link: Link, near: list[Row], far: list[Row]) -> int:
-    """What to add to the far clock, if the quickest packets each way took equally long (as NTP assumes).
-
-    The time to send them is left out, since replies are larger than queries.
-    """
-    (outward, inward), rate_bps = link.directions, link.impairment.rate_bps
-    out = _quickest(_times(near, outward, rate_bps=rate_bps), _times(far, outward))
-    back = _quickest(_times(far, inward, rate_bps=rate_bps), _times(near, inward))
-    return 0 if out is None or back is None else (back - out) // 2
+def _beyond_asked_ns(link: Impairment, direction: str, sender: list[Row], receiver: list[Row]) -> Column:
+    """By the two clocks as they are, for each packet that has no twin. Replies take longer to send than queries."""
+    sent, seen = _times(sender, direction), _times(receiver, direction)
+    once = [
+        row
+        for row in sender
+        if row["direction"] == direction and len(sent[row["digest"]]) == len(seen[row["digest"]]) == 1
+    ]
+    transits_ns = np.array([seen[row["digest"]][0] - _entered(row) for row in once], np.int64)
+    sizes = np.array([row["bytes"] for row in once], np.int64)
+    return np.asarray(transits_ns - link.delay_us * 1000 - sending_time_ns(sizes, link))
 
 
 def join(link: Link, near: list[Row], far: list[Row], *, one_clock: bool, ended_ns: int) -> list[Row]:
@@ -50,7 +49,13 @@ def join(link: Link, near: list[Row], far: list[Row], *, one_clock: bool, ended_
     name, impairment = link.name, link.impairment
     strays = [row for row in near + far if row["fate"] == "stray"]
     near, far = ([row for row in rows if row["fate"] != "stray"] for rows in (near, far))
-    shift_ns = 0 if one_clock else _clock_shift(link, near, far)
+    shift_ns = (
+        0
+        if one_clock
+        else clock_shift_ns(
+            _beyond_asked_ns(impairment, outward, near, far), _beyond_asked_ns(impairment, inward, far, near)
+        )
+    )
     rows = _pair(
         name,
         [row for row in near if row["direction"] == outward],

@@ -33,7 +33,7 @@ def beyond_shaper_ns(
     back = (in_ns - _when_whole(sent_in, sent_in["entered_ns"]))[in_ns > 0]
     # By each packet's own time: a fragment that lost its first may be counted to another datagram.
     own_out, own_back = (out_ns - sent_out["left_ns"])[out_ns > 0], (in_ns - sent_in["entered_ns"])[in_ns > 0]
-    shift_ns = 0 if one_clock else _clock_shift_ns(own_out, own_back)
+    shift_ns = 0 if one_clock else clock_shift_ns(own_out, own_back)
     lost = _lost(sent_out, (out_ns < 0) & (sent_out["left_ns"] <= ended_ns))
     lost += _lost(sent_in, (in_ns < 0) & (sent_in["entered_ns"] + shift_ns <= ended_ns))
     if lost:
@@ -49,13 +49,18 @@ def beyond_netem_ns(link: Impairment, joined: Columns) -> Column:
     for direction in ("request", "reply"):
         # A fragment that never arrived may have passed netem, and waited on the node for one that did not.
         sent = _going(joined, direction, (joined["fate"] != "lost") | (joined["fragment_offset"] >= 0))
-        sending_ns = sent["bytes"] * 8 * 10**9 // link.rate_bps if link.rate_bps else 0 * sent["bytes"]
+        sending_ns = sending_time_ns(sent["bytes"], link)
         queued_ns = np.cumsum(sending_ns)
         delayed_ns = sent["entered_ns"] + (link.delay_us + link.jitter_us) * 1000
         # Each is sent once it has been delayed and the one before it has been sent.
         due_ns = queued_ns + np.maximum.accumulate(delayed_ns - (queued_ns - sending_ns))
         late.append((sent["left_ns"] - _when_whole(sent, due_ns))[sent["left_ns"] > 0])
     return np.concatenate(late)
+
+
+def sending_time_ns(sizes: Any, link: Impairment) -> Any:
+    """Of one packet's bytes, or of a column of them."""
+    return sizes * 8 * 10**9 // link.rate_bps if link.rate_bps else 0 * sizes
 
 
 def judge(name: str, late_ns: Column, tolerance_us: int) -> dict[str, Any]:
@@ -109,7 +114,7 @@ def _when_whole(sent: Columns, due_ns: Column) -> Column:
     return whole_ns
 
 
-def _clock_shift_ns(out: Column, back: Column) -> int:
+def clock_shift_ns(out: Column, back: Column) -> int:
     """What to add to the far clock, if the quickest packets each way took equally long (as NTP assumes)."""
     if len(out) and len(back):
         return int(back.min() - out.min()) // 2

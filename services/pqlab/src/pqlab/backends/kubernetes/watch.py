@@ -106,7 +106,7 @@ class PodWatch:
             if task.done():
                 return task.result()
             if pending := next(filter(None, map(faults.unscheduled, self.pods.values())), None):
-                raise PqlabError(pending)
+                raise pending
             raise PqlabError(
                 f"{what} took over {limit_s:.0f} s: {await self._cluster.warnings(self._release)}"
             )
