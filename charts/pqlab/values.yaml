@@ -8,7 +8,7 @@ images:
   pullSecrets: []
 
 service:
-  # Trials side by side, of five pods each. Empty: as many as the namespace's quota has room for, or 4 without one.
+  # Trials side by side, of five pods each. Empty: as many as the namespace's quota has room for up to 12, or 4 without one.
   jobs:
   # Users whose runs go on at once.
   maxRuns: 4

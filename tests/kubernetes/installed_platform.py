@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import os
 import secrets
 import shutil
 import socket
@@ -56,9 +57,11 @@ class Platform:
             return self.api.get(path, timeout=10).raise_for_status().json()
         return None
 
-    def launch(self, settings, matrix=None, **head):
+    def launch(self, settings, matrix=None, *, token=None, **head):
+        """As the administrator, unless there is a token."""
         text = write_experiment(self.folder, settings, matrix, **head).read_text()
-        response = self.api.post("/runs", json={"yaml": text})
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        response = self.api.post("/runs", json={"yaml": text}, headers=headers)
         assert response.status_code == 201, response.text
         return response.json()["id"]
 
@@ -84,6 +87,14 @@ class Platform:
 
         [release] = eventually(find)
         return release
+
+
+def lock_holder(path):
+    """The id that the process has outside its container (proc_locks(5))."""
+    found = path.stat()
+    file = f"{os.major(found.st_dev):02x}:{os.minor(found.st_dev):02x}:{found.st_ino}"
+    [pid] = [row[4] for row in map(str.split, Path("/proc/locks").read_text().splitlines()) if row[5] == file]
+    return int(pid)
 
 
 @contextmanager

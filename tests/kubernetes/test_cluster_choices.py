@@ -2,7 +2,7 @@
 
 import pytest
 
-from pqlab.backends.kubernetes import faults, room
+from pqlab.backends.kubernetes import backend, faults, room
 from pqlab.backends.kubernetes.preflight import Survey
 from pqlab.backends.kubernetes.support import Support
 from pqlab.experiment.settings import Settings
@@ -41,6 +41,30 @@ def test_a_run_that_is_carried_on_keeps_its_shaper_or_stops():
     assert support().choose([network()], "builtin")[0] == "builtin"
     with pytest.raises(PqlabError, match="began with the shaper chaos-mesh"):
         support(["builtin"]).choose([network()], "chaos-mesh")
+
+
+def test_a_run_that_is_carried_on_waits_for_chaos_mesh_to_come_up(monkeypatch):
+    class Cluster:
+        namespace = "lab"
+
+        async def kubectl(self, *_):
+            return '{"gitVersion": "v1.34.3"}'
+
+    async def sweep(_):
+        return Cluster(), None
+
+    async def survey(*_):
+        return support(found.pop(0)).found
+
+    found = [["builtin"], ["builtin"], BOTH]
+    monkeypatch.setattr(backend.KubernetesBackend, "_sweep", sweep)
+    for name, double in {"survey": survey, "tool_checks": list, "_PREFLIGHT_PAUSE_S": 0}.items():
+        monkeypatch.setattr(backend, name, double)
+    cluster = backend.KubernetesBackend()
+    cluster.check()
+    early = cluster.for_run([network()], None)
+    assert cluster.for_run([network()], "chaos-mesh").shaper == "chaos-mesh"
+    assert early.shaper == "builtin"
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """The kinds that need no testbed run as Jobs, and give what they give here."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import yaml
 
-from support.cluster import tool
+from support.cluster import eventually, tool
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, write
 from support.lab import Results, pqlab
 from support.programs import ROOT
@@ -77,3 +80,23 @@ def test_a_quota_that_refuses_the_jobs_pod_is_named(namespace, tmp_path):
     [trial] = run(tmp_path, environment, "primitives", {}, status=1).trials
     assert trial["reason"].startswith("quota refusal")
     assert leftovers(namespace) == []
+
+
+@pytest.mark.thorough
+def test_a_job_waits_while_another_runners_pod_fills_the_quota(namespace, tmp_path):
+    namespace.kubectl("create", "quota", "small", "--hard=requests.memory=3Gi")
+    eventually(lambda: namespace.items("quota")[0].get("status"))
+    large = {"requests": {"memory": "2Gi"}}
+    labels = {"app.kubernetes.io/name": "pqlab-testbed", "app.kubernetes.io/instance": "pqlab-job-0000abcd"}
+    spec = {"schedulerName": "none", "containers": [{"name": "job", "image": "none", "resources": large}]}
+    namespace.create(
+        {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "other", "labels": labels}, "spec": spec}
+    )
+    environment = namespace.environment(tmp_path, {"resources": {"job": large}}, patience=600)
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(run, tmp_path, environment, "sizes", OWN_ZONE, {"algorithm": ["ecdsa-p256"]})
+        eventually(lambda: namespace.items("events", "--field-selector=reason=FailedCreate"))
+        # The runner looks for a refusal every three seconds.
+        time.sleep(10)
+        namespace.kubectl("delete", "pod", "other")
+    assert [trial["status"] for trial in waiting.result().trials] == ["ok"]

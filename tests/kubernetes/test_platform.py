@@ -4,13 +4,12 @@ import json
 import os
 import re
 import signal
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from grafana_queries import Visit
-from installed_platform import RELEASE, Platform, volume
+from installed_platform import RELEASE, Platform, lock_holder, volume
 from kubernetes_runs import COUNTS, SHORT
 
 from support import lab
@@ -148,14 +147,6 @@ def test_a_deleted_pod_fails_its_trial_and_gives_no_figures(platform):
     assert trial["reason"].startswith(f"deleted pod: {pod}")
     assert run["cells"][0]["figures"] is None
     assert platform.namespace.leftovers() == []
-
-
-def lock_holder(path):
-    """The id that the process has outside its container (proc_locks(5))."""
-    found = path.stat()
-    file = f"{os.major(found.st_dev):02x}:{os.minor(found.st_dev):02x}:{found.st_ino}"
-    [pid] = [row[4] for row in map(str.split, Path("/proc/locks").read_text().splitlines()) if row[5] == file]
-    return int(pid)
 
 
 def test_a_run_outlives_a_restart_and_a_crash_of_the_service(platform, experiment):

@@ -1,11 +1,13 @@
 """Pod networks that are not a plain wire, and what may cross them."""
 
+import re
 import shlex
 
 import pytest
 from kubernetes_runs import measuring, provenance, rewired_chart, run
 
 from support.cluster import eventually
+from support.lab import pqlab
 
 pytestmark = pytest.mark.timeout(1800)
 # The leaf's replies from port 53 wait in a queue of 50 bytes a second. Probes, on another port, pass it by.
@@ -47,6 +49,11 @@ def test_an_overlay_lowers_the_default_mtu_but_not_one_that_is_named(namespace, 
     [warning] = provenance(results)["warnings"]
     assert "have 1,450" in warning
     assert warning in results.output
+
+    plain = run(tmp_path / "plain", namespace.environment(tmp_path), {"delivery": "udp"})
+    ids = (re.search(r"--open (\w+)", each.output)[1] for each in (plain, results))
+    said = pqlab("compare", *ids, f"--out={tmp_path / 'change.csv'}", env=environment).stderr
+    assert "may explain a change: default_mtu." in said
 
 
 @pytest.mark.thorough

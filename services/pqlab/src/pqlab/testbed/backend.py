@@ -59,8 +59,8 @@ class Deployment(Protocol):
     async def phase(self, *, loss: bool, record: bool) -> bool:
         """Whether the links were built anew for it, so that earlier probes no longer vouch for them."""
 
-    async def finish(self, answered_ns: int, tolerance_us: int) -> LinkRecords:
-        """Stops the shapers. `answered_ns` is when the last query had ended."""
+    async def finish(self, answered_ns: int, tolerance_us: int, queries: int) -> LinkRecords:
+        """Stops the shapers. `answered_ns` is when the last of the `queries` had ended."""
 
     async def close(self) -> None:
         """Leaves nothing running, whatever came before."""

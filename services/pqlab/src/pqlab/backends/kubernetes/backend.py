@@ -4,29 +4,31 @@ import asyncio
 import copy
 import json
 import threading
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pqlab.backends.kubernetes import chaos, faults, ownership, removal
+from pqlab.backends.kubernetes import chaos, faults, ownership
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
 from pqlab.backends.kubernetes.deployment import KubernetesDeployment
 from pqlab.backends.kubernetes.job import KubernetesWorkspace
 from pqlab.backends.kubernetes.options import read_options
 from pqlab.backends.kubernetes.preflight import survey, tool_checks
 from pqlab.backends.kubernetes.release import rendered
-from pqlab.backends.kubernetes.room import room_for
+from pqlab.backends.kubernetes.room import MOST_TESTBEDS, room_for
 from pqlab.backends.kubernetes.support import Support
 from pqlab.backends.kubernetes.values import driven_values
 from pqlab.system.errors import PqlabError
-from pqlab.system.tasks import together
 from pqlab.testbed.backend import Platform
 from pqlab.testbed.checks import require_all
 from pqlab.testbed.plan import Network
 
+_PREFLIGHT_PAUSE_S = 2
+
 
 class KubernetesBackend:
-    """`shaper` and `platform` are settled by the first `check` that passes, and then never change."""
+    """`shaper` and `platform` are settled by the first `check` that passes. Each run has a copy, which never changes."""
 
     name = "kubernetes"
 
@@ -38,12 +40,12 @@ class KubernetesBackend:
         self._support: Support | None = None
         self._checking = threading.Lock()
 
-    def check(self) -> None:
+    def check(self, *, anew: bool = False) -> None:
         """Also removes the releases of runners that are gone."""
         require_all(tool_checks())
         with self._checking:
             try:
-                asyncio.run(self._check())
+                asyncio.run(self._check(anew=anew))
             except Refused as error:
                 raise PqlabError(
                     f"cannot use the Kubernetes cluster: {faults.refusal(str(error))}"
@@ -57,13 +59,12 @@ class KubernetesBackend:
         """The cluster, and why it has no NetworkChaos."""
         cluster = self._checked or await Cluster.find(self._options)
         absence = await chaos.absence(cluster)
-        orphans = await ownership.orphans(cluster, self._options.owner)
-        await together(*(removal.remove(cluster, release, chaos=not absence) for release in orphans))
+        await ownership.remove_orphans(cluster, self._options.owner, chaos=not absence)
         return cluster, absence
 
-    async def _check(self) -> None:
+    async def _check(self, *, anew: bool) -> None:
         cluster, absence = await self._sweep()
-        if self._checked:
+        if self._checked and not anew:
             return
         found = await survey(cluster, self._options, absence)
         kubernetes = json.loads(await cluster.kubectl("get", "--raw=/version"))["gitVersion"]
@@ -80,6 +81,12 @@ class KubernetesBackend:
         )
 
     def for_run(self, networks: Sequence[Network], shaper: str | None) -> "KubernetesBackend":
+        # After a reboot the service may be up before Chaos Mesh is, which the run that it carries on needs.
+        deadline = time.monotonic() + self._options.patience_s
+        may_come = (shaper, self._options.shaper) == ("chaos-mesh", "auto")
+        while may_come and self.shaper != shaper and time.monotonic() < deadline:
+            time.sleep(_PREFLIGHT_PAUSE_S)
+            self.check(anew=True)
         assert self._support and self.platform
         ours, details = copy.copy(self), dict(self.platform.cluster)
         ours.shaper, passed_over = self._support.choose(networks, shaper)
@@ -106,7 +113,7 @@ class KubernetesBackend:
             objects = await rendered(self._cluster, self._options, driven_values(network, self.shaper))
             return await room_for(self._cluster, objects)
 
-        return asyncio.run(count())
+        return min(asyncio.run(count()), MOST_TESTBEDS)
 
     @property
     def _cluster(self) -> Cluster:

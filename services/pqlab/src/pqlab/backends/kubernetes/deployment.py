@@ -159,7 +159,7 @@ class KubernetesDeployment:
                     )
         return throttled
 
-    async def finish(self, answered_ns: int, tolerance_us: int) -> LinkRecords:
+    async def finish(self, answered_ns: int, tolerance_us: int, queries: int) -> LinkRecords:
         throttled = await self._judge_throttling(tolerance_us)
         shaped, observed = await together(shaper.stop(self.shapers), shaper.stop(self.observers))
         described = await together(*(self._describe_pod(host, throttled) for host in self.agents))
@@ -168,7 +168,7 @@ class KubernetesDeployment:
         if self._taps:
             logs = await self._collect_packets()
             nodes = {host: pod["node"] for host, pod in pods.items()}
-            views = packets.Views(self._network.links, *logs, nodes, answered_ns, tolerance_us)
+            views = packets.Views(self._network.links, *logs, nodes, answered_ns, tolerance_us, queries)
             # They would pass for packets that the pod network lost.
             if drops := sum(stats["kernel_drops"] for stats in observed):
                 raise Busy(f"the observers could not keep up, and missed {drops} packets")

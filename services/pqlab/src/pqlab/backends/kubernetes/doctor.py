@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import yaml
 
-from pqlab.backends.kubernetes import chaos, faults, preflight
+from pqlab.backends.kubernetes import chaos, faults, ownership, preflight
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
 from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.release import rendered
@@ -27,12 +27,21 @@ _RIGHTS = {
     ("", "events"): ("list",),
 }
 _ON_NODES = "have an administrator run on every node: modprobe --all"
+_MORE_ROOM = "raise the quota, add a node, or lower resources in the values"
+_TC_MODULES = "sch_ingress cls_u32 act_mirred"
+# By what a pod's fault says. They come from the kubelet and from wire.sh, as text.
+_REMEDIES = {
+    "image pull error": "push them with scripts/build-images.sh, and name them in the values",
+    "kernel lacks sch_ingress": f"{_ON_NODES} {_TC_MODULES}",
+    "Pending pod": "set nodeSelector and tolerations in the testbed's values, so that a node takes them",
+}
 
 
 def _failed(subject: str, error: PqlabError, remedy: str) -> Check:
     if isinstance(error, faults.Named):
         return Check(subject, error.cause, error.remedy)
-    return Check(subject, str(error), remedy)
+    known = (cure for words, cure in _REMEDIES.items() if words in str(error))
+    return Check(subject, str(error), next(known, remedy))
 
 
 class Doctor:
@@ -53,8 +62,8 @@ class Doctor:
                 self._admission,
                 "mend the testbed's values (PQLAB_KUBERNETES_VALUES)",
             ),
-            "images": (self._images, "push them with scripts/build-images.sh, and name them in the values"),
-            "shaper": (self._shaper, f"{_ON_NODES} sch_ingress cls_u32 act_mirred"),
+            "images": (self._images, "mend the testbed's values or PQLAB_KUBERNETES_SHAPER"),
+            "shaper": (self._shaper, f"{_ON_NODES} {_TC_MODULES}"),
         }
         for subject, (step, remedy) in steps.items():
             try:
@@ -95,6 +104,8 @@ class Doctor:
         except Refused as error:
             raise faults.refusal(str(error)) from error
         self._room = await room_for(self._cluster, objects)
+        if not self._room and not await ownership.has_neighbours(self._cluster, "none"):
+            raise faults.Named("there is no room for a testbed", _MORE_ROOM)
         return f"the namespace admits {'restricted' if self._options.restricted else 'privileged'} testbeds"
 
     async def _images(self) -> str:
@@ -104,6 +115,9 @@ class Doctor:
         return f"they start, with pqdns {self._survey.versions['pqdns']} on {self._survey.machine['architecture']}"
 
     async def _shaper(self) -> str:
+        if list(self._survey.shapers) == ["none"] and self._options.shaper != "none":
+            cause = f"links can have no delay, rate or loss: {self._survey.passed_over}"
+            raise faults.Named(cause, "have an administrator set up Chaos Mesh, or allow privileged pods")
         if "builtin" in self._survey.shapers:
             async with preflight.canary(self._cluster, self._options, "builtin") as pods:
                 if cause := await preflight.why_no_delay(pods, "the built-in shaper"):
@@ -114,8 +128,7 @@ class Doctor:
         found, usual_mtu = self._survey, Impairment().mtu
         lower = f"; links take it in place of {usual_mtu:,}" if found.mtu < usual_mtu else ""
         yield Check("MTU", f"the pod network carries {found.mtu:,}{lower}")
-        remedy = None if self._room else "raise the quota, add a node, or lower resources in the values"
-        yield Check("room", f"{self._room} testbeds at once", remedy)
+        yield Check("room", f"{self._room} testbeds at once", None if self._room else _MORE_ROOM)
         if "chaos-mesh" in found.shapers:
             yield Check("Chaos Mesh", "it delays packets")
         elif found.passed_over:

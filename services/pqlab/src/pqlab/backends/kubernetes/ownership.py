@@ -1,4 +1,4 @@
-"""Marks each release with its runner, and finds those whose runner is gone.
+"""Marks each release with its runner, and removes those whose runner is gone.
 
 The marks are on Helm's own record of the release, which is made first and removed last.
 """
@@ -12,7 +12,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from pqlab.backends.kubernetes import removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
+from pqlab.system.tasks import together
 
 _PROCESS, _OWNER, _HEARTBEAT = "pqlab-process", "pqlab-owner", "pqlab-heartbeat"
 _HEARTBEAT_S = 60
@@ -86,3 +88,7 @@ async def orphans(cluster: Cluster, owner: str | None) -> list[str]:
         release = secret["metadata"]["labels"]["name"]
         abandoned[release] = abandoned.get(release, True) and _is_abandoned(secret["metadata"], owner)
     return [release for release, gone in abandoned.items() if gone and release not in in_use]
+
+
+async def remove_orphans(cluster: Cluster, owner: str | None, *, chaos: bool) -> None:
+    await together(*(removal.remove(cluster, each, chaos=chaos) for each in await orphans(cluster, owner)))

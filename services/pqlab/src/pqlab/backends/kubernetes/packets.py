@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from pqlab.backends.kubernetes import sightings, transit
 from pqlab.backends.kubernetes.sightings import Row
-from pqlab.measure.columns import Column, Columns
+from pqlab.measure.columns import Columns
 from pqlab.testbed.plan import Link
 
 
@@ -28,6 +28,7 @@ class Views:
     # When the last query had ended.
     ended_ns: int
     tolerance_us: int
+    queries: int
 
     def write(self, target: Path) -> dict[str, Any]:
         """Gives each link's lateness. A shaper's log has each of its packets once, and an observer's one end's view."""
@@ -43,7 +44,7 @@ class Views:
                     shutil.copyfileobj(lines, file)
         whole = _read(target)
         figures = {
-            link.name: transit.judge(link.name, self._lateness_ns(link, whole), self.tolerance_us)
+            link.name: transit.judge(link.name, self._lateness(link, whole), self.tolerance_us, self.queries)
             for link in self.links
         }
         for log in (*self.shaped.values(), *self.observed.values()):
@@ -53,12 +54,12 @@ class Views:
     def _has_one_clock(self, link: Link) -> bool:
         return self.nodes[link.near] == self.nodes[link.far]
 
-    def _lateness_ns(self, link: Link, whole: pa.Table) -> Column:
+    def _lateness(self, link: Link, whole: pa.Table) -> transit.Lateness:
         ours = _packets_of(link, whole)
         if not self.shaped:
-            return transit.beyond_netem_ns(link.impairment, ours)
+            return transit.beyond_netem(link.impairment, ours)
         far = _packets_of(link, _read(self.observed[link.far]))
-        return transit.beyond_shaper_ns(
+        return transit.beyond_shaper(
             link, ours, far, one_clock=self._has_one_clock(link), ended_ns=self.ended_ns
         )
 

@@ -1,7 +1,9 @@
 """One Helm release of the testbed chart, from its install to an agent in each of its pods."""
 
 import asyncio
+import itertools
 import json
+import logging
 import random
 import secrets
 import tempfile
@@ -30,6 +32,7 @@ _REPORT_LIMIT_S = 60
 _QUOTA_LIMIT_S = 3600
 # Between tries. By chance, so that two runners do not each take half of the room again.
 _QUOTA_PAUSE_S = (2, 10)
+_log = logging.getLogger("pqlab.kubernetes")
 
 
 async def _helm(cluster: Cluster, options: Options, values: dict[str, Any], *args: str) -> str:
@@ -107,10 +110,11 @@ class Release:
     async def install(self, values: dict[str, Any]) -> None:
         """While other runners' testbeds fill the quota, it waits, and holds none of it."""
         self._values, deadline, was_alone = values, time.monotonic() + _QUOTA_LIMIT_S, False
-        while True:
+        for tries in itertools.count():
             ownership.in_use.add(self.name)
             try:
-                return await self._apply("install")
+                await self._apply("install")
+                return
             except faults.NoRoom as error:
                 self._yield_to_our_others(error)
                 if time.monotonic() > deadline:
@@ -120,7 +124,11 @@ class Release:
                 if is_alone and was_alone:
                     raise
                 was_alone = is_alone
+                if not (tries or is_alone):
+                    _log.warning("Waiting for other runners' testbeds to leave room: %s", error.cause)
             await despite_cancellation(self.close())
+            has_chaos = not await chaos.absence(self._cluster)
+            await ownership.remove_orphans(self._cluster, self._options.owner, chaos=has_chaos)
             await asyncio.sleep(random.uniform(*_QUOTA_PAUSE_S))
             self._take_name()
 

@@ -11,6 +11,8 @@ from pqlab.testbed.backend import TESTBEDS_PER_CORE
 
 # Where neither a quota nor the nodes can be read.
 _UNKNOWN_ROOM = 4
+# Each takes the runner eleven kubectl processes: about 200 MB, and 33 open files of the usual 1,024.
+MOST_TESTBEDS = 12
 _FACTORS = {
     "": 1,
     "n": 1e-9,

@@ -175,7 +175,7 @@ class LocalDeployment:
         await shaper.tell(self.shapers, "phase", command="phase", loss=loss, record=record)
         return False
 
-    async def finish(self, answered_ns: int, tolerance_us: int) -> LinkRecords:
+    async def finish(self, answered_ns: int, tolerance_us: int, queries: int) -> LinkRecords:
         [stats] = await shaper.stop(self.shapers)
         return LinkRecords(stats)
 
