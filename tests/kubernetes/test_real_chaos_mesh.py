@@ -6,7 +6,6 @@ import pytest
 from kubernetes_runs import COUNTS, provenance, run
 from scipy.stats import binomtest
 
-from support.cluster import new_namespace
 from support.lab import read_csv
 
 pytestmark = [
@@ -31,30 +30,16 @@ LOSS = 0.1
 DELIVERIES = ["tcp-fallback", "arrf-parallel", "qbf-1rtt", "sl-dnssec"]
 
 
-@pytest.fixture(scope="module")
-def both(tmp_path_factory):
-    """One run on each backend, since every preflight takes the guest a minute."""
-    folder = tmp_path_factory.mktemp("both")
-    lossy = {"link": {"loss": f"{LOSS:.0%}"}, "workload": {"queries": 30}}
-    cases = {"case": {"lossless": {}, "lossy": lossy}}
-    with new_namespace() as namespace:
-        environment = namespace.environment(folder, GUEST, shaper="auto", patience=600)
-        chaos, builtin = (
-            run(
-                folder / each,
-                environment,
-                SETTINGS,
-                {"delivery": DELIVERIES},
-                backend=each,
-                jobs=jobs,
-                cases=cases,
-            )
-            for each, jobs in (("kubernetes", 1), ("local", 8))
-        )
-        assert namespace.leftovers() + namespace.leftovers("networkchaos") == []
+def on_both(namespace, folder, settings):
+    """Each backend's results, with their one trial."""
+    environment = namespace.environment(folder, GUEST, shaper="auto", patience=600)
+    chaos, builtin = (
+        run(folder / each, environment, settings, backend=each) for each in ("kubernetes", "local")
+    )
+    assert namespace.leftovers() + namespace.leftovers("networkchaos") == []
     assert provenance(chaos)["shaper"] == "chaos-mesh"
-    assert chaos.evidence(chaos.trials[0])["links"].keys() == {"client", "root", "tld", "leaf"}
-    return chaos, builtin
+    assert chaos.evidence(chaos.trial())["links"].keys() == {"client", "root", "tld", "leaf"}
+    return [(each, each.trial()) for each in (chaos, builtin)]
 
 
 def counts(results, trial):
@@ -64,18 +49,23 @@ def counts(results, trial):
 
 
 @pytest.mark.parametrize("delivery", DELIVERIES)
-def test_without_loss_every_query_has_the_same_counts(both, delivery):
-    chaos, builtin = (counts(each, each.trial(delivery=delivery, case="lossless")) for each in both)
+def test_without_loss_every_query_has_the_same_counts(namespace, tmp_path, delivery):
+    chaos, builtin = (
+        counts(*each) for each in on_both(namespace, tmp_path, SETTINGS | {"delivery": delivery})
+    )
     print(*chaos[0])
     assert len(chaos) == SETTINGS["workload"]["queries"]
     assert chaos == builtin
 
 
 @pytest.mark.parametrize("delivery", DELIVERIES)
-def test_with_loss_its_share_and_the_queries_that_it_spared_agree(both, delivery):
+def test_with_loss_its_share_and_the_queries_that_it_spared_agree(namespace, tmp_path, delivery):
+    lossy = {
+        "link": SETTINGS["link"] | {"loss": f"{LOSS:.0%}"},
+        "workload": SETTINGS["workload"] | {"queries": 30},
+    }
     spared = []
-    for results in both:
-        trial = results.trial(delivery=delivery, case="lossy")
+    for results, trial in on_both(namespace, tmp_path, SETTINGS | lossy | {"delivery": delivery}):
         fates = [row["fate"] for row in read_csv(results.file(trial, "packets.csv")) if row["link"] == "leaf"]
         print(f"lost {fates.count('lost')} of {len(fates)}")
         interval = binomtest(fates.count("lost"), len(fates)).proportion_ci(0.999)

@@ -116,8 +116,10 @@ class Doctor:
 
     async def _shaper(self) -> str:
         if list(self._survey.shapers) == ["none"] and self._options.shaper != "none":
-            cause = f"links can have no delay, rate or loss: {self._survey.passed_over}"
-            raise faults.Named(cause, "have an administrator set up Chaos Mesh, or allow privileged pods")
+            raise faults.Named(
+                f"links can have no delay, rate or loss: {self._survey.passed_over}",
+                "have an administrator set up Chaos Mesh, or allow privileged pods",
+            )
         if "builtin" in self._survey.shapers:
             async with preflight.canary(self._cluster, self._options, "builtin") as pods:
                 if cause := await preflight.why_no_delay(pods, "the built-in shaper"):
