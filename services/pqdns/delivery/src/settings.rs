@@ -72,9 +72,8 @@ pub struct ServerSettings {
     pub max_udp_size: u16,
     pub second_delivery: &'static Delivery,
     pub cookies: bool,
-    pub kem_key: Option<Rc<ZoneKey>>,
-    /// Those of the server's other zones.
-    pub more_kem_keys: Vec<Rc<ZoneKey>>,
+    /// One for each of the server's zones.
+    pub kem_keys: Vec<Rc<ZoneKey>>,
     /// The cap on everything held for unfinished exchanges.
     pub state_bytes: usize,
     /// By id. One that is left out has its default.
@@ -88,8 +87,7 @@ impl ServerSettings {
             max_udp_size: DEFAULT_MAX_UDP_SIZE,
             second_delivery: Delivery::DEFAULT,
             cookies: false,
-            kem_key: None,
-            more_kem_keys: Vec::new(),
+            kem_keys: Vec::new(),
             state_bytes: DEFAULT_STATE_BYTES,
             parameters: HashMap::new(),
         }
@@ -105,15 +103,18 @@ impl ServerSettings {
         for parameter @ Parameter { id, unit, .. } in Delivery::all_parameters() {
             within(&format!("{id}_{unit}"), self.value_of(parameter), parameter.minimum..=parameter.maximum)?;
         }
-        match &self.kem_key {
-            None if self.delivery.needs_kem => {
-                Err(SettingError(format!("{} needs the zone's KEM key; give --kem-key", self.delivery.id)))
-            }
-            Some(key) if key.role() != Role::Kem => Err(SettingError(format!(
+        if self.delivery.needs_kem && self.kem_keys.is_empty() {
+            return Err(SettingError(format!(
+                "{} needs the zone's KEM key; give --kem-key",
+                self.delivery.id
+            )));
+        }
+        match self.kem_keys.iter().find(|key| key.role() != Role::Kem) {
+            Some(key) => Err(SettingError(format!(
                 "--kem-key holds a signing key ({}), not a KEM key",
                 key.algorithm_id()
             ))),
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 }

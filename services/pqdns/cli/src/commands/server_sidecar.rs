@@ -123,16 +123,14 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
             kem_key.len()
         )));
     }
-    let mut kem_keys = kem_key.iter().map(|file| load_kem_key(file, catalogue));
-    let (kem_key, more_kem_keys) = (kem_keys.next().transpose()?, kem_keys.collect::<Result<_, _>>()?);
+    let kem_keys = kem_key.iter().map(|file| load_kem_key(file, catalogue)).collect::<Result<_, _>>()?;
     let Parameters(parameters) = args.parameters;
     let settings = ServerSettings {
         delivery,
         max_udp_size,
         second_delivery,
         cookies,
-        kem_key,
-        more_kem_keys,
+        kem_keys,
         state_bytes,
         parameters,
     };

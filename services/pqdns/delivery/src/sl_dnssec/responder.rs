@@ -20,7 +20,7 @@ pub(crate) struct Authenticator {
 impl Authenticator {
     pub fn new(settings: &ServerSettings) -> Self {
         let mut keys = HashMap::<_, Vec<_>>::new();
-        for key in settings.kem_key.iter().chain(&settings.more_kem_keys) {
+        for key in &settings.kem_keys {
             keys.entry((key.dnskey.tag(), key.dnskey.algorithm)).or_default().push(key.clone());
         }
         Self { keys, second: (settings.second_delivery.responder)(settings) }

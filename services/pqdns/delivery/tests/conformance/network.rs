@@ -120,8 +120,8 @@ impl Lab {
     /// With settings that match the requester's, unless they are changed.
     pub fn restart_server(&mut self, change: impl FnOnce(&mut ServerSettings)) {
         let Settings { max_udp_size, second_delivery, cookies, .. } = self.settings;
-        let (kem_key, default) = (Some(self.kem_key.clone()), ServerSettings::new(self.delivery));
-        let mut settings = ServerSettings { max_udp_size, second_delivery, cookies, kem_key, ..default };
+        let (kem_keys, default) = (vec![self.kem_key.clone()], ServerSettings::new(self.delivery));
+        let mut settings = ServerSettings { max_udp_size, second_delivery, cookies, kem_keys, ..default };
         change(&mut settings);
         self.server = Server::new(&settings).unwrap();
     }

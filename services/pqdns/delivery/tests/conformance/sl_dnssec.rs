@@ -79,7 +79,7 @@ fn any_second_delivery_carries_keys_and_what_is_too_large_with_macs() {
 #[test]
 fn a_server_with_another_key_sends_signatures() {
     let (mut lab, case) = (Lab::of("sl-dnssec"), Case::of("falcon-512", Kind::Positive));
-    lab.restart_server(|server| server.kem_key = Some(kem_key(&case.zone, kem("kyber-512"))));
+    lab.restart_server(|server| server.kem_keys = vec![kem_key(&case.zone, kem("kyber-512"))]);
     let run = lab.ask(&case);
     run.assert_answers(&case, false);
     assert_eq!(
@@ -98,8 +98,7 @@ fn a_server_of_many_zones_takes_the_key_of_the_zone_that_is_asked_though_another
         std::rc::Rc::new(key)
     };
     lab.restart_server(|server| {
-        server.kem_key = Some(twin("one.other."));
-        server.more_kem_keys = vec![own.clone(), twin("."), twin("two.other.")];
+        server.kem_keys = vec![twin("one.other."), own.clone(), twin("."), twin("two.other.")];
     });
     let run = lab.ask(&case);
     run.assert_answers(&case, true);

@@ -72,7 +72,7 @@ impl Network {
             max_udp_size: settings.max_udp_size,
             second_delivery: settings.second_delivery,
             cookies: settings.cookies,
-            kem_key: Some(kem_key),
+            kem_keys: vec![kem_key],
             state_bytes: STATE_BYTES,
             ..ServerSettings::new(delivery)
         };
