@@ -2,8 +2,7 @@
 
 import asyncio
 import itertools
-import signal
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import click
 
 from pqlab.analysis.figures import Figures
 from pqlab.cli.progress import Reporter
+from pqlab.cli.signals import until_signal
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.kinds.context import Run
 from pqlab.kinds.machine import Machine
@@ -104,36 +104,12 @@ def recorded(
         mirror.close(*((RunStatus.CANCELLED, "the run was stopped") if stopped else (None, None)))
 
 
-def on_signals(stop: Callable[[int], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # Not SIGHUP under nohup.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(number, stop, number)
-
-
-async def until_signal(work: Coroutine[None, None, None], recordings: Sequence[Recording]) -> int | None:
-    """The signal that stopped the work, if one did. A second does not cut the cleaning up short.
-
-    Cancelling any of the runs through the service counts as SIGTERM.
-    """
+async def run_recorded(work: Coroutine[None, None, None], recordings: Sequence[Recording]) -> int | None:
+    """The signal that stopped the work, if one did. Cancelling any of the runs stops all."""
     task = asyncio.create_task(work)
-    received: list[int] = []
-
-    def stop(number: int) -> None:
-        if not received:
-            task.cancel()
-        received.append(number)
-
-    on_signals(stop)
-    # One run a second, since reading the database takes CPU from the testbeds.
-    for recording in itertools.cycle(recordings):
-        if (await asyncio.wait([task], timeout=1))[0]:
-            break
-        if recording.mirror.cancelled_by():
-            stop(signal.SIGTERM)
-    if task.cancelled():
-        for recording in recordings:
-            recording.is_interrupted = True
-        return received[0]
-    task.result()
-    return None
+    # One run at a time, since reading the database takes CPU from the testbeds.
+    turns = itertools.cycle(recordings)
+    stopped_by = await until_signal(task, task.cancel, lambda: bool(next(turns).mirror.cancelled_by()))
+    for recording in recordings:
+        recording.is_interrupted = task.cancelled()
+    return stopped_by if task.cancelled() else None

@@ -89,7 +89,7 @@ def reproduce(
     out = out or default_out("papers")
 
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recording import CommandContext, archive_earlier_run, recorded, until_signal
+    from pqlab.cli.recording import CommandContext, archive_earlier_run, recorded, run_recorded
 
     top = Destination(out, list(COMPARISON_FILES.values()), files_of_comparison)
     folders = {
@@ -109,7 +109,7 @@ def reproduce(
             for key, each in experiments.items()
         }
         work = run_all(machine, [(experiments[key], each.work) for key, each in recordings.items()])
-        stopped_by = asyncio.run(until_signal(work, list(recordings.values())))
+        stopped_by = asyncio.run(run_recorded(work, list(recordings.values())))
 
     runs: dict[str, dict[str, MeasuredRun]] = {id_: {} for id_ in chosen}
     for (id_, name), recording in recordings.items():

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +12,9 @@ from sqlalchemy import select
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.present import present, save_all
 from pqlab.cli.progress import reporting
-from pqlab.cli.recording import on_signals
 from pqlab.cli.remote import fetch_folder
 from pqlab.cli.run import command_line, default_out
+from pqlab.cli.signals import until_signal
 from pqlab.cli.stored import show
 from pqlab.client import connect, open_data
 from pqlab.experiment.load import Experiment, Loader
@@ -119,7 +118,7 @@ def _run(lab: Lab, run_id: str, repetitions: int) -> int | None:
             return None
         with reporting(0) as reporter:
             execution = Execution(lab, run_id, reporter, default_folder())
-            stopped_by = asyncio.run(_until_signal(store, run_id, execution))
+            stopped_by = asyncio.run(_execute(store, run_id, execution))
         with store.writing() as session:
             # An execution leaves a run that was stopped for the next service, which does not take a command's.
             if session.get_one(RunRow, run_id, with_for_update=True).status == RunStatus.RUNNING:
@@ -127,18 +126,9 @@ def _run(lab: Lab, run_id: str, repetitions: int) -> int | None:
         return stopped_by
 
 
-async def _until_signal(store: Store, run_id: str, execution: Execution) -> int | None:
-    """Cancelling the run through the store counts as SIGTERM."""
-    task, received = asyncio.create_task(execution.run()), []
-
-    def stop(number: int) -> None:
-        received.append(number)
-        execution.stop()
-
-    on_signals(stop)
-    while not (await asyncio.wait([task], timeout=1))[0]:
+async def _execute(store: Store, run_id: str, execution: Execution) -> int | None:
+    def is_cancelled() -> bool:
         with store.reading() as session:
-            if session.scalar(select(RunRow.cancelled_by).filter_by(id=run_id)):
-                stop(signal.SIGTERM)
-    task.result()
-    return received[0] if received else None
+            return bool(session.scalar(select(RunRow.cancelled_by).filter_by(id=run_id)))
+
+    return await until_signal(asyncio.create_task(execution.run()), execution.stop, is_cancelled)

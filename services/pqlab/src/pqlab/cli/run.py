@@ -114,7 +114,7 @@ def run(
         raise InputError("--tag: use at most 20 tags, each of 1 to 60 printable characters")
     experiment, inputs = _read(file, presets)
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recording import CommandContext, recorded, until_signal
+    from pqlab.cli.recording import CommandContext, recorded, run_recorded
     from pqlab.runner.folder import run_destination
 
     read = [*experiment.files.values(), *inputs.sha256]
@@ -134,7 +134,7 @@ def run(
             context = CommandContext(machine, reporter, data, database_url)
             with recorded(context, backend, experiment, inputs, destination, tags) as recording:
                 work = run_to_end(recording.work, experiment, recording)
-                stopped_by = asyncio.run(until_signal(work, [recording]))
+                stopped_by = asyncio.run(run_recorded(work, [recording]))
         present(recording.folder, charts=charts)
     click.echo(f"\nResults are in {folder}")
     if run_id := recording.mirror.run_id:

@@ -1,0 +1,31 @@
+"""Stopping a run when its command gets a signal, or someone cancels it through the store."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+
+
+async def until_signal(
+    task: asyncio.Task[None], stop: Callable[[], object], is_cancelled: Callable[[], bool]
+) -> int | None:
+    """The signal that stopped the task, if one did. A second does not cut the cleaning up short.
+
+    `is_cancelled` is asked once a second, and counts as SIGTERM.
+    """
+    received: list[int] = []
+
+    def receive(number: int) -> None:
+        if not received:
+            stop()
+        received.append(number)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Not SIGHUP under nohup.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, receive, number)
+    while not (await asyncio.wait([task], timeout=1))[0]:
+        if is_cancelled():
+            receive(signal.SIGTERM)
+    if not task.cancelled():
+        task.result()
+    return received[0] if received else None
