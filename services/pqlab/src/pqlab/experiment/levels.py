@@ -1,7 +1,7 @@
 """The zones of a testbed, as the settings describe them."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -167,3 +167,10 @@ def _plan(settings: Settings, level: Level, origin: str, zone: Zone) -> ZonePlan
         if delivery.ignores_max_udp_size
         else min(settings.max_udp_size, MAX_UDP_PAYLOAD),
     )
+
+
+def leaf_of(name: str, type_: str, leaves: Collection[str]) -> str | None:
+    """A DS set lives in the zone above its name."""
+    name = name.lower().removesuffix(".") + "."
+    above = (name.split(".", depth)[-1] for depth in range(int(type_ == "DS"), name.count(".")))
+    return next((origin for origin in above if origin in leaves), None)

@@ -1,15 +1,10 @@
 """Which path the zone of a query lies behind."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 import pyarrow as pa
 
-
-def leaf_of(name: str, type_: str, leaves: Collection[str]) -> str | None:
-    """A DS set lives in the zone above its name."""
-    name = name.lower().removesuffix(".") + "."
-    above = (name.split(".", depth)[-1] for depth in range(int(type_ == "DS"), name.count(".")))
-    return next((origin for origin in above if origin in leaves), None)
+from pqlab.experiment.levels import leaf_of
 
 
 def path_column(answers: pa.Table, by_leaf: Mapping[str, str]) -> list[str | None]:

@@ -11,11 +11,10 @@ from collections.abc import Iterator
 
 import dns.name
 
-from pqlab.experiment.levels import plan_leaves
+from pqlab.experiment.levels import leaf_of, plan_leaves
 from pqlab.experiment.population import plan_hosts
 from pqlab.experiment.settings import Settings
 from pqlab.measure.observed import Observer, Server
-from pqlab.measure.paths import leaf_of
 from pqlab.measure.records import EXCHANGE, Answer, Observations
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate, count, cycle, islice
 
 import dns.name
 
-from pqlab.experiment.levels import plan_ancestors, plan_leaf, plan_leaves, plan_zones
+from pqlab.experiment.levels import leaf_of, plan_ancestors, plan_leaf, plan_leaves, plan_zones
 from pqlab.experiment.mix import parse_mix
 from pqlab.experiment.queries import Query
 from pqlab.experiment.settings import Settings, Workload
@@ -103,13 +103,7 @@ def warn_of_idle_zones(settings: Settings, traffic: Traffic, inputs: Inputs) -> 
     if not (files := [zone.file for zone in plan_ancestors(settings) if zone.file]):
         return
     leaves = {leaf.origin.lower() for leaf in plan_leaves(settings)}
-
-    def is_in_a_leaf(query: Query) -> bool:
-        # A DS set lives in the zone above its name.
-        name, least = query.name.lower(), int(query.type == "DS")
-        return any(name.split(".", depth)[-1] in leaves for depth in range(least, name.count(".")))
-
-    if above := sum(not is_in_a_leaf(query) for query in traffic.measured):
+    if above := sum(not leaf_of(query.name, query.type, leaves) for query in traffic.measured):
         cause = "any that is delegated to a server outside the testbed will fail"
         inputs.warn(f"{settings.workload.file}: {above:,} queries are for names above the leaf; {cause}")
     elif settings.workload.cache != "cold":
