@@ -107,6 +107,16 @@ ANSWERS = {
         [near(40), near(80), near(40, failed=2), near(80)],
         "(beyond the noise); but with link.loss 50%, 20% of its queries failed. There,",
     ),
+    "many paths, where the median is that of the good ones": (
+        f"{TWO}\nsettings: {{leaves: {{count: 2, servers: 2, paths: [{{delay: 5ms}}, {{delay: 50ms}}]}}}}",
+        [Cell(40), Cell(80)],
+        "The quickest seems to be udp, with a mean latency of 40 ms",
+    ),
+    "a queue on one path, which leaves the bytes to chance": (
+        f"{TWO}\nsettings: {{leaves: {{count: 2, servers: 2, paths: [{{queue: 4}}, {{delay: 50ms}}]}}}}",
+        [Cell(40, bytes=500), Cell(80)],
+        "with 500 bytes a query: 50% below atr (noise unknown",
+    ),
     "a cell without figures": (
         TWO,
         [Cell(40), Cell(status=Status.FAILED)],

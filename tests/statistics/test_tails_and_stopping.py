@@ -39,10 +39,14 @@ def test_no_two_percentiles_share_an_identifier():
 class Stalls(Path):
     """200 queries a second on one connection. Now and then a loss stalls it, and all that are sent meanwhile wait."""
 
+    doubling: float = 0.2
+
     def repetition(self, random, queries):
         latencies_ms = 40 + random.normal(0.5, 0.1) + random.exponential(0.3, queries)
         for start in np.flatnonzero(random.random(queries) < 0.0005):
-            waits_ms = np.arange(random.uniform(200, 300) * 2.0 ** min(random.geometric(0.8) - 1, 4), 0, -5)
+            waits_ms = np.arange(
+                random.uniform(200, 300) * 2.0 ** min(random.geometric(1 - self.doubling) - 1, 4), 0, -5
+            )
             waiting = latencies_ms[start : start + len(waits_ms)]
             waiting += waits_ms[: len(waiting)]
         columns = defaultdict(lambda: np.zeros(queries), latency_ms=latencies_ms)
@@ -80,16 +84,31 @@ def test_the_queries_of_one_stall_are_not_taken_for_many_draws():
     assert given[95] >= 30 and max(missed.values()) <= 5
 
 
-def test_a_mean_allows_for_one_more_stall_and_not_only_for_one_more_query():
-    def reach(burst):
-        # Repetitions that agree, so that only the queries can show the noise.
-        tallies = [Stalls(0).repetition(np.random.default_rng(1), 6000)[1]] * 3
-        mean = trial_figures({}, [{}] * 3, tallies, settings_of(Path(0.02, burst=burst))).metrics[
-            "latency_mean_ms"
-        ]
+def mean_latency(tallies, path):
+    metrics = {"latency_mean_ms": METRICS["latency_mean_ms"]}
+    settings = settings_of(path) | {"workload.queries_per_second": "200"}
+    return trial_figures({}, [{}] * len(tallies), tallies, settings, metrics=metrics).metrics[
+        "latency_mean_ms"
+    ]
+
+
+@pytest.mark.parametrize("path", [Stalls(0.02, burst=2), Stalls(0.05, doubling=0.0975)])
+def test_a_means_interval_covers_where_most_of_it_lies_in_stalls_too_rare_to_be_seen(path):
+    random = np.random.default_rng(1)
+    truth = path.repetition(random, 1_000_000)[1].latencies_ms.mean()
+    means = [mean_latency([path.repetition(random, 4000)[1] for _ in range(3)], path) for _ in range(60)]
+    assert sum(mean.low <= truth <= mean.high for mean in means) >= 56
+
+
+def test_a_stall_at_the_same_time_in_every_repetition_is_no_noise():
+    def reach(starts):
+        tallies = [Path(0).repetition(np.random.default_rng(seed), 6000)[1] for seed in range(3)]
+        for each, start in zip(tallies, starts, strict=True):
+            each.latencies_ms[start : start + 50] += 300
+        mean = mean_latency(tallies, Path(0.02))
         return mean.high - mean.value
 
-    assert reach(burst=2) > 3 * reach(burst=1)
+    assert reach([700, 2500, 4900]) > 5 * reach([700, 700, 700])
 
 
 def stopped(precision, figures_of):

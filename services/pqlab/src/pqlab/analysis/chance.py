@@ -6,12 +6,12 @@ Samples cannot tell: sixty queries that lost nothing look the same at 1% loss as
 import math
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from typing import cast
 
 import numpy as np
 
+from pqlab.analysis.links import LinkPath, any_path_sets, paths_on
+from pqlab.analysis.query_noise import Stalls
 from pqlab.experiment.mix import parse_mix
-from pqlab.experiment.path_text import parse_paths
 from pqlab.experiment.quantities import parse_duration_us, parse_share
 from pqlab.experiment.settings import LEVELS, MAX_LEAVES
 
@@ -46,23 +46,37 @@ def strikes_in_groups(settings: Mapping[str, str]) -> bool:
     """Whether one random event can change many queries: a run of losses, an outage, a stalled connection, a
     popular leaf.
     """
-    return any(
-        _of_path(settings, link, path, "loss_duration", "")
-        or _of_path(settings, link, path, "loss_burst", "1") != "1"
-        for link in ("client", *LEVELS)
-        for _, path in _paths(settings, link)
-    ) or any(f"workload.{key}" in settings for key in ("queries_per_second", "replay_speed", "zipf"))
+    return (
+        any_path_sets(settings, "loss_duration")
+        or any_path_sets(settings, "loss_burst", "1")
+        or any(f"workload.{key}" in settings for key in ("queries_per_second", "replay_speed", "zipf"))
+    )
+
+
+def stalls_in(settings: Mapping[str, str]) -> Stalls | None:
+    """None where no event strikes a group of queries."""
+
+    def repeated_loss(path: LinkPath) -> float:
+        loss = parse_share(path.get("loss", "0%"))
+        comes_in_runs = path.get("loss_duration") or path.get("loss_burst", "1") != "1"
+        return 1 if loss and comes_in_runs else 1 - (1 - loss) ** 2
+
+    if not strikes_in_groups(settings):
+        return None
+    try:
+        timeout_ms = parse_duration_us(settings.get("workload.timeout", "5s")) / 1000
+        return Stalls(max(map(repeated_loss, paths_on(settings))), timeout_ms)
+    except (ValueError, ArithmeticError):
+        return Stalls(1)
 
 
 def path_floor_ms(settings: Mapping[str, str]) -> float:
     """No answer is quicker: the client's round trip, and one to a name server unless the cache may answer."""
 
     def round_trip_ms(link: str) -> float:
-        def microseconds(path: Mapping[str, str], key: str) -> int:
-            return parse_duration_us(_of_path(settings, link, path, key, "0ms"))
-
         delays = (
-            microseconds(path, "delay") - microseconds(path, "jitter") for _, path in _paths(settings, link)
+            parse_duration_us(path.get("delay", "0ms")) - parse_duration_us(path.get("jitter", "0ms"))
+            for path in paths_on(settings, link)
         )
         return max(min(delays), 0) / 500
 
@@ -76,19 +90,6 @@ def path_floor_ms(settings: Mapping[str, str]) -> float:
         return 0.0
 
 
-def _paths(settings: Mapping[str, str], link: str) -> list[tuple[float, Mapping[str, str]]]:
-    """Each with its share. A link without paths has one that changes nothing."""
-    text = settings.get(f"zones.{link}.paths") or (settings.get("leaves.paths") if link == "leaf" else None)
-    paths = cast(list[dict[str, str]], parse_paths(text or "")) or [{}]
-    return [(parse_share(path["share"]) if "share" in path else 1 / len(paths), path) for path in paths]
-
-
-def _of_path(settings: Mapping[str, str], link: str, path: Mapping[str, str], key: str, default: str) -> str:
-    spared = link == "client" and key in ("loss", "reorder", "duplicate")
-    shared = default if spared else settings.get(f"link.{key}", default)
-    return path.get(key) or settings.get(f"links.{link}.{key}", shared)
-
-
 def _impairments(
     settings: Mapping[str, str], queries: float, exchanges: float, repetitions: int
 ) -> Iterator[float]:
@@ -98,21 +99,17 @@ def _impairments(
     for key in ("loss", "reorder", "duplicate"):
         yield sum(
             count
-            * share
-            * parse_share(_of_path(settings, link, path, key, "0%"))
-            / (_losses_per_event(settings, link, path, count * share / queries) if key == "loss" else 1)
-            for link, count in uses.items()
-            for share, path in _paths(settings, link)
-            if count * share
+            * parse_share(path.get(key, "0%"))
+            / (_losses_per_event(settings, path, count / queries) if key == "loss" else 1)
+            for path in paths_on(settings)
+            if (count := uses[path.link] * path.share)
         )
 
 
-def _losses_per_event(
-    settings: Mapping[str, str], link: str, path: Mapping[str, str], uses_per_query: float
-) -> float:
+def _losses_per_event(settings: Mapping[str, str], path: LinkPath, uses_per_query: float) -> float:
     """A burst has its length. An outage takes every exchange that falls in it, and at least one if it is met."""
-    if not (duration := _of_path(settings, link, path, "loss_duration", "")):
-        return int(_of_path(settings, link, path, "loss_burst", "1"))
+    if not (duration := path.get("loss_duration")):
+        return int(path.get("loss_burst", "1"))
     if "workload.queries_per_second" in settings:
         gap_us = 1e6 / float(settings["workload.queries_per_second"])
     elif "workload.replay_speed" in settings:
@@ -140,4 +137,4 @@ def _draws(settings: Mapping[str, str], queries: float, repetitions: int) -> Ite
         weights = np.arange(1.0, count + 1) ** -float(settings["workload.zipf"])
         draws = min(queries, repetitions * weights.sum() ** 2 / (weights**2).sum())
         yield draws * rarer(round(count * parse_share(settings.get("leaves.post_quantum", "0%"))) / count)
-        yield draws * rarer(max(share for share, _ in _paths(settings, "leaf")))
+        yield draws * rarer(max(path.share for path in paths_on(settings, "leaf")))

@@ -8,7 +8,7 @@ from pqlab.analysis.changes import NEGLIGIBLE
 from pqlab.analysis.factors import cell_label, only
 from pqlab.analysis.figures import Change, Verdict
 from pqlab.analysis.metrics import Measure
-from pqlab.analysis.standings import MeasuredCell, best_first, grouped, shortfall, split_axes
+from pqlab.analysis.standings import MeasuredCell, best_first, grouped, split_axes
 from pqlab.analysis.statistics import NoFigure, show_figure
 
 _SUFFIXES = {"ms": " ms", "s": " s", "share": "%", "bytes": " bytes"}
@@ -53,7 +53,7 @@ def span(cells: Sequence[MeasuredCell], measure: Measure, subject: str) -> str |
     """The lowest and the highest of a figure, with no winner."""
 
     def end(cell: MeasuredCell) -> str:
-        name = "; ".join(filter(None, (cell_label(cell.labels, ", "), shortfall(cell.figures))))
+        name = "; ".join(filter(None, (cell_label(cell.labels, ", "), cell.shortfall)))
         return f"{_quantity(cell, measure)} ({name})"
 
     if not (known := best_first(cells, measure)):
@@ -89,7 +89,7 @@ def sentences(clauses: Sequence[str], ending: str | None = None) -> str | None:
 
 
 def _rivals(group: Sequence[MeasuredCell], criterion: Criterion) -> list[MeasuredCell]:
-    return best_first((cell for cell in group if not shortfall(cell.figures)), criterion.measure)
+    return best_first((cell for cell in group if not cell.shortfall), criterion.measure)
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,8 @@ class _Contest:
                 upsets.add((best, upset))
                 clause += f"; but {upset}"
             clauses.append(clause)
-        if left_out := [cell for cell in self.group if shortfall(cell.figures)]:
-            first = f"{self._name(left_out[0])} ({shortfall(left_out[0].figures)})"
+        if left_out := [cell for cell in self.group if cell.shortfall]:
+            first = f"{self._name(left_out[0])} ({left_out[0].shortfall})"
             clauses.append(f"that leaves out {_and_others(first, len(left_out) - 1)}")
         return clauses
 
@@ -162,7 +162,7 @@ class _Contest:
         own, id_ = only(best.labels, self.approaches), criterion.measure.id
         for group in (each for each in self.groups if each is not self.group):
             same = next((cell for cell in group if only(cell.labels, self.approaches) == own), None)
-            if same and (why := shortfall(same.figures)):
+            if same and (why := same.shortfall):
                 return f"with {self._condition(same)}, {why}"
             if same and same in (rivals := _rivals(group, criterion)):
                 for cell in rivals[: rivals.index(same)]:

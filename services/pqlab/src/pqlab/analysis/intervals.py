@@ -11,12 +11,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pqlab.analysis.bootstrap import standard_errors
-from pqlab.analysis.chance import ENOUGH_EVENTS, Chance, chance_in, path_floor_ms, strikes_in_groups
+from pqlab.analysis.chance import ENOUGH_EVENTS, Chance, chance_in, path_floor_ms, stalls_in
 from pqlab.analysis.figures import Estimate, Figures, NoInterval
 from pqlab.analysis.metrics import METRICS, Measure, Metric, Readings
 from pqlab.analysis.query_noise import (
     UPPER_TAIL,
     Bounds,
+    Stalls,
     group_size,
     grouped_mean_bounds,
     mean_bounds,
@@ -51,8 +52,8 @@ def trial_figures(
     if tallies:
         counts = (sum(each.totals[name] for each in tallies) for name in ("queries", "upstream_exchanges"))
         chance = chance_in(settings, next(counts), next(counts), len(tallies))
-        floor_ms, in_groups = path_floor_ms(settings), strikes_in_groups(settings)
-        figures = figures_of(tallies, chance, floor_ms, in_groups=in_groups, tail=tail, metrics=metrics)
+        floor_ms, stalls = path_floor_ms(settings), stalls_in(settings)
+        figures = figures_of(tallies, chance, floor_ms, stalls=stalls, tail=tail, metrics=metrics)
     for id_, measure in measures.items():
         values = [value for each in readings if (value := each.get(id_)) is not None]
         mean = mean_of(
@@ -69,7 +70,7 @@ def figures_of(
     chance: Chance = Chance.NONE,
     floor_ms: float = 0,
     *,
-    in_groups: bool = False,
+    stalls: Stalls | None = None,
     tail: float = UPPER_TAIL,
     metrics: Mapping[str, Metric] = METRICS,
 ) -> Figures:
@@ -88,11 +89,9 @@ def figures_of(
         )
         if count == 1 or not isinstance(value, float):
             found[id_] = _bare(value, NoInterval.ONE_REPETITION)
-        elif in_groups and chance is Chance.RARE:
+        elif stalls and chance is Chance.RARE:
             found[id_] = _bare(value, NoInterval.RARE)
-        elif isinstance(
-            drawn := _as_draws(metric, value, repetitions, pooled, chance, in_groups), NoInterval
-        ):
+        elif isinstance(drawn := _as_draws(metric, value, repetitions, pooled, chance, stalls), NoInterval):
             found[id_] = _bare(value, drawn)
         else:
             least = quickest_ms if id_.startswith("latency_") else 0
@@ -126,12 +125,17 @@ def student(degrees_of_freedom: float, tail: float = UPPER_TAIL) -> float:
 
 
 def _as_draws(
-    metric: Metric, value: float, repetitions: Sequence[Tally], pooled: Tally, chance: Chance, in_groups: bool
+    metric: Metric,
+    value: float,
+    repetitions: Sequence[Tally],
+    pooled: Tally,
+    chance: Chance,
+    stalls: Stalls | None,
 ) -> Bounds | NoInterval:
     """Shares and percentiles have exact bounds. A mean's rest on having seen what its rare events cost."""
     if not isinstance(metric.formula, tuple):
         # Around the median every repetition has many groups, so the spread between repetitions shows them.
-        group = group_size(pooled.latencies_ms, metric.formula) if in_groups and metric.formula != 50 else 1
+        group = group_size(pooled.latencies_ms, metric.formula) if stalls and metric.formula != 50 else 1
         bounds = percentile_bounds(pooled.latencies_ms, int(pooled.totals["queries"]), metric.formula, group)
         return bounds or NoInterval.TOO_FEW
     part, whole = (pooled.totals[name] for name in metric.formula)
@@ -144,9 +148,9 @@ def _as_draws(
     if whole < ENOUGH_EVENTS:
         return NoInterval.TOO_FEW
     if (
-        in_groups
+        stalls
         and metric.id == "latency_mean_ms"
-        and (bounds := grouped_mean_bounds(pooled.latencies_ms, value))
+        and (bounds := grouped_mean_bounds([each.latencies_ms for each in repetitions], value, stalls))
     ):
         return bounds
     spreads = [each.spreads[metric.id] for each in repetitions]

@@ -25,6 +25,24 @@ class Bounds(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Stalls:
+    """What is known of the stalls that are too long, and so too rare, to have been seen."""
+
+    # The chance that a retransmission is lost too.
+    repeated_loss: float = 0
+    timeout_ms: float = math.inf
+
+    def growth(self, longest_ms: float) -> float:
+        """How many times the costliest that was seen one more may cost.
+
+        When a timer doubles, twice as many queries wait twice as long. Over all doublings that is a geometric series,
+        of which one doubling is allowed for at most. No query waits beyond the client's timeout.
+        """
+        expected = 1 / max(1 - 4 * self.repeated_loss, 1 / 4)
+        return max(1, min(expected, (self.timeout_ms / longest_ms) ** 2))
+
+
+@dataclass(frozen=True)
 class Spread:
     """Of one repetition's queries, for a figure that is the sum of their parts over the sum of their wholes."""
 
@@ -59,25 +77,43 @@ def mean_bounds(spreads: Sequence[Spread], value: float, whole: float, *, counts
     seen = [part - value * of for each in spreads for part, of in each.extremes]
     # Queries that all agree may have missed one that fails and costs nothing, or is repeated and costs double.
     residuals = seen if variance else [-value, value]
-
-    def reach(extreme: float) -> float:
-        return (2 * extreme + _NORMAL * math.sqrt(variance + extreme**2)) / whole
-
     below, above = -min([*residuals, 0]), max([*residuals, 1 if counts_events else 0])
-    return Bounds(value - reach(below), value + reach(above), math.sqrt(variance) / whole)
+    return Bounds(
+        value - _reach(below, variance) / whole,
+        value + _reach(above, variance) / whole,
+        math.sqrt(variance) / whole,
+    )
 
 
-def grouped_mean_bounds(latencies_ms: NDArray[np.float64], value: float) -> Bounds | None:
-    """Of the mean of latencies in the order of sending, with batches as the draws. None unless slow queries
-    clearly come in groups, as behind a stalled connection: one more stall then costs far more than one more query.
+def grouped_mean_bounds(
+    repetitions_ms: Sequence[NDArray[np.float64]], value: float, stalls: Stalls
+) -> Bounds | None:
+    """Of the mean of two or more repetitions' latencies, in the order of sending, with batches as the draws.
+
+    None unless slow queries clearly come in groups, as behind a stalled connection: one more stall then costs far
+    more than one more query. Each batch is set against the same stretch of the other repetitions, since what happens
+    at the same time in all of them, such as a key's expiry, is no noise.
     """
-    if len(latencies_ms) < _BATCHES:
+    count = len(repetitions_ms)
+    stretches = math.ceil(_BATCHES / count)
+    if (queries := sum(map(len, repetitions_ms))) < _BATCHES:
         return None
-    starts = np.arange(_BATCHES) * len(latencies_ms) // _BATCHES
-    sums, counts = (np.add.reduceat(each, starts) for each in (latencies_ms, np.ones(len(latencies_ms))))
-    if ((sums - value * counts) ** 2).sum() <= _CLEAR_GROUPS * ((latencies_ms - value) ** 2).sum():
+    excess = np.array(
+        [[(batch - value).sum() for batch in np.array_split(each, stretches)] for each in repetitions_ms]
+    )
+    residuals = (excess - excess.mean(axis=0)) * count / (count - 1)
+    variance = float((residuals**2).sum()) * (count - 1) / count
+    if variance <= _CLEAR_GROUPS * sum(((each - value) ** 2).sum() for each in repetitions_ms):
         return None
-    return mean_bounds([Spread.of(sums, counts)], value, len(latencies_ms), counts_events=False)
+    growth = stalls.growth(max(each.max(initial=0) for each in repetitions_ms))
+    below, above = (
+        _reach(extreme, variance) / queries for extreme in (-residuals.min(), growth * residuals.max())
+    )
+    return Bounds(value - below, value + above, math.sqrt(variance) / queries)
+
+
+def _reach(extreme: float, variance: float) -> float:
+    return float(2 * extreme + _NORMAL * math.sqrt(variance + extreme**2))
 
 
 def share_bounds(part: float, whole: float) -> Bounds:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pqlab.analysis.changes import Figure, Margins, change_of, figure_of
 from pqlab.analysis.factors import Factors, differing, only
 from pqlab.analysis.figures import Change, Figures
+from pqlab.analysis.links import has_paths
 from pqlab.analysis.metrics import Measure
 from pqlab.analysis.statistics import show_figure
 
@@ -26,6 +27,10 @@ class MeasuredCell:
         estimate = self.figures.metrics.get(metric_id)
         return estimate.value if estimate else None
 
+    @property
+    def shortfall(self) -> str | None:
+        return shortfall(self.figures, may_fall_back=has_paths(self.settings))
+
     def figure(self, metric_id: str) -> Figure:
         return figure_of(self.figures, self.margins, metric_id)
 
@@ -36,14 +41,17 @@ class MeasuredCell:
         return change
 
 
-def shortfall(figures: Figures) -> str | None:
-    """Why a cell cannot win. Losing queries saves time and bytes, and a fallback's figures are another delivery's."""
+def shortfall(figures: Figures, *, may_fall_back: bool = False) -> str | None:
+    """Why a cell cannot win. Losing queries saves time and bytes, and a fallback's figures are another delivery's.
+
+    Among many paths, falling back on some is part of an approach.
+    """
     if unanswered := figures.failed + figures.bogus:
         return f"{show_figure(100 * unanswered / figures.queries)}% of its queries failed"
     if figures.insecure:
         return f"{show_figure(100 * figures.insecure / figures.queries)}% of its answers were insecure"
     fallbacks = figures.metrics.get("fallbacks_per_query")
-    return "it fell back" if fallbacks and fallbacks.value else None
+    return "it fell back" if fallbacks and fallbacks.value and not may_fall_back else None
 
 
 def grouped(cells: Iterable[MeasuredCell], axes: Sequence[str]) -> list[list[MeasuredCell]]:

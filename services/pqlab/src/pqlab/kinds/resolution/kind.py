@@ -6,6 +6,7 @@ from typing import Any
 
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.headline import Criterion, answer, security, sentences
+from pqlab.analysis.links import has_paths
 from pqlab.analysis.metrics import METRICS
 from pqlab.analysis.report import Report, ReportedCell
 from pqlab.analysis.standings import MeasuredCell
@@ -43,10 +44,9 @@ _CHOICES = re.compile(
     r"(zones\.\w+\.)?((ksk_|zsk_)?algorithm|hybrid|combined_key|denial|signing|(key_)?delivery|key_chunk_size|kem)"
     r"|(server|resolver)(_sidecar)?|max_udp_size|sig_tag|(answers|transport|tcp)\..*"
 )
-_CRITERIA = (
-    Criterion(METRICS["latency_p50_ms"], "quickest", "a median latency of {}", "median latency"),
-    Criterion(METRICS["upstream_bytes"], "cheapest", "{} a query", "traffic per query"),
-)
+_MEDIAN = Criterion(METRICS["latency_p50_ms"], "quickest", "a median latency of {}", "median latency")
+_MEAN = Criterion(METRICS["latency_mean_ms"], "quickest", "a mean latency of {}", "mean latency")
+_BYTES = Criterion(METRICS["upstream_bytes"], "cheapest", "{} a query", "traffic per query")
 
 
 class Resolution(Kind[Settings]):
@@ -133,4 +133,6 @@ class Resolution(Kind[Settings]):
         )
 
     def headline(self, cells: Sequence[MeasuredCell]) -> str | None:
-        return sentences(answer(cells, _CHOICES, _CRITERIA), security(cells))
+        # Among many paths, the median is that of the good ones.
+        latency = _MEAN if all(has_paths(cell.settings) for cell in cells) else _MEDIAN
+        return sentences(answer(cells, _CHOICES, [latency, _BYTES]), security(cells))

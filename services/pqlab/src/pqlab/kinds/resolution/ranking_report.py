@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pqlab.analysis.changes import NEGLIGIBLE, Figure, figure_of
 from pqlab.analysis.figures import Estimate
+from pqlab.analysis.links import has_paths
 from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry
 from pqlab.analysis.standings import APPROACH_AXIS, shortfall
 from pqlab.analysis.statistics import show_figure
@@ -58,10 +59,6 @@ _ON_MANY_PATHS = _Rules(
 )
 
 
-def _has_paths(cell: ReportedCell) -> bool:
-    return any(key.endswith(".paths") for key in cell.settings)
-
-
 def ranking_report(every: Sequence[ReportedCell]) -> Report:
     """Empty without that axis."""
     groups: dict[tuple[tuple[str, str], ...], list[Row]] = {}
@@ -71,7 +68,7 @@ def ranking_report(every: Sequence[ReportedCell]) -> Report:
             Row(cell, others | {APPROACH_AXIS: cell.labels[APPROACH_AXIS]})
         )
     rows = [row for group in groups.values() for row in group]
-    rules = _ON_MANY_PATHS if all(_has_paths(row.cell) for row in rows) else _ON_ONE_PATH
+    rules = _ON_MANY_PATHS if all(has_paths(row.cell.settings) for row in rows) else _ON_ONE_PATH
     layout = Layout(rows, list(rows[0].facets) if rows else [], {})
     columns = [ReportColumn(id="algorithm", head="Algorithm"), REPETITIONS.heading]
     columns.append(ReportColumn(id="secure_share", head="Secure", unit="share"))

@@ -1,12 +1,11 @@
 """The works / falls back / fails grid of a run with a middlebox or a stock resolver."""
 
-import re
 from collections.abc import Mapping, Sequence
 
+from pqlab.analysis.links import any_path_sets
 from pqlab.analysis.report import ReportColumn, ReportedCell, ReportEntry, ReportTable, Tone
 from pqlab.analysis.statistics import show_figure
 from pqlab.experiment.blocks import NOTHING
-from pqlab.experiment.settings import LEVELS
 from pqlab.kinds.layout import words
 from pqlab.kinds.resolution.matrix_layout import pooled
 from pqlab.measure.survival import Fared
@@ -42,11 +41,7 @@ def survival_table(every: Sequence[ReportedCell]) -> ReportTable:
 
 
 def _has_obstacle(settings: Mapping[str, str]) -> bool:
-    default = settings.get("link.block", NOTHING)
-    blocks = [settings.get(f"links.{level}.block", default) for level in LEVELS]
-    paths = (text for key, text in settings.items() if key.endswith(".paths"))
-    blocks += re.findall(r"\bblock=([^\s;]+)", " ".join(paths))
-    return settings.get("resolver") in STOCK_RESOLVERS or any(block != NOTHING for block in blocks)
+    return settings.get("resolver") in STOCK_RESOLVERS or any_path_sets(settings, "block", NOTHING)
 
 
 def _entry(cell: ReportedCell, footnotes: dict[str, int]) -> ReportEntry:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pqlab.analysis.chance import Chance, chance_in, strikes_in_groups
 from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
+from pqlab.analysis.links import any_path_sets
 from pqlab.programs.program import OWN_RESOLVER
 
 _BYTES = ("upstream_tx_bytes", "upstream_rx_bytes", "upstream_bytes")
@@ -33,7 +34,7 @@ def _is_repeatable(settings: Mapping[str, str]) -> bool:
         chance_in(settings, 1, 1, 1) is Chance.NONE
         and not strikes_in_groups(settings)
         # What a shallow queue drops depends on the sender's pace.
-        and not any(key.endswith(".queue") for key in settings)
+        and not any_path_sets(settings, "queue")
         and settings.get("workload.cache") != "natural"
         and all(settings.get(key, "0%") == "0%" for key in ("workload.missing", "zone_change"))
         and settings.get("resolver", OWN_RESOLVER) == OWN_RESOLVER
