@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -16,13 +17,16 @@ pub struct Waits {
     pub waited_ns: Nanos,
     /// How often it was given a core.
     pub turns: i64,
-    /// The looks that found a long wait, and the sum of those waits.
+    /// The looks that found a long wait or a backlog, and the sum of those waits.
     pub stalls: i64,
     pub stalled_ns: Nanos,
 }
 
 /// The three numbers of a `schedstat`: time on a core, time waiting for one, and turns.
 type Account = [i64; 3];
+
+/// A backlog is looked for over spans this long, as the kernel counts a wait only once it has ended.
+const SPAN: Duration = Duration::from_millis(400);
 
 impl Waits {
     /// `growths` are those of each thread's account since the last look.
@@ -35,9 +39,21 @@ impl Waits {
             // The kernel keeps only the sum, but the longest wait was at least the mean.
             longest = longest.max(waited_ns / turns.max(1));
         }
-        if longest > stall_ns {
+        self.note_wait(longest, stall_ns);
+    }
+
+    /// A thread that is hardly ever idle, and mostly waits, falls behind. Each wait may be short, but the work
+    /// that queues up sits through all of them.
+    fn add_backlog(&mut self, growths: impl Iterator<Item = Account>, span_ns: Nanos, stall_ns: Nanos) {
+        let behind = growths
+            .filter(|[cpu_ns, waited_ns, _]| waited_ns > cpu_ns && cpu_ns + waited_ns > span_ns / 10 * 9);
+        self.note_wait(behind.map(|[_, waited_ns, _]| waited_ns).max().unwrap_or(0), stall_ns);
+    }
+
+    fn note_wait(&mut self, waited_ns: Nanos, stall_ns: Nanos) {
+        if waited_ns > stall_ns {
             self.stalls += 1;
-            self.stalled_ns += longest;
+            self.stalled_ns += waited_ns;
         }
     }
 }
@@ -46,9 +62,15 @@ struct Thread {
     /// Kept open, which makes a look cheap, and can never come to mean another thread.
     schedstat: File,
     account: Account,
+    span_began_at: Account,
 }
 
 impl Thread {
+    fn end_span(&mut self) -> Account {
+        let earlier = std::mem::replace(&mut self.span_began_at, self.account);
+        std::array::from_fn(|index| self.account[index] - earlier[index])
+    }
+
     /// `None` once it has ended.
     fn growth(&mut self) -> Option<Account> {
         let mut text = [0; 80];
@@ -76,14 +98,22 @@ pub struct WaitWatch {
     stall_ns: Nanos,
     threads: HashMap<PathBuf, Thread>,
     waits: Waits,
+    span_began: Instant,
 }
 
 impl WaitWatch {
     /// Counts from now. `None` if there is no such process, or the kernel keeps no such accounts.
     pub fn start(pid: u32, stall_ns: Nanos) -> Option<Self> {
-        let mut watch = Self { pid, stall_ns, threads: HashMap::new(), waits: Waits::default() };
+        let mut watch = Self {
+            pid,
+            stall_ns,
+            threads: HashMap::new(),
+            waits: Waits::default(),
+            span_began: Instant::now(),
+        };
         watch.find_threads();
         watch.look();
+        watch.end_span();
         let is_counted = std::mem::take(&mut watch.waits).turns > 0;
         is_counted.then_some(watch)
     }
@@ -94,13 +124,22 @@ impl WaitWatch {
             if !self.threads.contains_key(&task)
                 && let Ok(schedstat) = File::open(task.join("schedstat"))
             {
-                self.threads.insert(task, Thread { schedstat, account: Account::default() });
+                self.threads.insert(task, Thread { schedstat, account: [0; 3], span_began_at: [0; 3] });
             }
         }
     }
 
     pub fn look(&mut self) {
         self.waits.add(self.threads.values_mut().filter_map(Thread::growth), self.stall_ns);
+        if self.span_began.elapsed() >= SPAN {
+            self.end_span();
+        }
+    }
+
+    fn end_span(&mut self) {
+        let span = std::mem::replace(&mut self.span_began, Instant::now()).elapsed();
+        let growths = self.threads.values_mut().map(Thread::end_span);
+        self.waits.add_backlog(growths, span.as_nanos() as Nanos, self.stall_ns);
     }
 
     pub fn waits(&self) -> Waits {
@@ -119,5 +158,16 @@ mod tests {
         assert_eq!(waits, Waits { cpu_ns: 5, waited_ns: 1000, turns: 100, stalls: 0, stalled_ns: 0 });
         waits.add([[1, 300, 2], [1, 60, 1]].into_iter(), 50);
         assert_eq!(waits, Waits { cpu_ns: 7, waited_ns: 1360, turns: 103, stalls: 1, stalled_ns: 150 });
+    }
+
+    #[test]
+    fn short_waits_with_no_rest_between_them_are_a_stall() {
+        let stalled_ns = |growth| {
+            let mut waits = Waits::default();
+            waits.add_backlog([growth].into_iter(), 1000, 50);
+            waits.stalled_ns
+        };
+        // Behind; often idle; busy, with a core of its own.
+        assert_eq!([[200, 780, 100], [100, 500, 100], [900, 100, 100]].map(stalled_ns), [780, 0, 0]);
     }
 }

@@ -31,7 +31,8 @@ class TestbedTrials:
     whole: Run
 
     async def run(self, trials: list[Trial[Settings]]) -> None:
-        waiting = iter(await self.prepare(trials))
+        # A trial that runs alone would cut short the batch before it, so those come last.
+        waiting = iter(sorted(await self.prepare(trials), key=self._runs_alone))
 
         async def work() -> None:
             for blueprint in waiting:
@@ -61,6 +62,9 @@ class TestbedTrials:
                 blueprints.append(Blueprint(trial, zones, self.whole.folder(trial), self.whole.run_id))
         await asyncio.to_thread(self.whole.inputs.check_unchanged)
         return blueprints
+
+    def _runs_alone(self, blueprint: Blueprint) -> bool:
+        return self.whole.machine.places_for(blueprint.settings) == self.whole.machine.jobs
 
     async def _sign(self, trial: Trial[Settings]) -> list[ServedZone] | PqlabError:
         async with self.whole.machine.phase("work"):
