@@ -22,8 +22,8 @@ settings:
       - {name: regional without TCP, share: 4%, delay: 20ms, loss: 0.5%, block: tcp}
       - {name: far, share: 10%, delay: 75ms, loss: 2%}
       - {name: far without fragments, share: 8%, delay: 75ms, loss: 2%, block: ip-fragments}
-  # Records and keys expire within a trial, so that it holds first contacts as well as later ones.
-  ttl: {hosts: 10s, keys: 60s}
+  # The leaves' records and keys expire within a trial, so that it holds first contacts as well as later ones.
+  ttl: {hosts: 10s, leaf_keys: 60s}
   workload:
     cache: natural
     # All zones alike, as in the long tail that misses a cache. One popular zone's path would decide a whole trial.
@@ -35,7 +35,7 @@ settings:
     queries_per_second: 100
     warm_up: 10s
     duration: 30s
-  measurement: {tolerance: 10ms}
+  measurement: {tolerance: 2ms}
 cases:
   approach:
     ecdsa-p256: {algorithm: ecdsa-p256, delivery: tcp-fallback-reuse}

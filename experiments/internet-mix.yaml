@@ -25,8 +25,8 @@ settings:
       - {name: regional without TCP, share: 4%, delay: 20ms, loss: 0.5%, block: tcp}
       - {name: far, share: 10%, delay: 75ms, loss: 2%}
       - {name: far without fragments, share: 8%, delay: 75ms, loss: 2%, block: ip-fragments}
-  # Records and keys expire within a trial, so that it holds first contacts as well as later ones.
-  ttl: {hosts: 10s, keys: 60s}
+  # The leaves' records and keys expire within a trial, so that it holds first contacts as well as later ones.
+  ttl: {hosts: 10s, leaf_keys: 60s}
   workload:
     cache: natural
     # All zones alike, as in the long tail that misses a cache. One popular zone's path would decide a whole trial.
@@ -39,7 +39,7 @@ settings:
     warm_up: 20s
     # Twice the 60 s for which the resolver keeps an idle connection.
     duration: 120s
-  measurement: {tolerance: 10ms}
+  measurement: {tolerance: 2ms}
 cases:
   approach:
     ecdsa-p256: {algorithm: ecdsa-p256, delivery: tcp-fallback-reuse}
@@ -60,5 +60,6 @@ cases:
     online qbf-1rtt: {signing: online, delivery: qbf-1rtt}
     ml-dsa-44-mtl: {algorithm: ml-dsa-44-mtl, delivery: tcp-fallback-reuse}
     sphincs-sha2-128s-mtl: {algorithm: sphincs-sha2-128s-mtl, delivery: tcp-fallback-reuse}
-    uov-ip chunked: {algorithm: uov-ip, key_delivery: chunked}
-    uov-ip http: {algorithm: uov-ip, key_delivery: http}
+    # Carrying these keys takes a whole core. Measuring CPU makes a trial run alone.
+    uov-ip chunked: {algorithm: uov-ip, key_delivery: chunked, measurement.cpu: true}
+    uov-ip http: {algorithm: uov-ip, key_delivery: http, measurement.cpu: true}

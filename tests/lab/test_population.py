@@ -6,22 +6,25 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import dns.zone
 import jsonschema_rs
 import pytest
 
 from pqlab.backends.local.network import setup_script
 from pqlab.experiment.describe import flat_settings
-from pqlab.experiment.levels import plan_leaves
+from pqlab.experiment.levels import leaf_of, plan_leaves
 from pqlab.experiment.population import paths_by_leaf, plan_hosts
 from pqlab.experiment.rules import unsupported
 from pqlab.experiment.schema import experiment_schema
 from pqlab.kinds.registry import KINDS, kind_of, load_experiment, parse_experiment
-from pqlab.measure.paths import leaf_of
 from pqlab.measure.waits import Waits, by_level, waiting_fault
 from pqlab.runner.run import check_inputs
 from pqlab.system.errors import InputError
 from pqlab.testbed.compile import compile_network
 from pqlab.testbed.probes import probed_links
+from pqlab.zones.cache import ZoneCache
+from pqlab.zones.hierarchy import build_hierarchy
+from pqlab.zones.inputs import Inputs
 from support.lab import read_csv, run, write_experiment
 
 PATHS = [{"share": "75%", "delay": "8ms"}, {"share": "25%", "delay": "45ms", "loss": "1%"}]
@@ -35,6 +38,22 @@ def settings_of(**settings):
 
 def population(servers, **leaves):
     return {"count": servers, "servers": servers, **leaves}
+
+
+def test_each_leafs_keys_and_delegation_have_a_ttl_of_their_own_and_the_zones_above_keep_theirs(tmp_path):
+    settings = settings_of(algorithm="ed25519", leaves={"count": 8}, ttl={"leaf_keys": "60s"})
+    _, tld, leaf = asyncio.run(build_hierarchy(settings, Inputs(), ZoneCache(tmp_path)))
+
+    def ttl(zone, name, type_):
+        records = dns.zone.from_file(str(zone.signed.file), zone.plan.origin, relativize=False)
+        return records.find_rdataset(name, type_).ttl
+
+    keys = {each.plan.origin: ttl(each, each.plan.origin, "DNSKEY") for each in (leaf, *leaf.siblings)}
+    assert len(set(keys.values())) == 8 and keys["example.test."] == 60
+    assert 30 <= min(keys.values()) < 40 and 80 <= max(keys.values()) <= 90
+    for type_ in ("DS", "NS"):
+        assert {origin: ttl(tld, origin, type_) for origin in keys} == keys
+    assert ttl(tld, "test.", "DNSKEY") == 86_400
 
 
 def from_file(folder, content, **leaves):

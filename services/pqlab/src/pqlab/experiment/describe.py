@@ -32,7 +32,7 @@ _DRAWN = ["workload.names", "workload.zipf", "workload.types", "workload.missing
 # By file setting: those that describe what is generated without it. The kinds' rules refuse them beside it.
 _REPLACES = {
     "zone.file": ["zone.shape", "zone.scale"],
-    "zones.leaf.file": ["leaves.count", "ttl.hosts", "ttl.missing", "ttl.keys"],
+    "zones.leaf.file": ["leaves.count", "ttl.hosts", "ttl.missing", "ttl.keys", "ttl.leaf_keys"],
     "leaves.paths_file": ["leaves.paths"],
     "workload.file": [*_DRAWN, "workload.replay", "workload.replay_speed"],
     "workload.replay": [*_DRAWN, "workload.file"],

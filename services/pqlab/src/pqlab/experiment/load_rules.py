@@ -60,6 +60,7 @@ def _source_mistakes(settings: Settings) -> Iterator[Conflict]:
             "ttl.hosts": settings.ttl.hosts_us,
             "ttl.missing": settings.ttl.missing_us,
             "ttl.keys": settings.ttl.keys_us,
+            "ttl.leaf_keys": settings.ttl.leaf_keys_us,
         }
         for key in filter(generated.get, generated):
             yield Conflict(key, "it needs generated leaves; remove zones.leaf.file")
@@ -105,8 +106,9 @@ def load_limits(settings: Settings) -> Iterator[Conflict]:
     if workload.precision and (reason := _why_queries_differ(settings)):
         advice = "remove it, and use the experiment's precision, which repeats whole trials"
         yield Conflict("workload.precision", f"with {reason}, ten queries can agree by luck; {advice}")
-    if ttl.missing_us and ttl.keys_us and ttl.missing_us > ttl.keys_us:
-        yield Conflict("ttl.missing", "a denial lasts no longer than its SOA, which has ttl.keys")
+    for key, soa_us in (("ttl.keys", ttl.keys_us), ("ttl.leaf_keys", ttl.leaf_keys_us)):
+        if ttl.missing_us and soa_us and ttl.missing_us > soa_us:
+            yield Conflict("ttl.missing", f"a denial lasts no longer than its SOA, which has {key}")
     if settings.ramp.p99_us and workload.queries_in(workload.duration_us) < _P99_QUERIES:
         yield Conflict(
             "workload.duration", f"a ramp's first step needs {_P99_QUERIES} queries for a 99th percentile"
@@ -126,7 +128,7 @@ def _why_queries_differ(settings: Settings) -> str | None:
         "your own zone": settings.zones.leaf.file,
         "several leaves or servers": settings.leaves.count > 1
         or len({host.zone.level for host in hosts}) < len(hosts),
-        "short TTLs": settings.ttl.keys_us,
+        "short TTLs": settings.ttl.keys_us or settings.ttl.leaf_keys_us,
         "a zone that changes": settings.zone_change,
         "loss, reordering, duplication or a middlebox": any(
             link.loss or link.beyond_plain_loss for link in links

@@ -125,6 +125,7 @@ class Ttl(Section):
     hosts_us: TimeToLive | None = Field(None, alias="hosts")
     missing_us: TimeToLive | None = Field(None, alias="missing")
     keys_us: TimeToLive | None = Field(None, alias="keys")
+    leaf_keys_us: TimeToLive | None = Field(None, alias="leaf_keys")
 
 
 class Link(Section):

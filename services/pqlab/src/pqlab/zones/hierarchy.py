@@ -28,6 +28,7 @@ _HOST_DATA = {
 _CHANGED_DATA = _HOST_DATA | {"A": "203.0.113.2"}
 # Longer than a trial, so that a warm cache stays warm.
 _TTL = 86_400
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
@@ -78,42 +79,57 @@ async def build_hierarchy(settings: Settings, inputs: Inputs, cache: ZoneCache) 
     plans, users = plan_zones(settings), await read_user_zones(settings, inputs)
     kept = _kept_glue(settings, users)
     contents = await generated_contents(settings, inputs)
+    leaves = plan_leaves(settings)
+    ttls = {plan.origin: settings.ttl for plan in plans} | {
+        leaf.origin: _leaf_ttl(settings.ttl, index) for index, leaf in enumerate(leaves)
+    }
     cores = asyncio.Semaphore(len(os.sched_getaffinity(0)))
 
     async def sign(plan: ZonePlan, user: UserZone | None, graft: str, glue: list[str]) -> ServedZone:
+        ttl = ttls[plan.origin]
         addresses = glue or [server.address for server in plan.servers]
         if name := web_server_name(plan):
-            graft += f"$TTL {_seconds(settings.ttl.keys_us)}\n"
+            graft += f"$TTL {_seconds(ttl.keys_us)}\n"
             graft += "".join(_address_record(name, address) for address in addresses)
         async with cores:
-            source = user.source if user else _generate(plan, settings.ttl, contents)
+            source = user.source if user else _generate(plan, ttl, contents)
             # The URIs of keys on a web server hold the address by which the parent names the server.
             named = replace(plan, address=glue[0]) if glue else plan
             signed = await cache.signed(named, source, graft, settings.denial, settings.algorithm_numbers)
             changed = None
             if settings.zone_change and plan.level == "leaf":
-                source = _generate(plan, settings.ttl, contents, settings.zone_change)
+                source = _generate(plan, ttl, contents, settings.zone_change)
                 changed = await cache.signed(
                     named, source, graft, settings.denial, settings.algorithm_numbers, signed
                 )
         return ServedZone(plan, signed, addresses, changed=changed)
 
-    siblings = await together(*(sign(plan, None, "", []) for plan in plan_leaves(settings)[1:]))
+    siblings = await together(*(sign(plan, None, "", []) for plan in leaves[1:]))
     served: list[ServedZone] = []
     graft = ""
     for plan, user, glue in reversed(list(zip(plans, users, kept, strict=True))):
         zone = await sign(plan, user, graft, glue)
-        graft = f"$TTL {_seconds(settings.ttl.keys_us)}\n{_delegation(zone, with_server=not glue)}"
+        graft = _delegation(zone, ttls[plan.origin], with_server=not glue)
         if siblings and not served:
-            graft += "".join(_delegation(sibling, with_server=True) for sibling in siblings)
+            graft += "".join(
+                _delegation(sibling, ttls[sibling.plan.origin], with_server=True) for sibling in siblings
+            )
             zone = replace(zone, siblings=siblings)
         served.insert(0, zone)
     return served
 
 
-def _delegation(zone: ServedZone, *, with_server: bool) -> str:
+def _leaf_ttl(ttl: Ttl, index: int) -> Ttl:
+    """Steps of the golden ratio spread any number of leaves evenly. The first has `ttl.leaf_keys` itself."""
+    if not ttl.leaf_keys_us:
+        return ttl
+    seconds = max(1, round(_seconds(ttl.leaf_keys_us) * (0.5 + (0.5 + index * _GOLDEN_RATIO) % 1)))
+    return ttl.model_copy(update={"keys_us": seconds * 1_000_000})
+
+
+def _delegation(zone: ServedZone, ttl: Ttl, *, with_server: bool) -> str:
     data = (line.partition(" IN DS ")[2] for line in zone.signed.ds.split("\n"))
-    records = "".join(f"{zone.plan.origin} IN DS {ds}\n" for ds in data)
+    records = f"$TTL {_seconds(ttl.keys_us)}\n" + "".join(f"{zone.plan.origin} IN DS {ds}\n" for ds in data)
     return records + _server_records(zone.plan) if with_server else records
 
 

@@ -69,6 +69,10 @@ WORDS: dict[str, tuple[str, ...]] = {
     "ttl.hosts": ("TTL of hosts", "In generated leaves. A day if empty."),
     "ttl.missing": ("TTL of denials", "That of keys if empty; the resolver keeps one 3 hours at most."),
     "ttl.keys": ("TTL of keys", "And of delegations, in generated zones. A day if empty."),
+    "ttl.leaf_keys": (
+        "TTL of the leaves' keys",
+        "On average: each leaf has its own. That of all keys if empty.",
+    ),
     "link.delay": ("Delay", "One way, on every hop."),
     "link.jitter": ("Jitter", "How far a packet's delay may stray."),
     "link.rate": ("Rate", "On every hop; or unlimited."),
