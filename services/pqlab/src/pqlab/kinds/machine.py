@@ -9,14 +9,16 @@ import math
 import os
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Literal
 
 from pqlab.experiment.levels import plan_leaf
+from pqlab.experiment.population import plan_hosts
 from pqlab.experiment.settings import Settings
 from pqlab.testbed.backend import TESTBEDS_PER_CORE, Backend
 from pqlab.testbed.compile import compile_network
+from pqlab.testbed.probes import MOST_AT_ONCE
 
 Phase = Literal["work", "calibrate", "measure"]
 # At this delay or above, a trial that sends one query at a time mostly waits.
@@ -49,6 +51,7 @@ class Machine:
         self._queue: deque[object] = deque()
         self._phase: Phase | None = None
         self._in_phase = 0
+        self._probing = asyncio.Lock()
 
     @property
     def is_idle(self) -> bool:
@@ -92,9 +95,14 @@ class Machine:
             self._free += count
             self._notify_all()
 
-    def turn(self, phase: Phase, settings: Settings) -> AbstractAsyncContextManager[None]:
-        """To calibrate or to measure. All that have places do so at once."""
-        return self.phase(phase)
+    @asynccontextmanager
+    async def turn(self, phase: Phase, settings: Settings) -> AsyncIterator[None]:
+        """To calibrate or to measure. All that have places do so at once, but for the calibration of many links,
+        whose probes take the whole machine.
+        """
+        takes_all = phase == "calibrate" and len(plan_hosts(settings)) >= MOST_AT_ONCE
+        async with self.phase(phase), self._probing if takes_all else nullcontext():
+            yield
 
     @asynccontextmanager
     async def phase(self, phase: Phase) -> AsyncIterator[None]:
