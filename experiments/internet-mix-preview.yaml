@@ -22,7 +22,7 @@ settings:
       - {name: regional without TCP, share: 4%, delay: 20ms, loss: 0.5%, block: tcp}
       - {name: far, share: 10%, delay: 75ms, loss: 2%}
       - {name: far without fragments, share: 8%, delay: 75ms, loss: 2%, block: ip-fragments}
-  # The leaves' records and keys expire within a trial, so that it holds first contacts as well as later ones.
+  # As in the full experiment, although few keys expire within a trial this short.
   ttl: {hosts: 10s, leaf_keys: 60s}
   workload:
     cache: natural

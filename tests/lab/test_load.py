@@ -196,7 +196,7 @@ RATE = {"queries_per_second": 100}
         ({"ramp": {"p99": "1s"}, "workload": RATE | {"duration": "500ms", "names": 9}}, "needs 100 queries"),
         ({"ramp": {"p99": "1s"}, "workload": RATE | {"duration": "1s"}}, "set workload.names"),
         ({"ttl": {"hosts": "1.5s"}}, "whole number of seconds"),
-        ({"ttl": {"missing": "1h", "leaf_keys": "5min"}}, "which has ttl.leaf_keys"),
+        ({"ttl": {"missing": "4min", "leaf_keys": "5min"}}, "half of ttl.leaf_keys"),
         ({"ttl": {"missing": "1h", "keys": "5min"}}, "no longer than its SOA"),
         ({"leaves": {"count": 5, "post_quantum": "5%"}}, "rounds to all or none"),
         ({"leaves": {"count": 2, "post_quantum": "50%"}, "algorithm": "ed25519"}, "is classical"),

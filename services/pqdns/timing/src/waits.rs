@@ -28,6 +28,12 @@ type Account = [i64; 3];
 /// A backlog is looked for over spans this long, as the kernel counts a wait only once it has ended.
 const SPAN: Duration = Duration::from_millis(400);
 
+struct Span {
+    length_ns: Nanos,
+    /// What its looks have counted already.
+    stalled_ns: Nanos,
+}
+
 impl Waits {
     /// `growths` are those of each thread's account since the last look.
     fn add(&mut self, growths: impl Iterator<Item = Account>, stall_ns: Nanos) {
@@ -42,12 +48,14 @@ impl Waits {
         self.note_wait(longest, stall_ns);
     }
 
-    /// A thread that is hardly ever idle, and mostly waits, falls behind. Each wait may be short, but the work
-    /// that queues up sits through all of them.
-    fn add_backlog(&mut self, growths: impl Iterator<Item = Account>, span_ns: Nanos, stall_ns: Nanos) {
-        let behind = growths
-            .filter(|[cpu_ns, waited_ns, _]| waited_ns > cpu_ns && cpu_ns + waited_ns > span_ns / 10 * 9);
-        self.note_wait(behind.map(|[_, waited_ns, _]| waited_ns).max().unwrap_or(0), stall_ns);
+    /// A thread that is hardly ever idle, and waits for a good part of that time, falls behind. Each wait may be
+    /// short, but the work that queues up sits through all of them.
+    fn add_backlog(&mut self, growths: impl Iterator<Item = Account>, span: &Span, stall_ns: Nanos) {
+        let behind = growths.filter(|&[cpu_ns, waited_ns, _]| {
+            waited_ns > span.length_ns / 4 && cpu_ns + waited_ns > span.length_ns / 10 * 9
+        });
+        let waited_ns = behind.map(|[_, waited_ns, _]| waited_ns).max().unwrap_or(0);
+        self.note_wait(waited_ns - span.stalled_ns, stall_ns);
     }
 
     fn note_wait(&mut self, waited_ns: Nanos, stall_ns: Nanos) {
@@ -62,13 +70,14 @@ struct Thread {
     /// Kept open, which makes a look cheap, and can never come to mean another thread.
     schedstat: File,
     account: Account,
-    span_began_at: Account,
+    /// `None` until a span begins, as a new thread may be older than the one that it is found in.
+    span_began_at: Option<Account>,
 }
 
 impl Thread {
-    fn end_span(&mut self) -> Account {
-        let earlier = std::mem::replace(&mut self.span_began_at, self.account);
-        std::array::from_fn(|index| self.account[index] - earlier[index])
+    fn end_span(&mut self) -> Option<Account> {
+        let earlier = self.span_began_at.replace(self.account)?;
+        Some(std::array::from_fn(|index| self.account[index] - earlier[index]))
     }
 
     /// `None` once it has ended.
@@ -99,6 +108,7 @@ pub struct WaitWatch {
     threads: HashMap<PathBuf, Thread>,
     waits: Waits,
     span_began: Instant,
+    stalled_before_span_ns: Nanos,
 }
 
 impl WaitWatch {
@@ -110,11 +120,12 @@ impl WaitWatch {
             threads: HashMap::new(),
             waits: Waits::default(),
             span_began: Instant::now(),
+            stalled_before_span_ns: 0,
         };
         watch.find_threads();
         watch.look();
-        watch.end_span();
         let is_counted = std::mem::take(&mut watch.waits).turns > 0;
+        watch.end_span();
         is_counted.then_some(watch)
     }
 
@@ -124,7 +135,7 @@ impl WaitWatch {
             if !self.threads.contains_key(&task)
                 && let Ok(schedstat) = File::open(task.join("schedstat"))
             {
-                self.threads.insert(task, Thread { schedstat, account: [0; 3], span_began_at: [0; 3] });
+                self.threads.insert(task, Thread { schedstat, account: [0; 3], span_began_at: None });
             }
         }
     }
@@ -137,9 +148,12 @@ impl WaitWatch {
     }
 
     fn end_span(&mut self) {
-        let span = std::mem::replace(&mut self.span_began, Instant::now()).elapsed();
-        let growths = self.threads.values_mut().map(Thread::end_span);
-        self.waits.add_backlog(growths, span.as_nanos() as Nanos, self.stall_ns);
+        let span = Span {
+            length_ns: std::mem::replace(&mut self.span_began, Instant::now()).elapsed().as_nanos() as Nanos,
+            stalled_ns: self.waits.stalled_ns - self.stalled_before_span_ns,
+        };
+        self.waits.add_backlog(self.threads.values_mut().filter_map(Thread::end_span), &span, self.stall_ns);
+        self.stalled_before_span_ns = self.waits.stalled_ns;
     }
 
     pub fn waits(&self) -> Waits {
@@ -162,12 +176,15 @@ mod tests {
 
     #[test]
     fn short_waits_with_no_rest_between_them_are_a_stall() {
-        let stalled_ns = |growth| {
+        let stalled_ns = |growth, stalled_ns| {
             let mut waits = Waits::default();
-            waits.add_backlog([growth].into_iter(), 1000, 50);
+            waits.add_backlog([growth].into_iter(), &Span { length_ns: 1000, stalled_ns }, 50);
             waits.stalled_ns
         };
-        // Behind; often idle; busy, with a core of its own.
-        assert_eq!([[200, 780, 100], [100, 500, 100], [900, 100, 100]].map(stalled_ns), [780, 0, 0]);
+        assert_eq!(stalled_ns([550, 430, 100], 0), 430);
+        // Often idle; busy, with a core of its own; in one long wait, which a look has counted.
+        assert_eq!(stalled_ns([100, 500, 100], 0), 0);
+        assert_eq!(stalled_ns([900, 100, 100], 0), 0);
+        assert_eq!(stalled_ns([10, 980, 2], 960), 0);
     }
 }

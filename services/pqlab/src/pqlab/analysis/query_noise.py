@@ -98,14 +98,13 @@ def grouped_mean_bounds(
     stretches = math.ceil(_BATCHES / count)
     if (queries := sum(map(len, repetitions_ms))) < _BATCHES:
         return None
-    excess = np.array(
-        [[(batch - value).sum() for batch in np.array_split(each, stretches)] for each in repetitions_ms]
-    )
+    batches = [batch for each in repetitions_ms for batch in np.array_split(each, stretches)]
+    excess = np.array([(batch - value).sum() for batch in batches]).reshape(count, stretches)
     residuals = (excess - excess.mean(axis=0)) * count / (count - 1)
     variance = float((residuals**2).sum()) * (count - 1) / count
     if variance <= _CLEAR_GROUPS * sum(((each - value) ** 2).sum() for each in repetitions_ms):
         return None
-    growth = stalls.growth(max(each.max(initial=0) for each in repetitions_ms))
+    growth = stalls.growth(batches[residuals.argmax()].max(initial=value))
     below, above = (
         _reach(extreme, variance) / queries for extreme in (-residuals.min(), growth * residuals.max())
     )

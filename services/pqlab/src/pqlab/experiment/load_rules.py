@@ -106,9 +106,10 @@ def load_limits(settings: Settings) -> Iterator[Conflict]:
     if workload.precision and (reason := _why_queries_differ(settings)):
         advice = "remove it, and use the experiment's precision, which repeats whole trials"
         yield Conflict("workload.precision", f"with {reason}, ten queries can agree by luck; {advice}")
-    for key, soa_us in (("ttl.keys", ttl.keys_us), ("ttl.leaf_keys", ttl.leaf_keys_us)):
+    shortest = {"ttl.keys": ttl.keys_us, "as little as half of ttl.leaf_keys": (ttl.leaf_keys_us or 0) // 2}
+    for words, soa_us in shortest.items():
         if ttl.missing_us and soa_us and ttl.missing_us > soa_us:
-            yield Conflict("ttl.missing", f"a denial lasts no longer than its SOA, which has {key}")
+            yield Conflict("ttl.missing", f"a denial lasts no longer than its SOA, which has {words}")
     if settings.ramp.p99_us and workload.queries_in(workload.duration_us) < _P99_QUERIES:
         yield Conflict(
             "workload.duration", f"a ramp's first step needs {_P99_QUERIES} queries for a 99th percentile"

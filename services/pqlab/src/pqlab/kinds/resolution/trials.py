@@ -8,7 +8,7 @@ from pqlab.experiment.load import Trial
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.context import Run
 from pqlab.kinds.resolution.ramp import Ramp
-from pqlab.kinds.resolution.trial import TrialRun
+from pqlab.kinds.resolution.trial import TrialRun, places_for
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
@@ -64,7 +64,8 @@ class TestbedTrials:
         return blueprints
 
     def _runs_alone(self, blueprint: Blueprint) -> bool:
-        return self.whole.machine.places_for(blueprint.settings) == self.whole.machine.jobs
+        machine, in_pods = self.whole.machine, bool(self.whole.backend.platform)
+        return places_for(machine, blueprint.settings, in_pods=in_pods) == machine.jobs
 
     async def _sign(self, trial: Trial[Settings]) -> list[ServedZone] | PqlabError:
         async with self.whole.machine.phase("work"):

@@ -71,7 +71,7 @@ WORDS: dict[str, tuple[str, ...]] = {
     "ttl.keys": ("TTL of keys", "And of delegations, in generated zones. A day if empty."),
     "ttl.leaf_keys": (
         "TTL of the leaves' keys",
-        "On average: each leaf has its own. That of all keys if empty.",
+        "Each leaf has its own, within half of this. That of all keys if empty.",
     ),
     "link.delay": ("Delay", "One way, on every hop."),
     "link.jitter": ("Jitter", "How far a packet's delay may stray."),
