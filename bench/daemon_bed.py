@@ -14,8 +14,8 @@ from pathlib import Path
 from daemon_load import RESOLVER, STUB, ZONE, Asker, BenchError, address_of, connect, name_of
 
 from pqlab.backends.local.deployment import link_files
-from pqlab.programs.configure import ServerSpec, configure_server
-from pqlab.programs.program import SERVERS
+from pqlab.programs.configure import ServerSpec, configure
+from pqlab.programs.registry import shipped_programs
 from pqlab.system import executables
 
 ROOT_SERVER, LEAF_SERVER, REPLAY_SERVER = "127.0.0.2", "127.0.0.3", "127.0.0.4"
@@ -111,8 +111,8 @@ class Bed(ExitStack):
         Path("root.ds").write_text(_sign(".", ROOT_SERVER, cut) + "\n")
         for origin, address in ((".", ROOT_SERVER), (ZONE, LEAF_SERVER)):
             (folder := Path(address).absolute()).mkdir()
-            invocation = configure_server(
-                SERVERS["nsd"], ServerSpec({origin: Path(f"{origin}signed")}, address, 53)
+            invocation = configure(
+                shipped_programs().servers["nsd"], ServerSpec({origin: Path(f"{origin}signed")}, address, 53)
             )
             link_files(folder, invocation.files)
             self._start(

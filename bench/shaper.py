@@ -14,7 +14,7 @@ import shaper_flood
 from rig import OTHER_CORE, OWN_CORE, running
 
 from pqlab.experiment.queries import Query
-from pqlab.testbed.processes import RESOLVER
+from pqlab.testbed.outside import RESOLVER
 
 ALLOWED_MS = 0.25
 WANTED_PER_SECOND = 100_000

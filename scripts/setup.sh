@@ -53,10 +53,12 @@ for job in "$@"; do
     need curl has curl
     need dnsperf has dnsperf
     need knot has knotd
+    need knot-resolver has kresd
     need libfaketime exists '/usr/lib/*/faketime/libfaketime.so.1'
     need knot-dnssecutils has kzonesign
     need ldnsutils has ldns-verify-zone
     need nsd has nsd
+    need pdns-recursor has pdns_recursor
     need postgresql exists '/usr/lib/postgresql/*/bin/initdb'
     need prometheus has promtool
     need shellcheck has shellcheck

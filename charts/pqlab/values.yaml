@@ -15,6 +15,8 @@ service:
   type: ClusterIP
   # With type NodePort; 0 takes any.
   nodePort: 0
+  # A ConfigMap of program files, and the files that they bring. The service reads them as it starts.
+  programsConfigMap: ""
   # Further variables. `pqlab serve --help` lists them.
   env: {}
   # No memory limit: signing takes memory in proportion to the zone.

@@ -16,7 +16,8 @@ RUN apt-get update \
  && useradd --uid 65532 --no-log-init --create-home pqlab
 # The packages make control keys as they install. No testbed uses them.
 RUN apt-get update \
- && apt-get install -y --no-install-recommends bind9 bind9-dnsutils knot nftables nsd unbound \
+ && apt-get install -y --no-install-recommends bind9 bind9-dnsutils knot knot-resolver nftables nsd \
+      pdns-recursor unbound \
  && rm -rf /var/lib/apt/lists/* /etc/bind/rndc.key /etc/nsd/*.key /etc/unbound/*.key
 COPY --from=program /out/pqlab-coredns /usr/local/bin/pqlab-coredns
 COPY --from=pqdns /usr/local/bin/pqdns /usr/local/bin/pqdns

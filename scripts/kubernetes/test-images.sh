@@ -11,7 +11,12 @@ exec 9>"$store/images.lock"
 flock 9
 
 echo "Building the images; the log is build/images.log" >&2
-if ! { "$root/scripts/build-images.sh" --test-cluster "$@" && "$root/scripts/kubernetes/prometheus-image.sh"; } &>"$log" 9>&-; then
+build() {
+  "$root/scripts/build-images.sh" --test-cluster "$@" &&
+    "$root/scripts/kubernetes/prometheus-image.sh" &&
+    own_buildah build --layers --tag localhost/pqlab-guest:dev --file "$root/tests/kubernetes/guest.Dockerfile" "$root/build/bin"
+}
+if ! build "$@" &>"$log" 9>&-; then
   tail -n 60 "$log" >&2
   exit 1
 fi

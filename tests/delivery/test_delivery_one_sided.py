@@ -21,8 +21,8 @@ from sidecar_bed import (
     sign,
 )
 
-from pqlab.programs.program import SERVERS
 from pqlab.system import executables
+from support.servers import SERVERS
 
 
 @pytest.fixture(scope="module")

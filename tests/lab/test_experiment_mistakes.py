@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from pqlab.experiment.describe import describe_settings
-from pqlab.experiment.mistakes import MAX_MISTAKES, ExperimentError
 from pqlab.kinds.registry import KINDS, parse_experiment
+from pqlab.parsing.mistakes import MAX_MISTAKES, DocumentError
 from pqlab.service.experiments.form import document_of
 
 
@@ -15,7 +15,7 @@ def load(text):
 
 
 def mistakes_of(text):
-    with pytest.raises(ExperimentError) as error:
+    with pytest.raises(DocumentError) as error:
         load(text)
     return error.value.mistakes
 

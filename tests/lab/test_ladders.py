@@ -5,8 +5,8 @@ import json
 import pytest
 
 from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.programs.program import SERVERS
 from support.lab import pqlab, read_csv, run
+from support.servers import SERVERS
 
 MTL = "ml-dsa-44-mtl"
 # Nothing is lost, so a timer that ran out on a busy machine would only add packets.

@@ -8,9 +8,9 @@ from pathlib import Path
 import dns.zone
 import pytest
 
-from pqlab.programs.program import SERVERS
 from support.lab import TOLERANT, pqlab, read_csv, run, with_faulty_pqdns, write_experiment
 from support.record_types import EVERY_TYPE, RARE, TROUBLES_NSD, numbered
+from support.servers import SERVERS
 
 SOA = "$TTL 1h\n@ SOA ns.provider.net. admin 1 2 3 4 500\n@ NS ns.provider.net.\n"
 

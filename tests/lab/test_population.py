@@ -14,7 +14,6 @@ from pqlab.backends.local.network import setup_script
 from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.levels import leaf_of, plan_leaves
 from pqlab.experiment.population import paths_by_leaf, plan_hosts
-from pqlab.experiment.rules import unsupported
 from pqlab.experiment.schema import experiment_schema
 from pqlab.kinds.registry import KINDS, kind_of, load_experiment, parse_experiment
 from pqlab.measure.waits import Waits, by_level, waiting_fault
@@ -158,11 +157,6 @@ def test_the_schema_knows_the_keys_of_a_path():
     assert is_valid({"settings": {"leaves": {"paths": PATHS}, "zones.tld.paths": AS_TEXT}})
     assert is_valid({"matrix": {"leaves.paths": [PATHS, [{"block": ["tcp"]}]]}})
     assert not is_valid({"settings": {"leaves": {"paths": [{"dealy": "8ms"}]}}})
-
-
-def test_a_stock_resolver_with_several_root_servers_is_unsupported():
-    assert "root hints" in unsupported(settings_of(resolver="bind", zones={"root": {"servers": 2}}))
-    assert unsupported(settings_of(resolver="bind", zones={"tld": {"servers": 2}})) is None
 
 
 @pytest.mark.parametrize(

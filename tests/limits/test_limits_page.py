@@ -15,8 +15,8 @@ import click
 import pytest
 
 from pqlab.experiment.describe import describe_settings
-from pqlab.experiment.quantities import parse_duration_us
 from pqlab.kinds.registry import KINDS, parse_experiment
+from pqlab.parsing.quantities import parse_duration_us
 from pqlab.system.errors import InputError
 from support.programs import PQDNS, ROOT
 

@@ -11,10 +11,9 @@ from resolver_bed import OURS, Bed, ask, query, running, status
 from scenario import UNSIGNED_KID, zone
 from signed_tree import Spec, Zone, host_address
 
-from pqlab.programs.program import SERVERS
 from servers.serving import fails_at_an_empty_wildcard
 from support.programs import pqdns
-from support.servers import ServerSpec, prepare
+from support.servers import SERVERS, ServerSpec, prepare
 
 SERVER_PORT = 5400
 QUESTIONS = [

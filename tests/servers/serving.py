@@ -14,8 +14,8 @@ from pathlib import Path
 import dns.flags
 import dns.message
 
-from pqlab.programs.program import SERVERS
-from support.servers import ServerSpec, prepare
+from pqlab.programs.versions import installed_version
+from support.servers import SERVERS, ServerSpec, prepare
 
 ADDRESS = "127.0.0.1"
 TIMEOUT_S = 60
@@ -135,6 +135,6 @@ def fails_at_an_empty_wildcard(server, denial):
     """Why, if it does: see docs/name-servers.md."""
     if denial == "nsec" and server in ("bind", "knot"):
         return "it leaves out the NSEC that shows the wildcard to be empty"
-    if server == "bind" and not SERVERS[server].installed_version().startswith("9.18."):
+    if server == "bind" and not installed_version(SERVERS[server]).startswith("9.18."):
         return "with NSEC3, BIND 9.20 answers NXDOMAIN"
     return None

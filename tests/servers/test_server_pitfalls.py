@@ -8,7 +8,7 @@ import pytest
 from sample_zones import key_beside, sign, sized_zone
 from serving import fails_at_an_empty_wildcard, serve, validator
 
-from pqlab.programs.program import SERVERS
+from support.servers import SERVERS
 
 ROOT = """\
 $TTL 3600

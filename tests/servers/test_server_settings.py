@@ -13,9 +13,10 @@ import pytest
 from sample_zones import sized_zone
 from serving import ADDRESS, TIMEOUT_S, exchange, query, serve
 
-from pqlab.programs.program import SERVERS
+from pqlab.programs.versions import installed_version
 from pqlab.system import executables
 from pqlab.testbed.checks import server_check
+from support.servers import SERVERS
 
 ML_DSA_44 = 2420
 # The answer to `test0.example. A` by (minimal, compression): bytes besides the signatures, and signatures.
@@ -119,7 +120,7 @@ def test_odd_paths_and_zone_names_stay_text(tmp_path, server_id):
 
 @every_server
 def test_the_version_is_a_number(server_id):
-    assert re.fullmatch(r"\d+\.\d+\.\d+", SERVERS[server_id].installed_version())
+    assert re.fullmatch(r"\d+\.\d+\.\d+", installed_version(SERVERS[server_id]))
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from pqlab.backends.local.deployment import link_files
 from pqlab.programs import configure
-from pqlab.programs.program import SERVERS
+from pqlab.programs.registry import shipped_programs
 from pqlab.system import executables
+
+SERVERS = shipped_programs().servers
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,7 @@ class ServerSpec:
 def prepare(server_id, spec):
     server = SERVERS[server_id]
     own = {key: value for key, value in vars(spec).items() if key not in ("origin", "zone_file", "work_dir")}
-    invocation = configure.configure_server(
-        server, configure.ServerSpec({spec.origin: spec.zone_file}, **own)
-    )
+    invocation = configure.configure(server, configure.ServerSpec({spec.origin: spec.zone_file}, **own))
     link_files(spec.work_dir, invocation.files)
     path = executables.require(server.executable)
     path = shutil.copy(path, spec.work_dir.resolve()) if server.run_from_copy else path

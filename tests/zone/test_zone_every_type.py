@@ -8,10 +8,10 @@ import pytest
 from wire_answers import signed_rrset_is_intact
 from zone_tools import HEAD, ORIGIN, inspect, load, refusal, rows, sign, tool, write
 
-from pqlab.programs.program import SERVERS
 from servers.serving import serve
 from support.programs import pqdns
 from support.record_types import EVERY_TYPE, RARE, numbered
+from support.servers import SERVERS
 
 
 def as_bind_reads(path):

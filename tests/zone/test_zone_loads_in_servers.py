@@ -6,9 +6,9 @@ import dns.rdatatype
 import pytest
 from zone_tools import ORIGIN, load, sign, write
 
-from pqlab.programs.program import SERVERS
 from servers.serving import serve
 from support.record_types import EVERY_TYPE, TROUBLES_NSD
+from support.servers import SERVERS
 
 LONG_RECORDS = f'long CAA 0 iodef "{"a" * 300}"\nlong TXT {("b" * 255 + " ") * 40}\n'
 

@@ -5,8 +5,8 @@ import pytest
 from wire_answers import signed_rrset_is_intact
 from zone_tools import HEAD, ORIGIN, load, sign, write
 
-from pqlab.programs.program import SERVERS
 from servers.serving import serve
+from support.servers import SERVERS
 
 RECORDS = [
     'ISDN "150862028003217"',

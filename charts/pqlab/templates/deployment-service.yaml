@@ -15,6 +15,7 @@
 {{- with .Values.service.jobs }}{{ $_ := set $env "PQLAB_JOBS" (int .) }}{{ end -}}
 {{- with include "pqlab.grafanaUrl" . }}{{ $_ := set $env "PQLAB_GRAFANA_URL" (print . "/d/pqlab-run") }}{{ end -}}
 {{- if .Values.auth.usersSecret }}{{ $_ := set $env "PQLAB_TOKENS_FILE" "/users/tokens" }}{{ end -}}
+{{- if .Values.service.programsConfigMap }}{{ $_ := set $env "PQLAB_PROGRAMS" "/programs" }}{{ end -}}
 {{- if ne (empty $proxy.header) (empty $proxy.trusted) -}}
   {{- fail "auth.proxy.header and auth.proxy.trusted go together; set both" -}}
 {{- else if and $proxy.header .Values.networkPolicy.enabled (not .Values.networkPolicy.users) -}}
@@ -56,10 +57,16 @@
             {{- if .Values.auth.usersSecret }}
             - {name: users, mountPath: /users}
             {{- end }}
+            {{- if .Values.service.programsConfigMap }}
+            - {name: programs, mountPath: /programs}
+            {{- end }}
       volumes:
         - {{ include "pqlab.dataVolume" $part | indent 10 | trim }}
         - {name: tmp, emptyDir: {}}
         - {name: config, configMap: {name: {{ include "pqlab.name" $part }}}}
         {{- with .Values.auth.usersSecret }}
         - {name: users, secret: {secretName: {{ quote . }}}}
+        {{- end }}
+        {{- with .Values.service.programsConfigMap }}
+        - {name: programs, configMap: {name: {{ quote . }}, defaultMode: 0555}}
         {{- end }}

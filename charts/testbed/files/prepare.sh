@@ -1,9 +1,17 @@
 #!/usr/bin/env bash
-# prepare.sh HOST SIGNER: gets the pod's files from the signer, and wires its links.
+# prepare.sh HOST SIGNER LEND: gets the pod's files from the signer, and wires its links.
 # With no signer, pqlab puts the file `wiring` here, and brings the rest later.
+# With LEND, it copies pqdns and its libraries to where a container of any image can run them.
 set -euo pipefail
 umask 002
-host=$1 signer=$2
+host=$1 signer=$2 lend=${3-}
+
+if [ -n "$lend" ]; then
+  mkdir runtime
+  pqdns=$(command -v pqdns)
+  ldd "$pqdns" | grep -o '/[^ ]*' | xargs cp --dereference --target-directory runtime "$pqdns"
+  mv runtime/ld-* runtime/loader
+fi
 
 # A pipe that nobody writes to. Waiting on it, unlike `sleep`, starts no process.
 exec {silence}<> <(:)

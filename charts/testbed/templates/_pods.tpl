@@ -94,12 +94,12 @@ spec:
       configMap: {name: {{ .root.Release.Name }}, defaultMode: 0555}
 {{- end }}
 
-{{/* All of a container but its command. Takes `root`, `name` and `resources` (keys of that value); may take `image` and `capability`. */}}
+{{/* All of a container but its command. Takes `root`, `name` and `resources` (keys of that value); may take `capability`, and `image` (a key of that value) or `guestImage`. */}}
 {{- define "testbed.container" -}}
 {{- $values := .root.Values -}}
 name: {{ .name }}
 {{- $service := default ($values.images.pqdns | replace "pqlab-pqdns" "pqlab-service") $values.images.service }}
-image: {{ get (merge (dict "service" $service) $values.images) (default "pqdns" .image) | quote }}
+image: {{ default (get (merge (dict "service" $service) $values.images) (default "pqdns" .image)) .guestImage | quote }}
 imagePullPolicy: {{ $values.images.pullPolicy }}
 workingDir: /work
 terminationMessagePolicy: FallbackToLogsOnError

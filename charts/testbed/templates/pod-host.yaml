@@ -23,7 +23,7 @@ startupProbe:
 {{ include "testbed.pod" (dict "root" $ "role" .name "sysctls" $sysctls) }}
   initContainers:
     - {{ include "testbed.container" (dict "root" $ "name" "prepare" "image" .image "resources" (list "prepare") "capability" $capability) | indent 6 | trim }}
-      command: [/testbed/prepare.sh, {{ quote .name }}, {{ ternary "" (print "signer." $.Release.Name) (not (empty (include "testbed.isDriven" $))) | quote }}]
+      command: [/testbed/prepare.sh, {{ quote .name }}, {{ ternary "" (print "signer." $.Release.Name) (not (empty (include "testbed.isDriven" $))) | quote }}, {{ ternary "" "lend" (empty .guestImages) | quote }}]
   containers:
     - {{ include "testbed.container" (dict "root" $ "name" .role "image" .image "resources" $resources) | indent 6 | trim }}
       {{- include "testbed.agent" (dict "root" $ "folder" ".") | nindent 6 }}
@@ -33,6 +33,12 @@ startupProbe:
         - {name: {{ $name }}, containerPort: {{ int $port }}}
         {{- end }}
       {{- end }}
+    {{- range $number, $image := .guestImages }}
+    - {{ include "testbed.container" (dict "root" $ "name" (print "guest-" $number) "guestImage" $image "resources" (list (first $resources))) | indent 6 | trim }}
+      # It idles on its input, as the image may have no shell. pqlab starts another, through `kubectl exec`.
+      command: [/work/runtime/loader, --library-path, /work/runtime, /work/runtime/pqdns, agent, --folder=.]
+      stdin: true
+    {{- end }}
     {{- if include "testbed.hasTap" (dict "root" $ "host" $host) }}
     - {{ include "testbed.container" (dict "root" $ "name" "link" "resources" (list "link") "capability" "NET_RAW") | indent 6 | trim }}
       {{- include "testbed.agent" (dict "root" $ "folder" "link") | nindent 6 }}

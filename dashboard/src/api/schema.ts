@@ -877,6 +877,10 @@ export interface components {
             /** Signature Bytes */
             signature_bytes: number | null;
             ladder?: components["schemas"]["LadderSizes"] | null;
+            /** Sign Time Us */
+            sign_time_us?: number | null;
+            /** Verify Time Us */
+            verify_time_us?: number | null;
         };
         /**
          * AlgorithmChart
@@ -901,6 +905,11 @@ export interface components {
             key_deliveries: components["schemas"]["KeyDelivery"][];
             /** Servers */
             servers: components["schemas"]["Server"][];
+            /**
+             * Programs
+             * @description Those that the service's administrator added.
+             */
+            programs: components["schemas"]["OwnProgram"][];
             /** Kinds */
             kinds: components["schemas"]["KindInfo"][];
             /**
@@ -963,6 +972,11 @@ export interface components {
              * @description Null if the client's and the leaf's links differ.
              */
             round_trip_ms: number | null;
+            /**
+             * Stand Ins
+             * @description Those of its algorithms that are known only by their sizes.
+             */
+            stand_ins: string[];
             /** Trials */
             trials: number[];
             /** @description Its `ok` repetitions, pooled. */
@@ -1245,18 +1259,36 @@ export interface components {
             name: string;
             /** Summary */
             summary: string;
-            /** Min Udp Size */
-            min_udp_size: number;
-            /** Needs Kem */
-            needs_kem: boolean;
-            /** Over Tcp */
-            over_tcp: boolean;
-            /** Ignores Max Udp Size */
-            ignores_max_udp_size: boolean;
-            /** Sends Extra Responses */
-            sends_extra_responses: boolean;
-            /** Parameters */
-            parameters: components["schemas"]["Parameter"][];
+            /**
+             * Min Udp Size
+             * @default 0
+             */
+            min_udp_size?: number;
+            /**
+             * Needs Kem
+             * @default false
+             */
+            needs_kem?: boolean;
+            /**
+             * Over Tcp
+             * @default false
+             */
+            over_tcp?: boolean;
+            /**
+             * Ignores Max Udp Size
+             * @default false
+             */
+            ignores_max_udp_size?: boolean;
+            /**
+             * Sends Extra Responses
+             * @default false
+             */
+            sends_extra_responses?: boolean;
+            /**
+             * Parameters
+             * @default []
+             */
+            parameters?: components["schemas"]["Parameter"][];
         };
         /** Estimate */
         Estimate: {
@@ -1297,6 +1329,16 @@ export interface components {
             precision?: {
                 [key: string]: string;
             } | null;
+            /** Algorithms */
+            algorithms?: {
+                [key: string]: {
+                    [key: string]: string;
+                };
+            } | null;
+            /** Expect */
+            expect?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            }[] | null;
             /** Settings */
             settings?: {
                 [key: string]: string;
@@ -1368,6 +1410,30 @@ export interface components {
             latency_max_ms: number | null;
             /** @description Null without queries. */
             survival?: components["schemas"]["Survival"] | null;
+        };
+        /** Finding */
+        Finding: {
+            /**
+             * Cell
+             * @description Its label.
+             */
+            cell: string;
+            /** Metric */
+            metric: string;
+            /**
+             * Bound
+             * @description In words, such as `at most 90`.
+             */
+            bound: string;
+            /** Value */
+            value: number | null;
+            /** Missed */
+            missed: boolean;
+            /**
+             * Text
+             * @description All of these, as a sentence.
+             */
+            text: string;
         };
         JsonValue: unknown;
         /** Kem */
@@ -1580,6 +1646,16 @@ export interface components {
          * @enum {string}
          */
         Origin: "service" | "command-line" | "import";
+        /** OwnProgram */
+        OwnProgram: {
+            /** Id */
+            id: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "resolver" | "server" | "delivery";
+        };
         /** PaperReport */
         PaperReport: {
             /** Id */
@@ -2043,6 +2119,11 @@ export interface components {
              */
             headline: string | null;
             /**
+             * Missed
+             * @description How many of its expectations it missed, once it has ended.
+             */
+            missed: number;
+            /**
              * Can Change
              * @description Whether the asker may tag, cancel, resume, extend and delete it.
              */
@@ -2077,6 +2158,11 @@ export interface components {
             grafana_url: string | null;
             /** Warnings */
             warnings: string[];
+            /**
+             * Expectations
+             * @description One for each bound of `expect` and each of its cells, once it has ended.
+             */
+            expectations: components["schemas"]["Finding"][];
             /** Cells */
             cells: components["schemas"]["CellView"][];
         };
@@ -2141,6 +2227,11 @@ export interface components {
              * @description Its answer in words, with the verdicts that a comparison gives.
              */
             headline: string | null;
+            /**
+             * Missed
+             * @description How many of its expectations it missed, once it has ended.
+             */
+            missed: number;
             /**
              * Can Change
              * @description Whether the asker may tag, cancel, resume, extend and delete it.
@@ -2309,6 +2400,11 @@ export interface components {
              * @description Other names of choices.
              */
             aliases: string[];
+            /**
+             * Takes Stand Ins
+             * @description Whether one of the experiment's `algorithms` is a choice too.
+             */
+            takes_stand_ins: boolean;
             /** Minimum */
             minimum: string | null;
             /** Maximum */

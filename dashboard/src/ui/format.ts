@@ -94,8 +94,15 @@ export const labelOf = (labels: Record<string, string>) =>
     .map(([key, value]) => (SELF_EXPLAINING.includes(key) ? value : `${key} ${value}`))
     .join(" · ");
 
+/** A stand-in's figures must not pass for a real algorithm's. */
+export const marked = (value: string, cells: Api["CellView"][]) =>
+  cells.some((cell) => cell.stand_ins.includes(value)) ? `${value} (stand-in)` : value;
+
+export const markedLabels = (cell: Api["CellView"]) =>
+  Object.fromEntries(Object.entries(cell.labels).map(([key, value]) => [key, marked(value, [cell])]));
+
 export const cellLabel = (cell: Api["CellView"]) =>
-  labelOf(cell.labels) || joined(cell.algorithm, cell.delivery);
+  labelOf(markedLabels(cell)) || joined(marked(cell.algorithm, [cell]), cell.delivery);
 
 /** What stands beside every latency, so that losing slow queries cannot look like a win. */
 export function failureNote(figures: Api["Figures"] | null) {

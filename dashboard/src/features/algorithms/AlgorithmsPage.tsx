@@ -11,10 +11,11 @@ type Scheme = Api["Algorithm"] | Api["Kem"];
 
 const STANDINGS: Record<string, string> = {
   classical: "Broken by a large quantum computer.",
-  standard: "FIPS 203 or 204.",
+  standard: "FIPS 203, 204 or 205.",
   selected: "Chosen by NIST. This is the submission, not a final standard.",
   superseded: "The forerunner of a FIPS standard, with which it does not interoperate.",
   "round2-candidate": "The round-2 parameters of NIST’s additional call for signatures.",
+  "round3-candidate": "The round-3 parameters of that call. SQIsign’s code is unaudited.",
   draft: "Merkle Tree Ladder mode, proposed at the IETF, in a format whose details are pqlab’s.",
 };
 

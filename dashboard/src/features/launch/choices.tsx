@@ -22,8 +22,9 @@ export function useChoices(setting: Api["Setting"], editor: Editor) {
   const obstacle = (id: string) =>
     editor.result?.impossible[setting.key]?.[id] ??
     (setting.key === "server" ? catalogue.servers.find((each) => each.id === id)?.unavailable : null);
+  const standIns = setting.takes_stand_ins ? Object.keys(editor.result?.document?.algorithms ?? {}) : [];
   return {
-    data: (setting.choices ?? ["true", "false"]).map((value) => ({
+    data: [...new Set([...(setting.choices ?? ["true", "false"]), ...standIns])].map((value) => ({
       value,
       label: value,
       disabled: Boolean(obstacle(value)),
@@ -40,7 +41,9 @@ export function useChoices(setting: Api["Setting"], editor: Editor) {
             {option.value}
           </Text>
           <Text size="xs" className={reason ? "tone-caution" : "tone-quiet"}>
-            {reason ? `Not possible: ${reason}` : about(catalogue, option.value)}
+            {reason
+              ? `Not possible: ${reason}`
+              : (about(catalogue, option.value) ?? (standIns.includes(option.value) && "A stand-in"))}
           </Text>
         </div>
       );

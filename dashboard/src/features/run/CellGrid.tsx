@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import type { Api } from "../../api/client";
-import { labelOf } from "../../ui/format";
+import { labelOf, marked, markedLabels } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Status } from "../../ui/Status";
 import { useChoices, useUrl } from "../../ui/url";
@@ -48,10 +48,10 @@ export function CellGrid({ run, cells, prefer, label, about, actions, shade, chi
     [params.get("across"), prefer].find((key) => key && keys.includes(key)) ??
     (keys.length > 1 ? keys.at(-1) : undefined);
   const columnOf = (cell: Cell) =>
-    across ? labelOf({ [across]: cell.labels[across] ?? "" }) : cell.delivery;
+    across ? labelOf({ [across]: markedLabels(cell)[across] ?? "" }) : cell.delivery;
   const rowOf = (cell: Cell) =>
-    labelOf(Object.fromEntries(Object.entries(cell.labels).filter(([key]) => key !== across))) ||
-    cell.algorithm;
+    labelOf(Object.fromEntries(Object.entries(markedLabels(cell)).filter(([key]) => key !== across))) ||
+    marked(cell.algorithm, [cell]);
   const columns = [...new Set(cells.map(columnOf))];
   const down = keys.filter((key) => key !== across).join(", ") || "algorithm";
 

@@ -16,6 +16,7 @@ import { Status } from "../../ui/Status";
 import { compareUrl, useChoices } from "../../ui/url";
 import { CancelButton } from "../runs/actions";
 import { RunMenu } from "../runs/RunMenu";
+import { Expectations } from "./Expectations";
 import { runExports } from "./exports";
 import { LiveProgress } from "./LiveProgress";
 import { useViews } from "./views/registry";
@@ -97,6 +98,7 @@ export default function RunPage() {
   return (
     <Page title={run.name} about={<About run={run} />} actions={<Actions run={run} />}>
       {run.reason && <Notice tone={run.status === "failed" ? "bad" : "quiet"}>{sentence(run.reason)}</Notice>}
+      <Expectations of={run.expectations} />
       <Warnings of={run.warnings} />
       {!ended && <LiveProgress run={run} />}
       <nav className="tabs" aria-label="Views of the run">

@@ -32,6 +32,11 @@ function RunRow({ run, selection }: { run: Api["RunSummary"]; selection: ReturnT
             {run.name}
           </Anchor>
           <Status status={run.status} />
+          {run.missed > 0 && (
+            <Text size="xs" className="tone-bad">
+              {counted(run.missed, "expectation")} missed
+            </Text>
+          )}
           <Chips of={run.tags} />
         </Group>
         <Text size="sm" lineClamp={2}>

@@ -55,6 +55,12 @@ pub(crate) fn is_exiting(pid: u32) -> bool {
     stat(pid, 6).and_then(|flags| flags.parse::<u64>().ok()).is_none_or(|flags| flags & PF_EXITING != 0)
 }
 
+/// A process closes its files before it becomes a zombie, and its threads may outlast its first.
+pub(crate) fn holds_files(pid: u32) -> bool {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).map_or(0, Iterator::count);
+    threads > 1 || stat(pid, 0).is_some_and(|state| state != "Z")
+}
+
 pub(crate) struct Watch {
     stop: Sender<()>,
     thread: JoinHandle<Value>,

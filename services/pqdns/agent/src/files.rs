@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use data_encoding::BASE64;
@@ -15,6 +16,10 @@ pub(crate) fn put(pieces: &[(PathBuf, String)]) -> io::Result<()> {
             .and_then(|()| File::options().create(true).append(true).open(path)?.write_all(&bytes))
             .map_err(|error| about(path, &error))
     })
+}
+
+pub(crate) fn permit(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(0o775)).map_err(|error| about(path, &error))
 }
 
 /// Empty at the end of the file.

@@ -12,7 +12,8 @@ use std::io::{self, BufRead, Write};
 use std::num::NonZeroU8;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::time::Duration;
+use std::{fs, thread};
 
 use nix::sys::signal::Signal;
 use serde::Deserialize;
@@ -43,6 +44,21 @@ enum Action {
         line: Option<String>,
         until: String,
     },
+    /// Replies with whether the daemon's log came to hold the text in time.
+    Await {
+        name: String,
+        text: String,
+        timeout_ms: u64,
+    },
+    /// Replies with the last lines of the daemon's log.
+    Quote {
+        name: String,
+    },
+    /// Ends the daemon and its children at once, and removes its folder.
+    Discard {
+        name: String,
+        folder: PathBuf,
+    },
     /// Replies with the daemon's closing statistics.
     Stop {
         name: String,
@@ -72,6 +88,10 @@ enum Action {
     Put {
         pieces: Vec<(PathBuf, String)>,
     },
+    /// Lets the file be run.
+    Permit {
+        path: PathBuf,
+    },
     Get {
         path: PathBuf,
         offset: u64,
@@ -100,7 +120,9 @@ pub fn serve(input: impl BufRead) -> Result<(), Fault> {
         });
         Ok(())
     });
-    lock(&agent.processes).iter().for_each(|process| process.kill_family());
+    for process in lock(&agent.processes).iter() {
+        process.kill_family();
+    }
     served
 }
 
@@ -138,10 +160,23 @@ impl Agent {
                 line.map_or_else(|| process.signal(Signal::SIGUSR1), |line| process.tell(&line))?;
                 process.until(&until)?
             }
+            Action::Await { name, text, timeout_ms } => {
+                self.daemon(&name)?.logs(&text, Duration::from_millis(timeout_ms))?.into()
+            }
+            Action::Quote { name } => self.daemon(&name)?.last_words().into(),
+            Action::Discard { name, folder } => {
+                self.kill(&self.daemon(&name)?);
+                fs::remove_dir_all(&folder).map_err(|error| files::about(&folder, &error))?;
+                Value::Null
+            }
             Action::Stop { name } => {
                 let process = self.daemon(&name)?;
+                if !process.reports {
+                    self.kill(&process);
+                    return Ok(Value::Null);
+                }
                 process.retire()?;
-                let stats = if process.reports { process.until("stats")? } else { Value::Null };
+                let stats = process.until("stats")?;
                 self.forget(&process).ok();
                 stats
             }
@@ -157,8 +192,9 @@ impl Agent {
             Action::Listen { socket } => self.listener.listen(&socket).map(|()| Value::Null)?,
             Action::Answer { line } => self.listener.answer(line).into(),
             Action::Put { pieces } => files::put(&pieces).map(|()| Value::Null)?,
+            Action::Permit { path } => files::permit(&path).map(|()| Value::Null)?,
             Action::Get { path, offset } => files::get(&path, offset)?.into(),
-            Action::Read { paths } => paths.iter().map(|path| std::fs::read_to_string(path).ok()).collect(),
+            Action::Read { paths } => paths.iter().map(|path| fs::read_to_string(path).ok()).collect(),
         })
     }
 
@@ -166,6 +202,16 @@ impl Agent {
         let process = Process::launch(launch, is_daemon)?;
         lock(&self.processes).push(process.clone());
         Ok(process)
+    }
+
+    /// Another's program may ignore a request to stop. Once this returns, its ports are free.
+    fn kill(&self, process: &Arc<Process>) {
+        process.dismiss();
+        let members = process.kill_family();
+        self.forget(process).ok();
+        while members.iter().any(|&pid| accounts::holds_files(pid)) {
+            thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// Waits for its end.

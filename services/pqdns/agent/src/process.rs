@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
@@ -21,6 +22,7 @@ use crate::{accounts, lock, say};
 
 const QUOTED_LINES: usize = 3;
 const QUOTED_BYTES: u64 = 500;
+const LOG_LOOK_EVERY: Duration = Duration::from_millis(5);
 
 #[derive(Deserialize)]
 pub(crate) struct Launch {
@@ -62,6 +64,8 @@ pub(crate) struct Process {
     pub reports: bool,
     pub is_measured: bool,
     log: PathBuf,
+    /// Before it stand the lines of earlier processes of this name.
+    log_start: u64,
     is_daemon: AtomicBool,
     input: Mutex<ChildStdin>,
     lines: Mutex<Receiver<String>>,
@@ -74,6 +78,7 @@ impl Process {
         let Launch { name, command, folder, log, environment, reports, is_measured } = launch;
         fs::create_dir_all(log.parent().unwrap_or(log))?;
         let file = File::options().create(true).append(true).open(log)?;
+        let log_start = file.metadata()?.len();
         let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut child = Command::new(program)
             .args(arguments)
@@ -97,6 +102,7 @@ impl Process {
             reports: *reports,
             is_measured: *is_measured,
             log: log.clone(),
+            log_start,
             is_daemon: is_daemon.into(),
             input: Mutex::new(child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?),
             lines: Mutex::new(lines),
@@ -157,9 +163,31 @@ impl Process {
             WaitStatus::Exited(_, status) => (format!("ended with status {status}"), FaultKind::Error),
             _ => ("ended".into(), FaultKind::Error),
         };
-        let words = last_words(&self.log).unwrap_or_default();
+        let words = self.last_words();
         let colon = if words.is_empty() { "" } else { ": " };
         Fault { text: format!("{} {how}{colon}{words}", self.name), kind }
+    }
+
+    pub fn last_words(&self) -> String {
+        last_words(&self.log, self.log_start).unwrap_or_default()
+    }
+
+    /// Whether it writes the text to its log in time.
+    pub fn logs(&self, text: &str, patience: Duration) -> Result<bool, Fault> {
+        let (mut file, mut unread, began) = (File::open(&self.log)?, Vec::new(), Instant::now());
+        file.seek(SeekFrom::Start(self.log_start))?;
+        while began.elapsed() < patience {
+            file.read_to_end(&mut unread)?;
+            if memchr::memmem::find(&unread, text.as_bytes()).is_some() {
+                return Ok(true);
+            }
+            if self.status.get().is_some() {
+                return Err(self.end());
+            }
+            unread.drain(..unread.len().saturating_sub(text.len()));
+            thread::sleep(LOG_LOOK_EVERY);
+        }
+        Ok(false)
     }
 
     pub fn next_line(&self) -> Option<String> {
@@ -184,21 +212,28 @@ impl Process {
         kill(Pid::from_raw(self.pid as i32), signal).map_err(|_| self.end())
     }
 
-    pub fn retire(&self) -> Result<(), Fault> {
+    /// From now on, its end is no fault.
+    pub fn dismiss(&self) {
         self.is_daemon.store(false, Ordering::SeqCst);
+    }
+
+    pub fn retire(&self) -> Result<(), Fault> {
+        self.dismiss();
         self.signal(Signal::SIGTERM)
     }
 
-    pub fn kill_family(&self) {
-        for pid in if self.status.get().is_none() { family(self.pid) } else { Vec::new() } {
+    pub fn kill_family(&self) -> Vec<u32> {
+        let members = if self.status.get().is_none() { family(self.pid) } else { Vec::new() };
+        for &pid in &members {
             kill(Pid::from_raw(pid as i32), Signal::SIGKILL).ok();
         }
+        members
     }
 }
 
-fn last_words(log: &Path) -> io::Result<String> {
+fn last_words(log: &Path, start: u64) -> io::Result<String> {
     let (mut file, mut bytes) = (File::open(log)?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(QUOTED_BYTES)))?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(QUOTED_BYTES).max(start)))?;
     file.read_to_end(&mut bytes)?;
     let text = String::from_utf8_lossy(&bytes);
     let lines: Vec<&str> = text.trim().lines().collect();

@@ -17,5 +17,5 @@ pub use capture::Capture;
 pub use control::{BetweenQueries, Control, Flush};
 pub use precision::Precision;
 pub use run::{Event, Pace, Target, run};
-pub use wait::wait_for_zone;
+pub use wait::{Awaited, ask_over_tcp, wait_for};
 pub use workload::{Column, Workload};

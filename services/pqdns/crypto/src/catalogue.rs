@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::family::Family;
-use crate::{CryptoError, Hash, Kem, Result, mtl};
+use crate::{CryptoError, Hash, Kem, Result, StandIn, mtl};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -17,6 +17,10 @@ pub enum Standing {
     Superseded,
     /// The round-2 parameters. Round 3 keeps the names and changes the sizes.
     Round2Candidate,
+    /// The round-3 parameters of NIST's additional call.
+    Round3Candidate,
+    /// No algorithm at all: only sizes and times that a user gave.
+    StandIn,
     /// A mode proposed at the IETF, in a format that is ours in its details.
     Draft,
 }
@@ -36,7 +40,7 @@ pub struct Algorithm {
 /// A liboqs row also needs its entry in scripts/liboqs.sh.
 #[rustfmt::skip]
 const ALGORITHMS: &[Algorithm] = {
-    use {crate::family::{ecdsa, eddsa::Ed25519, oqs::Oqs::*, rsa::Rsa}, Standing::*};
+    use {crate::family::{ecdsa, eddsa::Ed25519, oqs::Oqs::*, rsa::Rsa, slh_dsa::SlhDsaSha2_128s, sqisign::Sqisign1}, Standing::*};
     const fn row(id: &'static str, name: &'static str, number: u8, standing: Standing, family: &'static dyn Family) -> Algorithm {
         Algorithm { id, name, number, standing, has_ladders: false, family }
     }
@@ -64,6 +68,8 @@ const ALGORITHMS: &[Algorithm] = {
         row("mayo-2", "MAYO-2", 110, Round2Candidate, &Liboqs(c"MAYO-2")),
         row("uov-ip", "UOV-Ip", 111, Round2Candidate, &Liboqs(c"OV-Ip")),
         row("uov-ip-pkc", "UOV-Ip-pkc", 112, Round2Candidate, &Liboqs(c"OV-Ip-pkc")),
+        row("slh-dsa-sha2-128s", "SLH-DSA-SHA2-128s", 115, Standard, &SlhDsaSha2_128s),
+        row("sqisign-1", "SQIsign-I", 116, Round3Candidate, &Sqisign1),
         mtl("ml-dsa-44-mtl", "ML-DSA-44-MTL", 113, &MlDsa(c"ML-DSA-44")),
         mtl("sphincs-sha2-128s-mtl", "SPHINCS+-SHA2-128s-MTL", 114, &Liboqs(c"SPHINCS+-SHA2-128s-simple")),
     ]
@@ -159,6 +165,20 @@ impl Catalogue {
             }
         }
         Ok(catalogue)
+    }
+
+    /// Rows live as long as their process, so this is for its start.
+    pub fn add_stand_in(&mut self, id: &str, number: u8, family: StandIn) -> Result<()> {
+        if self.algorithm(id).is_ok() || self.kem(id).is_ok() {
+            return Err(CryptoError::Input(format!("a stand-in cannot be called {id}, as an algorithm is")));
+        }
+        if is_fixed(number) || self.can_verify(number) || self.kem_by_number(number).is_some() {
+            return Err(CryptoError::Input(format!("{id} cannot be number {number}, which is taken")));
+        }
+        let (id, family) = (&*String::from(id).leak(), &*Box::leak(Box::new(family)));
+        let standing = Standing::StandIn;
+        self.algorithms.push(Algorithm { id, name: id, number, standing, has_ladders: false, family });
+        Ok(())
     }
 
     pub fn algorithms(&self) -> &[Algorithm] {

@@ -1,7 +1,8 @@
 //! Key encapsulation, for SL-DNSSEC.
 
 use crate::family::not_a_pair;
-use crate::liboqs::{self, KeyPair, wrong_length};
+use crate::length::wrong_length;
+use crate::liboqs::{self, KeyPair};
 use crate::{Hash, Result, Standing};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

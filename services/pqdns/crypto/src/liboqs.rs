@@ -10,6 +10,7 @@ use oqs_sys::common::{OQS_STATUS, OQS_init, OQS_version};
 use oqs_sys::rand::OQS_randombytes_custom_algorithm;
 use oqs_sys::sig::{OQS_SIG, OQS_SIG_keypair, OQS_SIG_new, OQS_SIG_sign, OQS_SIG_verify};
 
+use crate::length::check_length;
 use crate::{CryptoError, Result};
 
 pub type Seed = [u8; 32];
@@ -54,14 +55,6 @@ fn check(status: OQS_STATUS, work: &str) -> Result<()> {
         OQS_STATUS::OQS_SUCCESS => Ok(()),
         _ => Err(CryptoError::Library(format!("liboqs failed to {work}"))),
     }
-}
-
-pub fn check_length(bytes: &[u8], wanted: usize, what: &str) -> Result<()> {
-    if bytes.len() == wanted { Ok(()) } else { Err(wrong_length(bytes, wanted, what)) }
-}
-
-pub fn wrong_length(bytes: &[u8], wanted: usize, what: &str) -> CryptoError {
-    CryptoError::Input(format!("the {what} has {} bytes, not {wanted}", bytes.len()))
 }
 
 /// A scheme's descriptor: made once, never changed and never freed.

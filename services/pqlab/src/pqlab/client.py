@@ -131,12 +131,19 @@ class Client:
     def progress(self, run_id: str) -> Progress:
         return Progress.model_validate(self.request("GET", f"/runs/{run_id}/progress").json())
 
-    def wait(self, run_id: str, tell: Callable[[str], object] = lambda _: None) -> Progress:
-        """Until the run has ended, through restarts of the service. `tell` gets a line at each change."""
-        told = ""
+    def wait(
+        self, run_id: str, tell: Callable[[str], object] = lambda _: None, timeout_s: float | None = None
+    ) -> Progress:
+        """Until the run has ended, through restarts of the service. `tell` gets a line at each change.
+
+        After `timeout_s` it raises `PqlabError`, and the run goes on.
+        """
+        told, began = "", time.monotonic()
 
         def tell_once(line: str) -> None:
             nonlocal told
+            if timeout_s is not None and time.monotonic() - began > timeout_s:
+                raise PqlabError(f"the run {run_id} has not ended within {timeout_s:g} s; {line}")
             if line != told:
                 tell(told := line)
 

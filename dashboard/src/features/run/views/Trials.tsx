@@ -5,7 +5,7 @@ import type { Api } from "../../../api/client";
 import { useKind } from "../../../api/kind";
 import { trialsQuery } from "../../../api/queries";
 import { type Column, DataTable } from "../../../ui/DataTable";
-import { axisTitle, scaled } from "../../../ui/format";
+import { axisTitle, marked, scaled } from "../../../ui/format";
 import { Card, TextLink } from "../../../ui/layout";
 import { Pages, usePage } from "../../../ui/Pages";
 import { CompareButton, useSelection } from "../../../ui/selection";
@@ -57,7 +57,10 @@ export default function Trials({ run }: ViewProps) {
       head: "Trial",
       show: ({ number }) => <TextLink to={`/runs/${run.id}/trials/${number}`}>Trial {number}</TextLink>,
     },
-    ...Object.keys(run.matrix).map((key): TrialColumn => ({ head: key, value: ({ labels }) => labels[key] })),
+    ...Object.keys(run.matrix).map((key): TrialColumn => ({
+      head: key,
+      value: ({ labels }) => marked(labels[key] ?? "", run.cells),
+    })),
     {
       head: "Status",
       show: ({ status, reason }) => (

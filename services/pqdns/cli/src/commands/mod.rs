@@ -59,7 +59,7 @@ pub enum Command {
     Client(client::Args),
     /// List the queries in a packet capture, as JSON
     Capture(capture::Args),
-    /// Wait until a name server serves a zone
+    /// Wait until a name server serves a zone, or a resolver replies
     Wait(wait::Args),
     /// Supervise the processes of a testbed's host
     Agent(agent::Args),

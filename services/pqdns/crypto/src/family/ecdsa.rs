@@ -8,7 +8,7 @@ use openssl::pkey::{Private, Public};
 use openssl::sha::{Sha256, sha384};
 
 use super::{Family, Fields, PRIVATE_KEY, Pair, PrivateKey, Verifier, field};
-use crate::liboqs::check_length;
+use crate::length::check_length;
 use crate::{CryptoError, Result};
 
 #[derive(Debug, Clone, Copy)]

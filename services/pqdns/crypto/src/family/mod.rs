@@ -4,6 +4,9 @@ pub mod ecdsa;
 pub mod eddsa;
 pub mod oqs;
 pub mod rsa;
+pub mod slh_dsa;
+pub mod sqisign;
+pub mod stand_in;
 
 use std::collections::HashMap;
 use std::fmt::Debug;

@@ -4,7 +4,8 @@ use std::ffi::CStr;
 
 use super::{Family, Fields, PRIVATE_KEY, Pair, PrivateKey, Verifier, field, not_a_pair};
 use crate::Result;
-use crate::liboqs::{KeyPair, OqsSig, Seed, check_length};
+use crate::length::check_length;
+use crate::liboqs::{KeyPair, OqsSig, Seed};
 
 /// By its name in liboqs.
 #[derive(Debug)]

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from pqlab.analysis.factors import own_labels
+from pqlab.analysis.bounds import Judged
+from pqlab.analysis.factors import cell_label, own_labels
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.intervals import trial_figures
 from pqlab.analysis.metrics import Measure
@@ -48,6 +49,10 @@ class CellResult:
     @property
     def labels(self) -> dict[str, str]:
         return own_labels(self.cell.labels, self.subject.algorithm, self.subject.delivery)
+
+    @property
+    def judged(self) -> Judged:
+        return Judged(cell_label(self.labels), self.figures, self.missing[0].status if self.missing else "")
 
     @property
     def reported(self) -> ReportedCell:

@@ -12,8 +12,8 @@ import numpy as np
 from pqlab.analysis.links import LinkPath, any_path_sets, paths_on
 from pqlab.analysis.query_noise import Stalls
 from pqlab.experiment.mix import parse_mix
-from pqlab.experiment.quantities import parse_duration_us, parse_share
 from pqlab.experiment.settings import LEVELS, MAX_LEAVES
+from pqlab.parsing.quantities import parse_duration_us, parse_share
 
 # An event that is expected this often is missed by under 1% of cells.
 ENOUGH_EVENTS = 5

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from pqlab.experiment.path_text import parse_paths
-from pqlab.experiment.quantities import parse_share
 from pqlab.experiment.settings import LEVELS
+from pqlab.parsing.quantities import parse_share
 
 LINKS = ("client", *LEVELS)
 # `link` sets these only towards the name servers.

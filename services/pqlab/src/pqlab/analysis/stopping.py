@@ -9,7 +9,7 @@ import math
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.statistics import show_figure
 from pqlab.experiment.precision import FIRST_LOOK, Precision
-from pqlab.experiment.quantities import show_share
+from pqlab.parsing.quantities import show_share
 
 # Each look is one more chance to stop by luck, and each round waits for its slowest trial.
 _GROWTH = 1.5

@@ -6,6 +6,7 @@ import sys
 import click
 
 from pqlab.cli.chart import compile_chart
+from pqlab.cli.conformance import conformance
 from pqlab.cli.doctor import doctor
 from pqlab.cli.presets import list_presets, schema
 from pqlab.cli.reproduce import reproduce
@@ -13,12 +14,15 @@ from pqlab.cli.resume import extend, resume
 from pqlab.cli.run import check, run
 from pqlab.cli.serve import openapi, serve, token
 from pqlab.cli.stored import COMMANDS
+from pqlab.cli.up import up
 from pqlab.system.errors import InputError, PqlabError
 
 
 @click.group(
     commands=[
         run,
+        up,
+        conformance,
         resume,
         extend,
         reproduce,

@@ -8,10 +8,11 @@ import click
 from pqlab.backends.kubernetes.doctor import Doctor
 from pqlab.backends.kubernetes.options import read_options
 from pqlab.backends.local import preflight
+from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.run import BACKEND
 from pqlab.experiment.settings import Settings
-from pqlab.programs.program import PROGRAMS
-from pqlab.testbed.checks import Check, program_check, server_check
+from pqlab.programs.registry import programs
+from pqlab.testbed.checks import Check, installed_check, program_check
 from pqlab.testbed.compile import compile_network
 
 _NEEDED, _OPTIONAL = "Needed for every experiment:", "Needed only for these settings:"
@@ -27,11 +28,12 @@ def _show(check: Check) -> bool:
 
 def _examine_machine() -> bool:
     click.echo(_NEEDED)
-    needed = [program_check("pqdns", "run make build"), server_check("coredns"), *preflight.checks()]
+    own, *others = [*programs().servers.values(), *programs().resolvers.values()]
+    needed = [program_check("pqdns", "run make build"), installed_check(own), *preflight.checks()]
     ready = all(list(map(_show, needed)))
     click.echo(_OPTIONAL)
-    for server in sorted(PROGRAMS.keys() - {"coredns"}):
-        _show(server_check(server))
+    for program in others:
+        _show(installed_check(program))
     for name in ("cubic", "bbr") if ready else ():
         refused = preflight.congestion_control_refusal(name)
         detail, remedy = (
@@ -57,6 +59,7 @@ async def _examine_cluster() -> bool:
 
 @click.command()
 @BACKEND
+@PROGRAMS
 def doctor(backend_name: str) -> None:
     """Say what this machine or a cluster can run, and how to mend what it cannot."""
     is_local = backend_name == "local"

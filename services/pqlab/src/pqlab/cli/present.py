@@ -12,13 +12,13 @@ from pqlab.analysis.report import Report
 from pqlab.analysis.report_files import write_tables
 from pqlab.cli.table import print_missing, print_report, print_summaries
 from pqlab.experiment.load import Experiment
-from pqlab.experiment.quantities import show_share
 from pqlab.kinds.registry import kind_of
+from pqlab.parsing.quantities import show_share
 from pqlab.runner.folder import RunFolder
 
 
 def _report(experiment: Experiment, results: list[CellResult]) -> Report:
-    return kind_of(experiment.kind).report([result.reported for result in results])
+    return kind_of(experiment.kind).marked_report([result.reported for result in results])
 
 
 def present(folder: RunFolder, *, charts: bool) -> None:

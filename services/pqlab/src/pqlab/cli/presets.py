@@ -9,11 +9,12 @@ from pathlib import Path
 
 import click
 
+from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.serve import PRESETS
 from pqlab.experiment.presets import preset_files
 from pqlab.experiment.schema import experiment_schema
-from pqlab.experiment.settings import choices
 from pqlab.kinds.registry import KINDS, load_experiment
+from pqlab.parsing.sections import choices
 from pqlab.runner.run import check_inputs
 from pqlab.system.errors import InputError
 from pqlab.system.files import inherit_privacy, replace_text, replacing
@@ -24,6 +25,7 @@ from pqlab.zones.portable import portable_files
 @click.command("presets")
 @click.argument("name", required=False)
 @PRESETS
+@PROGRAMS
 def list_presets(name: str | None, presets: Path | None) -> None:
     """List the ready experiments, or copy one, with the files that it names, into this folder."""
     files = preset_files(presets)
@@ -59,6 +61,7 @@ def _copy(preset: Path) -> None:
 
 
 @click.command()
+@PROGRAMS
 def schema() -> None:
     """Print the JSON Schema of experiment files, for an editor."""
     click.echo(json.dumps(experiment_schema(KINDS), indent=2))

@@ -71,6 +71,13 @@ class Recording:
     def failed(self) -> bool:
         return any(outcome.status in (Status.FAILED, Status.INVALID) for outcome in self.folder.outcomes)
 
+    @property
+    def errors(self) -> list[str]:
+        ended_badly = (
+            each for each in self.folder.outcomes if each.status not in (Status.OK, Status.UNSUPPORTED)
+        )
+        return [f"trial {each.trial.number}: {each.status}: {each.reason}" for each in ended_badly]
+
 
 def archive_earlier_run(out: Destination) -> None:
     if earlier := out.archive_earlier_run():

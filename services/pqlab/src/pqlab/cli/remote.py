@@ -3,17 +3,19 @@
 import tempfile
 import zipfile
 from contextlib import ExitStack
+from pathlib import Path
 from typing import IO
 
 import click
 
 from pqlab.cli.present import save_all
 from pqlab.cli.recording import archive_earlier_run
-from pqlab.cli.stored import show
+from pqlab.cli.stored import exit_status, show
 from pqlab.client import Client, connect
 from pqlab.experiment.load import Experiment
 from pqlab.measure.outcome import Outcome
 from pqlab.measure.samples import SCHEMA
+from pqlab.programs.registry import known_by_name, offer
 from pqlab.runner.destination import Destination
 from pqlab.runner.folder import RunFolder
 from pqlab.runner.provenance import FORMAT
@@ -24,12 +26,20 @@ from pqlab.zones.inputs import Inputs
 from pqlab.zones.portable import portable_files
 
 
+def offer_programs_of(server: str) -> None:
+    """An experiment for a service may name the service's own programs, and no others."""
+    with connect(server) as client:
+        listed = client.request("GET", "/catalogue").json().get("programs", [])
+    offer(known_by_name(each["id"], each["role"]) for each in listed)
+
+
 def run_remotely(
     server: str,
     experiment: Experiment,
     inputs: Inputs,
     tags: list[str],
     out: Destination | None,
+    junit: Path | None,
     *,
     detach: bool,
     charts: bool,
@@ -50,7 +60,7 @@ def run_remotely(
         if out:
             save_all([fetch_folder(client, run_id, experiment, out)], charts=charts)
             click.echo(f"Results are in {out.path}")
-        return int(run.status != "done")
+        return exit_status(run, junit)
 
 
 def fetch_folder(client: Client, run_id: str, experiment: Experiment, out: Destination) -> RunFolder:

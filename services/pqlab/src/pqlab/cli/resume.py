@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.run import CHARTS, JOBS, OUT
 from pqlab.cli.serve import store_options
 from pqlab.cli.stored import SERVER, run_identifier
@@ -17,7 +18,7 @@ _DETACH = click.option("--detach", is_flag=True, help="With --server: do not wai
 
 
 def _options(command: Callable[..., None]) -> Callable[..., None]:
-    return click.argument("run")(OUT(JOBS(CHARTS(store_options(SERVER(_DETACH(command)))))))
+    return click.argument("run")(OUT(JOBS(CHARTS(PROGRAMS(store_options(SERVER(_DETACH(command))))))))
 
 
 def _carry_on(

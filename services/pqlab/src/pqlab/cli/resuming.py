@@ -12,10 +12,10 @@ from sqlalchemy import select
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.present import present, save_all
 from pqlab.cli.progress import reporting
-from pqlab.cli.remote import fetch_folder
+from pqlab.cli.remote import fetch_folder, offer_programs_of
 from pqlab.cli.run import command_line, default_out
 from pqlab.cli.signals import until_signal
-from pqlab.cli.stored import show
+from pqlab.cli.stored import exit_status, show
 from pqlab.client import connect, open_data
 from pqlab.experiment.load import Experiment, Loader
 from pqlab.kinds.registry import KINDS
@@ -57,6 +57,7 @@ def carry_on_remotely(
     with ExitStack() as stack:
         client, destination = stack.enter_context(connect(server)), None
         if out:
+            offer_programs_of(server)
             experiment = _experiment_of(run := client.run(run_id))
             destination = _destination(run, experiment, out, charts=charts)
             stack.enter_context(destination.claimed())
@@ -71,7 +72,7 @@ def carry_on_remotely(
         if destination:
             save_all([fetch_folder(client, run_id, experiment, destination)], charts=charts)
             click.echo(f"Results are in {out}")
-        return int(run.status != RunStatus.DONE)
+        return exit_status(run)
 
 
 def carry_on_here(
@@ -101,7 +102,7 @@ def carry_on_here(
     if stopped_by:
         click.echo(f"To run the rest: {command_line(['resume', run_id], data)}")
         return 128 + stopped_by
-    return int(run.status != RunStatus.DONE)
+    return exit_status(run)
 
 
 def _run(lab: Lab, run_id: str, repetitions: int) -> int | None:

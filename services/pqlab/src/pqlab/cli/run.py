@@ -11,9 +11,10 @@ import click
 
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.present import present
+from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.progress import reporting
 from pqlab.cli.serve import PRESETS, store_options
-from pqlab.cli.stored import SERVER
+from pqlab.cli.stored import JUNIT, SERVER
 from pqlab.cli.summary import summary_lines
 from pqlab.experiment.load import Experiment
 from pqlab.experiment.presets import preset_files
@@ -24,7 +25,7 @@ from pqlab.system.errors import InputError
 from pqlab.system.files import inherit_privacy
 from pqlab.zones.inputs import Inputs
 
-_EXPERIMENT = click.argument("file", metavar="EXPERIMENT.yaml|PRESET", type=click.Path(path_type=Path))
+EXPERIMENT = click.argument("file", metavar="EXPERIMENT.yaml|PRESET", type=click.Path(path_type=Path))
 OUT = click.option(
     "--out", type=click.Path(path_type=Path), help="Folder for the results.  [default: results/NAME-TIME]"
 )
@@ -45,7 +46,7 @@ CHARTS = click.option(
 )
 
 
-def _read(file: Path, presets: Path | None) -> tuple[Experiment, Inputs]:
+def read_experiment(file: Path, presets: Path | None) -> tuple[Experiment, Inputs]:
     experiment = load_experiment(file if file.is_file() else preset_files(presets).get(str(file), file))
     inputs = asyncio.run(check_inputs(experiment))
     for warning in inputs.warnings:
@@ -65,13 +66,14 @@ def command_line(words: list[str], data: Path | None) -> str:
 
 
 @click.command()
-@_EXPERIMENT
+@EXPERIMENT
 @PRESETS
+@PROGRAMS
 @JOBS
 @click.option("--json", "as_json", is_flag=True, help="Print each cell's resolved settings, a line for each.")
 def check(file: Path, presets: Path | None, jobs: int | None, as_json: bool) -> None:
     """Check an experiment and the files that it names, and say what it would take."""
-    experiment, inputs = _read(file, presets)
+    experiment, inputs = read_experiment(file, presets)
     if not as_json:
         click.echo("\n".join(summary_lines(experiment, inputs, jobs or default_jobs())))
         return
@@ -82,14 +84,16 @@ def check(file: Path, presets: Path | None, jobs: int | None, as_json: bool) -> 
 
 
 @click.command()
-@_EXPERIMENT
+@EXPERIMENT
 @OUT
 @BACKEND
 @JOBS
 @CHARTS
+@JUNIT
 @click.option("--tag", "tags", multiple=True, help="A tag for the stored run.")
 @store_options
 @PRESETS
+@PROGRAMS
 @SERVER
 @click.option("--detach", is_flag=True, help="With --server: print the run's identifier, and do not wait.")
 def run(
@@ -98,6 +102,7 @@ def run(
     backend_name: str,
     jobs: int | None,
     charts: bool,
+    junit: Path | None,
     tags: tuple[str, ...],
     data: Path | None,
     database_url: str | None,
@@ -108,12 +113,17 @@ def run(
     """Run an experiment file, or one that `pqlab presets` lists, and write its results."""
     if server and (jobs or backend_name != "local"):
         raise InputError("--backend and --jobs are the service's to choose; leave them out with --server")
-    if detach and (out or not server):
-        raise InputError("--detach needs --server, and writes no --out")
+    if detach and (out or junit or not server):
+        raise InputError("--detach needs --server, and writes no --out or --junit")
     if len(tags) > 20 or not all(tag.isprintable() and 0 < len(tag) <= 60 for tag in tags):
         raise InputError("--tag: use at most 20 tags, each of 1 to 60 printable characters")
-    experiment, inputs = _read(file, presets)
+    if server:
+        from pqlab.cli.remote import offer_programs_of
+
+        offer_programs_of(server)
+    experiment, inputs = read_experiment(file, presets)
     # Imported late: the database takes a second, which bad input should not wait for.
+    from pqlab.cli.findings import report_findings, write_junit
     from pqlab.cli.recording import CommandContext, recorded, run_recorded
     from pqlab.runner.folder import run_destination
 
@@ -125,7 +135,9 @@ def run(
         from pqlab.cli.remote import run_remotely
 
         wanted = destination if out else None
-        sys.exit(run_remotely(server, experiment, inputs, list(tags), wanted, detach=detach, charts=charts))
+        sys.exit(
+            run_remotely(server, experiment, inputs, list(tags), wanted, junit, detach=detach, charts=charts)
+        )
     backend = check_machine(experiment, BACKENDS[backend_name]())
     machine = Machine(jobs or default_jobs(backend))
 
@@ -141,6 +153,9 @@ def run(
         if stopped_by:
             click.echo(f"To run the rest: {command_line(['resume', run_id], data)}")
         click.echo(f"To see it in the dashboard: {command_line(['serve', '--open', run_id], data)}")
+    missed = report_findings(findings := recording.folder.findings())
+    if junit:
+        write_junit(junit, experiment.name, findings, recording.errors)
     if stopped_by:
         sys.exit(128 + stopped_by)
-    sys.exit(int(recording.failed))
+    sys.exit(int(recording.failed or missed))

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import click
 
 from pqlab.backends.registry import BACKENDS
-from pqlab.experiment.text import read_text
+from pqlab.cli.programs import PROGRAMS
+from pqlab.parsing.text import read_text
 from pqlab.service.options import MIB, Options
 from pqlab.service.policy import Policy, Role, User, new_token, parse_tokens
 from pqlab.system.errors import InputError
@@ -88,6 +89,7 @@ def _policy(given: dict[str, Any]) -> Policy:
 @option("--admins", "Those of its users who are administrators, between commas.")
 @option("--public-metrics", "Serve /metrics without credentials.", is_flag=True)
 @PRESETS
+@PROGRAMS
 @option("--grafana-url", "The dashboard that each run links to, with its time range and var-run.")
 @option(
     "--log-format", "auto is text on a terminal.", type=click.Choice(["auto", "json", "text"]), default="auto"

@@ -3,10 +3,14 @@
 import asyncio
 import signal
 from collections.abc import Callable
+from typing import Any
 
 
 async def until_signal(
-    task: asyncio.Task[None], stop: Callable[[], object], is_cancelled: Callable[[], bool]
+    task: asyncio.Task[Any],
+    stop: Callable[[], object],
+    is_cancelled: Callable[[], bool] = bool,
+    ignores: Callable[[int], bool] = lambda _: False,
 ) -> int | None:
     """The signal that stopped the task, if one did. A second does not cut the cleaning up short.
 
@@ -15,6 +19,8 @@ async def until_signal(
     received: list[int] = []
 
     def receive(number: int) -> None:
+        if ignores(number):
+            return
         if not received:
             stop()
         received.append(number)

@@ -1,7 +1,9 @@
 """The commands on stored runs: a data folder's, or with --server a service's."""
 
 import functools
+import json
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
 SERVER = option("--server", "A pqlab service's URL. Its token comes from PQLAB_TOKEN.")
 _RUN = click.argument("run")
 _FILE = click.Path(path_type=Path, dir_okay=False)
+JUNIT = click.option("--junit", type=_FILE, help="Write which bounds were kept here, as JUnit XML.")
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print it as the API gives it.")
+_TOLERANCE = "10%"
 _PLOTS = ["latency", "bytes", "distribution", "tail", "sweep", "bars", "change"]
 COMMANDS: list[click.Command] = []
 
@@ -63,6 +68,17 @@ def show(client: "Client", run_id: str) -> "RunDetail":
     return run
 
 
+def exit_status(run: "RunDetail", junit: Path | None = None) -> int:
+    """Of a run that has ended. It also says which expectations were missed."""
+    from pqlab.cli.findings import report_findings, write_junit
+
+    errors = [] if run.status == "done" else [f"{run.status}: {run.reason}"]
+    missed = report_findings(run.expectations)
+    if junit:
+        write_junit(junit, run.name, run.expectations, errors)
+    return int(missed or bool(errors))
+
+
 def _check_ended(client: "Client", run_id: str) -> "RunDetail":
     """Refuses a run that is under way, and says so if one was cut short."""
     run = client.run(run_id)
@@ -79,21 +95,45 @@ def _check_ended(client: "Client", run_id: str) -> "RunDetail":
 @click.option("--status", multiple=True)
 @click.option("--tag", multiple=True)
 @click.option("--owner")
-def _list(client: "Client", **filters: Any) -> None:
+@_JSON
+def _list(client: "Client", as_json: bool, **filters: Any) -> None:
     """List runs, newest first."""
-    for run in client.runs(**{key: value for key, value in filters.items() if value}):
+    runs = client.runs(**{key: value for key, value in filters.items() if value})
+    if as_json:
+        click.echo(json.dumps([run.model_dump(mode="json") for run in runs], indent=2))
+        return
+    for run in runs:
         trials = f"{run.trials.total - run.trials.pending}/{run.trials.total}"
         tags = f"  [{', '.join(run.tags)}]" if run.tags else ""
         click.echo(
             f"{run.id}  {run.created_at:%Y-%m-%d %H:%M}  {run.status:9} {trials:>9}  {run.owner}  {run.name}{tags}"
+            + (f"  (expectations missed: {run.missed})" if run.missed else "")
         )
 
 
 @_command("show")
 @_RUN
-def _show_run(client: "Client", run: str) -> None:
+@_JSON
+def _show_run(client: "Client", run: str, as_json: bool) -> None:
     """Show a run's state and figures."""
-    show(client, run)
+    if as_json:
+        click.echo(json.dumps(client.run(run).model_dump(mode="json"), indent=2))
+        return
+    from pqlab.cli.findings import report_findings
+
+    report_findings(show(client, run).expectations)
+
+
+@_command("wait")
+@_RUN
+@JUNIT
+@click.option("--timeout", type=click.IntRange(1), metavar="SECONDS", help="Give up after so long.")
+def _wait(client: "Client", run: str, junit: Path | None, timeout: int | None) -> None:
+    """Wait until a run has ended. The status is 1 if it failed, was cancelled or missed an expectation."""
+    client.wait(run, lambda line: click.echo(line, err=True), timeout)
+    ended = client.despite_restart(lambda: client.run(run))
+    click.echo(f"{ended.status}: {ended.reason}" if ended.reason else ended.status)
+    sys.exit(exit_status(ended, junit))
 
 
 @_command("tag")
@@ -154,13 +194,28 @@ def _logs(client: "Client", run: str, trial: int, pcap: Path | None) -> None:
 @click.option("--width-mm", type=int, help="Draw the plot this wide and with no title, for a page.")
 @click.option("--page", type=click.IntRange(1), help="Only these 40 rows or lines of the plot.")
 @click.option("--out", type=_FILE, help="Its suffix is the format: csv, json, md, tex; svg, pdf, png.")
-def _compare(client: "Client", out: Path | None, **given: Any) -> None:
+@click.option(
+    "--fail-if-worse", is_flag=True, help="Exit with status 1 if a figure is worse than the baseline's."
+)
+@click.option("--tolerance", metavar="SHARE", help=f"How much worse it may be.  [default: {_TOLERANCE}]")
+@JUNIT
+def _compare(
+    client: "Client",
+    out: Path | None,
+    fail_if_worse: bool,
+    tolerance: str | None,
+    junit: Path | None,
+    **given: Any,
+) -> None:
     """Compare runs, cells or trials with a baseline."""
+    if (tolerance or junit) and not fail_if_worse:
+        raise InputError("--tolerance and --junit need --fail-if-worse")
     params = {key: value for key, value in given.items() if value}
-    if out:
+    if out or fail_if_worse:
         refs = filter(None, [*given["select"], given["baseline"]])
         for run in dict.fromkeys(ref.partition(".")[0] for ref in refs):
             _check_ended(client, run_identifier(run))
+    if out:
         client.download(
             "/export/plot" if given["plot"] else "/export/comparison", out, format=out.suffix[1:], **params
         )
@@ -171,6 +226,10 @@ def _compare(client: "Client", out: Path | None, **given: Any) -> None:
         raise InputError("--plot needs --out")
     else:
         click.echo(client.request("GET", "/export/comparison", params=params | {"format": "md"}).text)
+    if fail_if_worse:
+        from pqlab.cli.worse import judge
+
+        sys.exit(judge(client, given, tolerance or _TOLERANCE, junit))
 
 
 @_command("export")

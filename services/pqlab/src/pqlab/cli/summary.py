@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from pqlab.experiment.load import Experiment
-from pqlab.experiment.quantities import show_share
 from pqlab.kinds.registry import kind_of
+from pqlab.parsing.quantities import show_share
 from pqlab.runner.forecast import Forecast, forecast, repetition_range
 from pqlab.zones.inputs import Inputs
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from pqlab.experiment.document import Node
-from pqlab.experiment.mistakes import Mistakes
+from pqlab.parsing.document import Node
+from pqlab.parsing.mistakes import Mistakes
 
 MAX_NAME_CHARACTERS = 100
 # An axis is a column of each table of results, beside these.

@@ -7,15 +7,18 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from pqlab.experiment.algorithms import SECTION, StandIn
 from pqlab.experiment.blocks import BLOCKS, NOTHING, normalise_blocks
-from pqlab.experiment.quantities import (
+from pqlab.experiment.settings import NetworkPath
+from pqlab.experiment.vocabulary import Vocabulary
+from pqlab.parsing.quantities import (
     Bounded,
     parse_duration_us,
     parse_rate_bps,
     parse_share,
 )
-from pqlab.experiment.settings import NetworkPath, OneOf, Section
-from pqlab.experiment.vocabulary import Vocabulary
+from pqlab.parsing.sections import OneOf, Section
+from pqlab.programs.registry import Programs, programs
 
 ValueType = Literal[
     "choice", "boolean", "integer", "number", "duration", "rate", "share", "text", "file", "mapping", "set"
@@ -49,6 +52,7 @@ class Setting(BaseModel):
     unit: str | None = Field(description="A duration, rate or share must be written with a unit.")
     choices: list[str] | None
     aliases: list[str] = Field(description="Other names of choices.")
+    takes_stand_ins: bool = Field(description="Whether one of the experiment's `algorithms` is a choice too.")
     minimum: str | None
     maximum: str | None
     replaces: list[str] = Field(description="The settings that this file takes the place of.")
@@ -68,8 +72,12 @@ def flat_settings(settings: Section) -> dict[str, str]:
     return flatten(settings.model_dump(mode="json", by_alias=True))
 
 
-@cache
 def describe_settings(kind: Vocabulary[Any]) -> dict[str, Setting]:
+    return _described(kind, programs())
+
+
+@cache
+def _described(kind: Vocabulary[Any], _offered: Programs) -> dict[str, Setting]:
     defaults = flat_settings(kind.settings())
     return {
         key: _describe(key, parts, defaults.get(key), kind.words) for key, parts in _leaves(kind.settings, "")
@@ -84,9 +92,23 @@ def describe_path(kind: Vocabulary[Any]) -> dict[str, Setting]:
     }
 
 
+def describe_stand_in(kind: Vocabulary[Any]) -> dict[str, Setting]:
+    """The keys of one of `algorithms`."""
+    return {
+        key.rpartition(".")[2]: _describe(key, parts, None, kind.words)
+        for key, parts in _leaves(StandIn, f"{SECTION}.id.")
+    }
+
+
+def setting_of(key: str, kind: Vocabulary[Any]) -> Setting | None:
+    if key.startswith(f"{SECTION}."):
+        return describe_stand_in(kind).get(key.rpartition(".")[2])
+    return describe_settings(kind).get(key)
+
+
 def setting_number(key: str, text: str, kind: Vocabulary[Any]) -> float | None:
     """In the setting's `unit`. None for a value that has no place on an axis."""
-    setting = describe_settings(kind).get(key)
+    setting = setting_of(key, kind)
     try:
         match setting and setting.kind:
             case "integer":
@@ -149,6 +171,7 @@ def _describe(
         unit=unit[0] if unit else _UNITS.get(kind),
         choices=[NOTHING, *BLOCKS] if kind == "set" else next(allowed, None),
         aliases=[name for part in parts if isinstance(part, OneOf) for name in part.aliases],
+        takes_stand_ins=any(isinstance(part, OneOf) and part.or_key_of == SECTION for part in parts),
         minimum=bounds.low if bounds else None,
         maximum=bounds.high if bounds else None,
         replaces=_REPLACES.get(key, []),

@@ -3,12 +3,11 @@
 from pqlab.experiment.keys import Key
 from pqlab.experiment.levels import ZonePlan, plan_zones
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns.catalogue import load_catalogue
 
 
 def web_server_name(zone: ZonePlan) -> str | None:
     """Each name server's host has a web server. Several need a name, so that the resolver can fail over."""
-    if len(zone.servers) > 1 and load_catalogue().key_delivery(zone.signing.key_delivery).needs_web_server:
+    if len(zone.servers) > 1 and zone.catalogue.key_delivery(zone.signing.key_delivery).needs_web_server:
         return f"pqlab-keys.{zone.origin.removeprefix('.')}"
     return None
 
@@ -22,7 +21,7 @@ def _base_url(zone: ZonePlan) -> str:
 
 def signer_options(zone: ZonePlan) -> list[str]:
     signing = zone.signing
-    delivery = load_catalogue().key_delivery(signing.key_delivery)
+    delivery = zone.catalogue.key_delivery(signing.key_delivery)
     if delivery.reference_bytes is None:
         return []
     options = [f"--key-delivery={delivery.id}", *(f"--keep-inline={id_}" for id_ in signing.kept_inline())]
@@ -36,14 +35,14 @@ def signer_options(zone: ZonePlan) -> list[str]:
 def key_field_bytes(zone: ZonePlan, key: Key) -> int:
     """In the DNSKEY set: the key itself, or the reference to it."""
     if not zone.signing.is_by_reference(key):
-        return load_catalogue().algorithm(key.algorithm).public_key_bytes
-    delivery = load_catalogue().key_delivery(zone.signing.key_delivery)
+        return zone.catalogue.algorithm(key.algorithm).public_key_bytes
+    delivery = zone.catalogue.key_delivery(zone.signing.key_delivery)
     return (delivery.reference_bytes or 0) + len(_base_url(zone)) * delivery.needs_web_server
 
 
 def fetched_key_sizes(zone: ZonePlan) -> list[int]:
     keys = (key for key in zone.signing.served_keys() if key.published and zone.signing.is_by_reference(key))
-    return [load_catalogue().algorithm(key.algorithm).public_key_bytes for key in keys]
+    return [zone.catalogue.algorithm(key.algorithm).public_key_bytes for key in keys]
 
 
 def unsupported_references(settings: Settings) -> str | None:

@@ -26,7 +26,7 @@ class Key:
 
     @property
     def post_quantum(self) -> bool:
-        return load_catalogue().algorithm(self.algorithm).standing != "classical"
+        return not load_catalogue().is_classical(self.algorithm)
 
     @property
     def published(self) -> bool:
@@ -101,7 +101,7 @@ class Signing:
     @property
     def has_ladders(self) -> bool:
         """Whether any key is of Merkle Tree Ladder mode."""
-        return any(load_catalogue().algorithm(key.algorithm).ladder for key in self.own_keys())
+        return any(load_catalogue().has_ladders(key.algorithm) for key in self.own_keys())
 
     def kept_inline(self) -> list[str]:
         """Classical algorithms beside a post-quantum one are there for old resolvers, which follow no reference."""
@@ -109,7 +109,7 @@ class Signing:
         ids = {self.ksk_algorithm, self.zsk_algorithm, self.hybrid, self.rollover_from if rolls else NONE} - {
             NONE
         }
-        classical = {id_ for id_ in ids if load_catalogue().algorithm(id_).standing == "classical"}
+        classical = {id_ for id_ in ids if load_catalogue().is_classical(id_)}
         return sorted(classical) if classical != ids else []
 
     def is_by_reference(self, key: Key) -> bool:

@@ -2,14 +2,14 @@
 
 import random
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import dns.name
 
 from pqlab.experiment.keys import Signing
 from pqlab.experiment.settings import LEVELS, Level, Settings, Zone
-from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.pqdns.catalogue import Catalogue
 
 MAX_UDP_PAYLOAD = 65_507
 # By IP version, from the ranges kept for documentation (RFC 5737, RFC 3849).
@@ -42,6 +42,7 @@ class ZonePlan:
     address: str
     signs_online: bool
     servers: tuple[NameServer, ...]
+    catalogue: Catalogue = field(compare=False, repr=False)
 
     @property
     def algorithm(self) -> str:
@@ -150,7 +151,8 @@ def _signing(settings: Settings, zone: Zone) -> Signing:
 
 
 def _plan(settings: Settings, level: Level, origin: str, zone: Zone) -> ZonePlan:
-    delivery = load_catalogue().delivery(zone.delivery or settings.delivery)
+    catalogue = settings.catalogue
+    delivery = catalogue.delivery(zone.delivery or settings.delivery)
     stays_classical = level == "leaf" and not post_quantum_leaves(settings)
     servers = tuple(name_servers(settings, level)[: zone.servers or 1])
     return ZonePlan(
@@ -160,6 +162,7 @@ def _plan(settings: Settings, level: Level, origin: str, zone: Zone) -> ZonePlan
         signing=_classical(settings) if stays_classical else _signing(settings, zone),
         address=servers[0].address,
         servers=servers,
+        catalogue=catalogue,
         delivery=delivery.id,
         signs_online=(zone.signing or settings.signing) == "online",
         kem=settings.kem if delivery.needs_kem else None,

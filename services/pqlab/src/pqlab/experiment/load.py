@@ -5,7 +5,7 @@ import json
 import math
 import random
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Generic, get_args
@@ -14,22 +14,26 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 from pydantic_core import ErrorDetails
 from typing_extensions import TypeVar
 
+from pqlab.experiment.algorithms import SECTION
 from pqlab.experiment.cases import Choice, case_axes
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.describe import describe_settings
-from pqlab.experiment.document import Node, read_document
-from pqlab.experiment.mistakes import Mistakes, Place
+from pqlab.experiment.describe import describe_settings, flat_settings
+from pqlab.experiment.expect import MAX_EXPECTATIONS, Expectation, WrittenExpectation
 from pqlab.experiment.paths_file import read_paths
 from pqlab.experiment.precision import MAX_TRIALS, Precision, precision_mistakes
-from pqlab.experiment.quantities import Count, between
-from pqlab.experiment.settings import NetworkPath, Section, choices, one_of, paths_text
+from pqlab.experiment.settings import paths_text
 from pqlab.experiment.vocabulary import DEFAULT_KIND, Vocabulary
+from pqlab.parsing.document import Node, read_document
+from pqlab.parsing.mistakes import Mistakes, Place
+from pqlab.parsing.quantities import Count, between
+from pqlab.parsing.sections import Section, choices, one_of
 from pqlab.system.errors import InputError
 from pqlab.system.validation import explain
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_CELLS = 2_000
 _HEAD_KEYS = ("name", "description", "kind", "seed", "repetitions")
+_BOUNDS = ("at_most", "at_least")
 _PATHS_FILE = "leaves.paths_file"
 _NO_NODE = Node(None, Place(1))
 # `1,2%` or `100 200`: as an axis's only value, it is more likely a list that lacks its brackets or commas.
@@ -46,6 +50,8 @@ class _Head(Section):
     seed: Annotated[Count, between(0, 2**63 - 1)] = 1
     repetitions: Annotated[Count, between(1, 1000)] = 1
     precision: Precision | None = None
+    algorithms: dict[str, Any] = Field(default_factory=dict)
+    expect: list[WrittenExpectation] = Field(default_factory=list, max_length=MAX_EXPECTATIONS)
     settings: dict[str, Any] = Field(default_factory=dict)
     matrix: dict[str, Any] = Field(default_factory=dict)
     cases: dict[str, Any] = Field(default_factory=dict)
@@ -81,6 +87,7 @@ class Experiment(Generic[_S]):
     files: Mapping[str, Path] = field(default_factory=dict)
     folder: Path = Path()
     precision: Precision | None = None
+    expect: Sequence[Expectation] = ()
 
     @property
     def head(self) -> dict[str, Any]:
@@ -116,9 +123,12 @@ class Loader:
         self._files: dict[str, Path] = {}
         self._paths: dict[Path, str] = {}
         self._mistakes = Mistakes(str(path))
+        # The settings of some cell, as they are written.
+        self._example = _NO_NODE
+        self._flat_settings: dict[int, dict[str, str]] = {}
 
     def load(self, text: str) -> Experiment:
-        """Raises `ExperimentError`, with every mistake that no other hides."""
+        """Raises `DocumentError`, with every mistake that no other hides."""
         document = read_document(text, self._mistakes)
         if not isinstance(document.value, dict):
             cause = "expected an experiment: version, name, settings and matrix"
@@ -129,6 +139,9 @@ class Loader:
         head = self._head(document, document.value)
         before = len(self._mistakes)
         base = self._nested(document.value.get("settings", _NO_NODE) if head.settings else _NO_NODE)
+        if head.algorithms:
+            defined = self._nested(Node({SECTION: document.value[SECTION]}, base.place))
+            base = self._joined([defined, base] if head.settings else [defined], base.place)
         axes = self._choices(head.kind, document.value)
         count = math.prod(map(len, axes.values()))
         if count > MAX_CELLS or count * head.repetitions > MAX_TRIALS:
@@ -142,12 +155,18 @@ class Loader:
             node, columns = document.value["precision"], self._kinds[head.kind].columns
             for key, cause in precision_mistakes(head.precision, columns, head.repetitions, count):
                 self._mistakes.add(node.find((key,)).place, cause, f"precision.{key}")
+        written = document.value["expect"].value if head.expect and cells else None
+        nodes = written if isinstance(written, list) else []
+        expect = [
+            self._expectation(each, node, cells) for each, node in zip(head.expect, nodes, strict=False)
+        ]
         self._mistakes.raise_any()
         about = head.model_dump(include=set(_HEAD_KEYS))
         about["name"] = head.name or self._path.stem
         return Experiment(
             **about,
             precision=head.precision,
+            expect=expect,
             text=text,
             cells=cells,
             files=self._files,
@@ -225,7 +244,7 @@ class Loader:
             varied = self._joined((self._nested(value.settings) for value in values), base.place)
             tree = self._with_files(_overlay(base, varied), files)
             try:
-                settings = kind.settings.model_validate(tree.plain() or {})
+                settings, self._example = _validated(kind, tree), tree
             except ValidationError as error:
                 self._add_invalid(kind.settings, tree, error)
                 continue
@@ -242,6 +261,48 @@ class Loader:
             for tree, limits in beyond_limits:
                 self._add_conflicts(tree, limits)
         return cells
+
+    def _expectation(self, written: WrittenExpectation, node: Node, cells: list[Cell]) -> Expectation:
+        kind, mistakes = self._kinds[cells[0].kind], len(self._mistakes)
+        if written.metric not in (known := kind.bounded):
+            cause = f"expect.metric is {_short(written.metric)}; {choices(written.metric, sorted(known))}"
+            self._mistakes.add(node.find(("metric",)).place, cause, "expect")
+        elif unfit := kind.bound_mistake(written.metric, [node.find((key,)).value for key in _BOUNDS]):
+            self._mistakes.add(node.place, f"expect: {unfit}", "expect")
+        where = node.find(("where",))
+        for key, values in self._axes(where).items() if written.where else []:
+            cells = self._cells_with(kind, cells, key, values)
+        # With another mistake, some cells may be missing.
+        if not cells and not mistakes + len(self._mistakes):
+            self._mistakes.add(
+                where.place, "expect.where matches no cell, so it could never be missed", "expect"
+            )
+        numbers = [cell.number for cell in cells]
+        return Expectation.model_construct(**written.model_dump(exclude={"where"}), cells=numbers)
+
+    def _cells_with(
+        self, kind: Vocabulary[Any], cells: list[Cell], key: str, values: list[Node]
+    ) -> list[Cell]:
+        """Those with any of the values, as an axis writes it or as the setting means it."""
+        labels, meant = set(map(_label, values)), set[str | None]()
+        is_axis = any(key in cell.labels for cell in cells)
+        for value in values:
+            tree = _overlay(self._example, self._nested(Node({key: value}, value.place)))
+            try:
+                meant.add(flat_settings(_validated(kind, tree)).get(key))
+            except ValidationError as error:
+                if not is_axis:
+                    self._add_invalid(kind.settings, tree, error)
+        return [
+            cell
+            for cell in cells
+            if cell.labels.get(key) in labels or self._flat(cell).get(key) in meant - {None}
+        ]
+
+    def _flat(self, cell: Cell) -> dict[str, str]:
+        if cell.number not in self._flat_settings:
+            self._flat_settings[cell.number] = flat_settings(cell.settings)
+        return self._flat_settings[cell.number]
 
     def _add_conflicts(self, tree: Node, conflicts: list[Conflict]) -> None:
         for conflict in conflicts:
@@ -322,6 +383,12 @@ class Loader:
                 self._mistakes.add(place, _explain(model, detail, self._kinds), setting)
 
 
+def _validated(kind: Vocabulary[Any], tree: Node) -> Any:
+    """The settings are their own context, as one may name a stand-in that another defines."""
+    written = tree.plain() or {}
+    return kind.settings.model_validate(written, context=written if isinstance(written, dict) else None)
+
+
 def _overlay(base: Node, top: Node) -> Node:
     if not (isinstance(base.value, dict) and isinstance(top.value, dict)):
         return top
@@ -353,18 +420,26 @@ def _short(value: object) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 
+def _section_in(annotation: Any) -> Any:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
+
+
 def _keys(model: Any, path: tuple[str | int, ...]) -> list[str]:
     for part in path:
-        # Only paths are a list of sections.
-        annotation = NetworkPath if isinstance(part, int) else model.model_fields[part].annotation
-        model = next(iter(get_args(annotation)), annotation)
+        # A list's index and a mapping's key lead no further: the section is that of its items.
+        if field := model.model_fields.get(part):
+            model = _section_in(field.annotation) or model
     return [info.alias or name for name, info in model.model_fields.items()]
 
 
 def _explain(model: type[BaseModel], detail: ErrorDetails, known_kinds: Mapping[str, Vocabulary[Any]]) -> str:
     path, kind = detail["loc"], detail["type"]
     # People count a list's items from 1.
-    setting = _short(".".join(str(part + 1 if isinstance(part, int) else part) for part in path))
+    setting = _short(
+        ".".join(str(part + 1 if isinstance(part, int) else part) for part in path if part != "[key]")
+    )
     if kind == "extra_forbidden":
         kinds = [id_ for id_, each in known_kinds.items() if path[0] in _keys(each.settings, ())]
         if issubclass(model, _Head) and kinds:
@@ -372,6 +447,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, known_kinds: Mapping[
         known = _keys(model, path[:-1])
         elsewhere = f" (it is a setting of kind: {' and '.join(kinds)})" if kinds and len(path) == 1 else ""
         return f"{setting} is not known; {choices(str(path[-1]), known)}{elsewhere}"
+    if kind == "value_error" and isinstance(detail["input"], dict):
+        return f"{setting}: {detail['ctx']['error']}"
     if kind == "model_type":
         advice = f"give it keys, from: {', '.join(_keys(model, path))}"
     elif isinstance(detail["input"], list) and model is not _Head and path[-1] not in ("block", "paths"):

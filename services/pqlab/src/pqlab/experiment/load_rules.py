@@ -7,8 +7,8 @@ import dns.name
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.levels import plan_leaf, post_quantum_leaves
 from pqlab.experiment.population import plan_hosts
-from pqlab.experiment.quantities import show_share
 from pqlab.experiment.settings import MAX_LEAVES, MAX_QUERIES, Settings, Workload
+from pqlab.parsing.quantities import show_share
 from pqlab.pqdns.catalogue import load_catalogue
 
 MAX_HOSTS = 1_000_000
@@ -20,7 +20,7 @@ def load_mistakes(settings: Settings) -> Iterator[Conflict]:
     yield from _source_mistakes(settings)
     yield from _pace_mistakes(settings.workload)
     leaves, workload = settings.leaves, settings.workload
-    if load_catalogue().algorithm(leaves.classical).standing != "classical":
+    if not load_catalogue().is_classical(leaves.classical):
         yield Conflict("leaves.classical", "use a classical algorithm, such as ecdsa-p256")
     if leaves.count > 1 and len(dns.name.from_text(plan_leaf(settings).origin)[0]) > _MAX_LABEL_BYTES:
         yield Conflict(

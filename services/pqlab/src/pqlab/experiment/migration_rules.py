@@ -6,22 +6,20 @@ from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.keys import NONE, PHASES, Signing
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.pqdns.catalogue import Catalogue
 
 
 def migration_limits(settings: Settings) -> Iterator[Conflict]:
     for plan in plan_zones(settings):
-        for key, cause in _signing_conflicts(plan.signing):
+        for key, cause in _signing_conflicts(plan.signing, plan.catalogue):
             own = getattr(getattr(settings.zones, plan.level), key) is not None
             yield Conflict(f"zones.{plan.level}.{key}" if own else key, f"in {plan.origin} {cause}")
 
 
-def _signing_conflicts(signing: Signing) -> Iterator[tuple[str, str]]:
+def _signing_conflicts(signing: Signing, catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     def clashes(other: str) -> bool:
         ours = (signing.ksk_algorithm, signing.zsk_algorithm)
-        return load_catalogue().algorithm(other).number in (
-            load_catalogue().algorithm(id_).number for id_ in ours
-        )
+        return catalogue.algorithm(other).number in (catalogue.algorithm(id_).number for id_ in ours)
 
     rolls = PHASES[signing.rollover].rolls if signing.rollover != NONE else None
     if signing.combined_key and signing.ksk_algorithm != signing.zsk_algorithm:

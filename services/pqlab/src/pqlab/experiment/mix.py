@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from pqlab.experiment.quantities import parse_share, show_share
 from pqlab.experiment.record_types import parse_type
+from pqlab.parsing.quantities import parse_share, show_share
 
 _MAX_TYPES = 32
 _PART = re.compile(r"\s*([A-Za-z][\w-]*)\s*[:=]?\s*(\d+(?:[.,]\d+)?\s*%?)?\s*(?:[,;]|$|(?=[A-Za-z]))")

@@ -6,9 +6,9 @@ from pqlab.experiment.blocks import NOTHING
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.levels import plan_zones
 from pqlab.experiment.mix import parse_mix
-from pqlab.experiment.quantities import show_duration, show_share
 from pqlab.experiment.settings import LinkName, Settings, Transport
-from pqlab.programs.program import STOCK_RESOLVERS
+from pqlab.parsing.quantities import show_duration, show_share
+from pqlab.programs.registry import programs
 
 # RFC 8200, section 5.
 _SMALLEST_IPV6_MTU = 1280
@@ -36,7 +36,8 @@ def network_limits(settings: Settings) -> Iterator[Conflict]:
         yield from _link_limits(settings, name)
     if not settings.is_stock and not settings.has_resolver_sidecar:
         yield Conflict(
-            "resolver_sidecar", "pqlab's resolver has no other way out; set resolver to unbound or bind"
+            "resolver_sidecar",
+            "pqlab's resolver has no other way out; set resolver to another, such as unbound",
         )
 
 
@@ -103,6 +104,6 @@ def unsupported_by_resolver(settings: Settings) -> str | None:
         if getattr(settings.transport, key) != getattr(Transport(), key):
             setting = f"transport.{key.removesuffix('_us')}"
             return f"{setting} is a setting of the resolver's sidecar; set resolver_sidecar to true"
-    if settings.max_udp_size < (smallest := STOCK_RESOLVERS[resolver].udp_sizes[0]):
+    if settings.max_udp_size < (smallest := programs().resolvers[resolver].udp_sizes[0]):
         return f"{resolver} offers an EDNS size of at least {smallest}; raise max_udp_size"
     return None

@@ -2,14 +2,13 @@
 
 from pqlab.experiment.levels import most_leaves_on_a_server, plan_zones
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns.catalogue import load_catalogue
 
 # Each key is an argument of the sidecar, which checks it before it starts.
 _MAX_LEAVES = 1000
 
 
 def unsupported_online(settings: Settings) -> str | None:
-    catalogue = load_catalogue()
+    catalogue = settings.catalogue
     for zone in (zone for zone in plan_zones(settings) if zone.signs_online):
         signers = [catalogue.algorithm(key.algorithm) for key in zone.signing.own_keys() if key.signs_data]
         causes = {

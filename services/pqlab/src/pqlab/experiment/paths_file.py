@@ -8,8 +8,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pqlab.experiment.settings import MAX_PATHS, NetworkPath, check_paths, choices
-from pqlab.experiment.text import read_text
+from pqlab.experiment.settings import MAX_PATHS, NetworkPath, check_paths
+from pqlab.parsing.sections import choices
+from pqlab.parsing.text import read_text
 from pqlab.system.errors import InputError
 
 MAX_FILE_BYTES = 256 * 1024

@@ -49,12 +49,6 @@ def _path_limits(settings: Settings, level: Level) -> Iterator[Conflict]:
                 yield Conflict(key, f"on the path {path.label}, {setting}: {conflict.cause}")
 
 
-def unsupported_population(settings: Settings) -> str | None:
-    if settings.is_stock and len(name_servers(settings, "root")) > 1:
-        return f"zones.root.servers: the root hints of {settings.resolver} name one server; use 1"
-    return None
-
-
 def sampling_warning(settings: Settings) -> str | None:
     paths, servers = paths_of(settings, "leaf"), len(name_servers(settings, "leaf"))
     if unused := server_counts(paths, servers).count(0):

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from pqlab.experiment.quantities import Count, Share, between
-from pqlab.experiment.settings import Section, choices
+from pqlab.parsing.quantities import Count, Share, between
+from pqlab.parsing.sections import Section, choices
 
 # Of a run, with those that it adds.
 MAX_TRIALS = 10_000

@@ -11,7 +11,7 @@ import dns.name
 
 from pqlab.experiment.record_types import NotAskable, parse_type
 from pqlab.experiment.settings import MAX_QUERIES
-from pqlab.experiment.text import read_text
+from pqlab.parsing.text import read_text
 from pqlab.system.errors import InputError
 
 MAX_FILE_BYTES = 32 * 1024 * 1024

@@ -12,10 +12,10 @@ from pqlab.experiment.load_rules import load_limits, load_mistakes
 from pqlab.experiment.migration_rules import migration_limits
 from pqlab.experiment.network_rules import network_limits, network_mistakes, unsupported_by_resolver
 from pqlab.experiment.online_rules import unsupported_online
-from pqlab.experiment.population_rules import population_limits, population_mistakes, unsupported_population
+from pqlab.experiment.population_rules import population_limits, population_mistakes
+from pqlab.experiment.program_rules import unsupported_by_programs
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.programs.program import SERVERS
+from pqlab.experiment.stand_in_rules import unsupported_stand_ins
 from pqlab.system.errors import InputError
 
 MAX_MESSAGE_BYTES = 65_535
@@ -23,15 +23,15 @@ MAX_MESSAGE_BYTES = 65_535
 
 def mistakes(settings: Settings) -> Iterator[Conflict]:
     """Contradictions: bad input wherever they stand."""
+    try:
+        catalogue = settings.catalogue
+    except InputError as error:
+        yield Conflict("algorithm_numbers", str(error))
+        return
     yield from _zone_mistakes(settings)
     yield from load_mistakes(settings)
     yield from network_mistakes(settings)
     yield from population_mistakes(settings)
-    try:
-        catalogue = load_catalogue(settings.algorithm_numbers)
-    except InputError as error:
-        yield Conflict("algorithm_numbers", str(error))
-        return
     if catalogue.delivery(settings.transport.second_delivery).needs_kem:
         yield Conflict("transport.second_delivery", "it carries the KEM key, so it cannot need one itself")
 
@@ -67,7 +67,7 @@ def out_of_range(settings: Settings) -> Iterator[Conflict]:
     deliveries = [zone.delivery for zone in zones]
     if any(zone.kem for zone in zones):
         deliveries.append(settings.transport.second_delivery)
-    for delivery in map(load_catalogue().delivery, deliveries):
+    for delivery in map(settings.catalogue.delivery, deliveries):
         if settings.max_udp_size < delivery.min_udp_size and not delivery.ignores_max_udp_size:
             yield Conflict("max_udp_size", f"{delivery.id} needs at least {delivery.min_udp_size}")
     yield from network_limits(settings)
@@ -82,7 +82,7 @@ def unsupported(settings: Settings) -> str | None:
         reason := unsupported_by_resolver(settings)
         or unsupported_online(settings)
         or unsupported_references(settings)
-        or unsupported_population(settings)
+        or unsupported_stand_ins(settings)
     ):
         return reason
     for zone in plan_zones(settings):
@@ -96,13 +96,11 @@ def unsupported(settings: Settings) -> str | None:
     answers = settings.answers
     # Servers would silently leave records out, and the result would pass for a full answer's.
     signers = [key for key in plan_leaf(settings).signing.own_keys() if key.signs_data]
-    size = sum(load_catalogue().algorithm(key.algorithm).least_answer_bytes(3) for key in signers)
+    size = sum(settings.catalogue.algorithm(key.algorithm).least_answer_bytes(3) for key in signers)
     if not answers.minimal and size > MAX_MESSAGE_BYTES:
         limit = f"a DNS message holds {MAX_MESSAGE_BYTES:,}; set answers.minimal to true"
         return f"the three signatures of a full {_algorithms(signers)} answer need {size:,} bytes; {limit}"
-    return SERVERS[settings.server].refusal(
-        minimal=answers.minimal, compression=answers.compression, sidecar=settings.server_sidecar
-    )
+    return unsupported_by_programs(settings)
 
 
 def _algorithms(keys: list[Key]) -> str:
@@ -111,7 +109,7 @@ def _algorithms(keys: list[Key]) -> str:
 
 def _key_answer_bytes(zone: ZonePlan) -> int:
     """With compression: the published keys, any KEM key, and the KSKs' signatures."""
-    catalogue = load_catalogue()
+    catalogue = zone.catalogue
     held = [(key, catalogue.algorithm(key.algorithm)) for key in zone.signing.own_keys()]
     name = len(dns.name.from_text(zone.origin).to_wire() or b"")
     keys = [key_field_bytes(zone, key) for key, _ in held if key.published]

@@ -6,10 +6,12 @@ It knows keys, choices and the ranges of numbers. Units and the rules between se
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pqlab.experiment.describe import Setting, describe_path, describe_settings
+from pqlab.experiment.algorithms import SECTION
+from pqlab.experiment.describe import Setting, describe_path, describe_settings, describe_stand_in
 from pqlab.experiment.vocabulary import DEFAULT_KIND, Vocabulary
 
 Schema = dict[str, Any]
+_WITH_STAND_INS = "-with-stand-ins"
 _SCALARS = ["string", "number", "boolean", "null"]
 
 
@@ -38,8 +40,15 @@ def _one(setting: Setting) -> Schema:
     return schema | {"type": _SCALARS}
 
 
-def _several(setting: Setting) -> Schema:
-    one = _one(setting)
+def _or_stand_in(setting: Setting) -> Schema:
+    """Only the loader can tell whether a name is among the experiment's `algorithms`."""
+    schema = _one(setting)
+    if setting.takes_stand_ins:
+        schema["anyOf"] = [{"enum": schema.pop("enum")}, {"type": "string"}]
+    return schema
+
+
+def _several(one: Schema) -> Schema:
     return {"description": one["description"], "anyOf": [{"type": "array", "items": one, "minItems": 1}, one]}
 
 
@@ -60,18 +69,20 @@ def _section(settings: Mapping[str, Setting], value: Callable[[Setting], Schema]
     }
 
 
-def _of_kind(kind: Vocabulary[Any]) -> Schema:
-    settings = {"$ref": f"#/definitions/{kind.id}"}
+def _of_kind(kind: Vocabulary[Any], *, has_stand_ins: bool) -> Schema:
+    settings = {"$ref": f"#/definitions/{kind.id}{_WITH_STAND_INS if has_stand_ins else ''}"}
     cases = {"type": "object", "additionalProperties": settings}
+    one, defines = _or_stand_in if has_stand_ins else _one, {"required": [SECTION]}
     return {
         "if": {
             "properties": {"kind": {"const": kind.id}},
             "required": [] if kind.id == DEFAULT_KIND else ["kind"],
+            "allOf": [defines if has_stand_ins else {"not": defines}],
         },
         "then": {
             "properties": {
                 "settings": settings,
-                "matrix": _section(describe_settings(kind), _several),
+                "matrix": _section(describe_settings(kind), lambda setting: _several(one(setting))),
                 "cases": {"type": ["object", "null"], "additionalProperties": cases},
             }
         },
@@ -101,12 +112,35 @@ def experiment_schema(kinds: Mapping[str, Vocabulary[Any]]) -> Schema:
                 "required": ["metric", "within", "max_repetitions"],
                 "additionalProperties": False,
             },
+            "algorithms": {
+                "type": ["object", "null"],
+                "description": "Stand-ins: algorithms that are known by their sizes.",
+                "additionalProperties": _section(describe_stand_in(kinds[DEFAULT_KIND]), _one),
+            },
+            "expect": {
+                "type": ["array", "null"],
+                "description": "Bounds on the cells' figures. The exit status is 1 if one is missed.",
+                "items": {
+                    "type": "object",
+                    "properties": {
+                        "metric": {"type": "string", "description": "Such as latency_p95_ms or bogus."},
+                        **{key: {"type": ["string", "number"]} for key in ("at_most", "at_least")},
+                        "where": {"type": "object", "description": "Axes or settings that choose the cells."},
+                    },
+                    "required": ["metric"],
+                    "additionalProperties": False,
+                },
+            },
             "settings": {"description": "What every cell shares."},
             "matrix": {"description": "Settings to vary, each with a list of values."},
             "cases": {"description": "Axes whose values are named sets of settings."},
         },
         "additionalProperties": False,
-        "allOf": [_of_kind(kind) for kind in kinds.values()],
+        "allOf": [_of_kind(kind, has_stand_ins=has) for kind in kinds.values() for has in (False, True)],
         "definitions": {id_: _section(describe_settings(kind), _one) for id_, kind in kinds.items()}
+        | {
+            id_ + _WITH_STAND_INS: _section(describe_settings(kind), _or_stand_in)
+            for id_, kind in kinds.items()
+        }
         | {"path": _section(describe_path(kinds[DEFAULT_KIND]), _one)},
     }

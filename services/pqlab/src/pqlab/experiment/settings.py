@@ -1,21 +1,20 @@
 """Every setting of a trial, with its default and its limits."""
 
-import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 import dns.exception
 import dns.name
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
+from pqlab.experiment.algorithms import AlgorithmId, HybridId, StandIns, catalogue_of
 from pqlab.experiment.blocks import NOTHING, normalise_blocks
 from pqlab.experiment.keys import INLINE, MAX_CHUNK_BYTES, NONE, PHASES, STRIPS
 from pqlab.experiment.mix import normalise_mix
 from pqlab.experiment.path_text import parse_paths, show_path, show_paths
-from pqlab.experiment.quantities import (
+from pqlab.parsing.quantities import (
     BitsPerSecond,
     Count,
     Microseconds,
@@ -24,8 +23,10 @@ from pqlab.experiment.quantities import (
     lasting,
     show_share,
 )
-from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.programs.program import OWN_RESOLVER, SERVERS, STOCK_RESOLVERS
+from pqlab.parsing.sections import Section, one_of
+from pqlab.pqdns.catalogue import Catalogue, load_catalogue
+from pqlab.programs.program import OWN_RESOLVER
+from pqlab.programs.registry import programs
 
 MAX_QUERIES = 100_000
 MAX_LEAVES = 10_000
@@ -36,29 +37,6 @@ MAX_RATE = 200_000
 Level = Literal["root", "tld", "leaf"]
 LinkName = Literal["client", Level]
 LEVELS: tuple[Level, ...] = get_args(Level)
-
-
-def choices(given: str, allowed: Iterable[str]) -> str:
-    names = list(allowed)
-    close = difflib.get_close_matches(given.lower()[:100], names, n=1)
-    return (f"did you mean {close[0]}? " if close else "") + f"use one of: {', '.join(names)}"
-
-
-@dataclass(frozen=True)
-class OneOf(AfterValidator):
-    """A check that can tell a form its choices."""
-
-    allowed: Callable[[], Iterable[str]]
-    aliases: tuple[str, ...]
-
-
-def one_of(allowed: Callable[[], Iterable[str]], aliases: Mapping[str, str] | None = None) -> AfterValidator:
-    def check(text: str) -> str:
-        if (choice := (aliases or {}).get(text.lower(), text.lower())) not in allowed():
-            raise ValueError(choices(text, allowed()))
-        return choice
-
-    return OneOf(check, allowed, tuple(aliases or ()))
 
 
 def _zone_name(text: str) -> str:
@@ -88,11 +66,10 @@ def _whole_seconds(microseconds: int) -> int:
     return microseconds
 
 
-AlgorithmId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().algorithms])]
 KeyDeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().key_deliveries])]
 KemId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().kems])]
-DeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().deliveries])]
-HybridId = Annotated[str, one_of(lambda: [NONE, *(row.id for row in load_catalogue().algorithms)])]
+DeliveryId = Annotated[str, one_of(lambda: [row.id for row in catalogue_of().deliveries])]
+OwnDeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().deliveries])]
 Rollover = Annotated[str, one_of(lambda: [NONE, *PHASES])]
 SigningMode = Annotated[str, one_of(lambda: ["offline", "online"])]
 Strip = Annotated[str, one_of(lambda: STRIPS)]
@@ -110,10 +87,6 @@ Queue = Annotated[Count, between(1, 10_000)]
 Blocks = Annotated[str, BeforeValidator(normalise_blocks)]
 # Of `link`, these are for the links to name servers alone.
 _UPSTREAM_ONLY = {"loss": 0.0, "reorder": 0.0, "duplicate": 0.0, "queue": None, "block": NOTHING}
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
 
 class Answers(Section):
@@ -282,7 +255,7 @@ class Tcp(Section):
 class Transport(Section):
     """What is left empty takes the sidecar's default."""
 
-    second_delivery: DeliveryId = "tcp-fallback"
+    second_delivery: OwnDeliveryId = "tcp-fallback"
     cookies: bool = False
     tcp_fallback: bool = True
     window: Annotated[Count, between(1, 1024)] | None = None
@@ -338,14 +311,15 @@ class Settings(Section):
     key_delivery: KeyDeliveryId = INLINE
     key_chunk_size: Annotated[Count, between(256, MAX_CHUNK_BYTES)] = MAX_CHUNK_BYTES
     kem: KemId = "ml-kem-512"
-    server: Annotated[str, one_of(lambda: SERVERS)] = "coredns"
+    server: Annotated[str, one_of(lambda: programs().servers)] = "coredns"
     denial: Denial = "nsec"
     server_sidecar: bool = True
-    resolver: Annotated[str, one_of(lambda: [OWN_RESOLVER, *STOCK_RESOLVERS])] = OWN_RESOLVER
+    resolver: Annotated[str, one_of(lambda: [OWN_RESOLVER, *programs().resolvers])] = OWN_RESOLVER
     resolver_sidecar: bool | None = None
     ip_version: Annotated[str, one_of(lambda: ["4", "6"])] = "4"
     max_udp_size: Annotated[Count, between(256, 65_535)] = 1232
     algorithm_numbers: dict[str, Annotated[Count, between(17, 251)]] = Field(default_factory=dict)
+    algorithms: StandIns = Field(default_factory=dict)
     ksk_algorithm: AlgorithmId | None = None
     zsk_algorithm: AlgorithmId | None = None
     combined_key: bool = False
@@ -370,6 +344,10 @@ class Settings(Section):
     workload: Workload = Field(default_factory=Workload)
     ramp: Ramp = Field(default_factory=Ramp)
     measurement: Measurement = Field(default_factory=Measurement)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return catalogue_of(self.algorithms, self.algorithm_numbers)
 
     @property
     def is_stock(self) -> bool:

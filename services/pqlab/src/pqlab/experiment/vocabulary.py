@@ -1,11 +1,11 @@
 """What an experiment of one kind may say. It is all that the loader knows of a kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.settings import Section
+from pqlab.parsing.sections import Section
 
 DEFAULT_KIND = "resolution"
 S = TypeVar("S", bound=Section)
@@ -21,6 +21,15 @@ class Vocabulary(ABC, Generic[S]):
     @abstractmethod
     def columns(self) -> set[str]:
         """The names of figures in its tables, which no axis may have."""
+
+    @property
+    @abstractmethod
+    def bounded(self) -> set[str]:
+        """The figures of a cell that `expect` can bound."""
+
+    @abstractmethod
+    def bound_mistake(self, figure: str, written: Sequence[object]) -> str | None:
+        """Why these bounds, as the file writes them, cannot be meant for that figure."""
 
     def mistakes(self, settings: S) -> Iterator[Conflict]:
         """Contradictions: bad input wherever they stand."""

@@ -4,16 +4,20 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from pqlab.analysis.bounds import COUNTS
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.metrics import METRICS, Measure
 from pqlab.analysis.report import Report, ReportedCell
+from pqlab.analysis.stand_ins import StandIns
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.analysis.statistics import SUMMARY_COLUMNS
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.vocabulary import S, Vocabulary
 from pqlab.kinds.context import Run
+from pqlab.parsing.quantities import parse_bound
+from pqlab.programs.program import AnyProgram
 from pqlab.testbed.backend import Backend
 from pqlab.zones.inputs import Inputs
 
@@ -37,6 +41,19 @@ class Kind(Vocabulary[S]):
     def columns(self) -> set[str]:
         return {*self.metrics, *SUMMARY_COLUMNS}
 
+    @property
+    def bounded(self) -> set[str]:
+        return {*self.metrics, *(COUNTS if self.sampled else ())}
+
+    def bound_mistake(self, figure: str, written: Sequence[object]) -> str | None:
+        is_share = figure in self.metrics and self.metrics[figure].unit == "share"
+        for text in (each for each in written if isinstance(each, str)):
+            if is_share and parse_bound(text) > 1:
+                return f"{figure} is a share, from 0 to 1; write {text}% if that is meant"
+            if text.endswith("%") and not is_share:
+                return f"{figure} is no share; write its bound without %"
+        return None
+
     def unsupported(self, settings: S, backend: Backend | None = None) -> str | None:
         """Why these settings cannot be measured, anywhere or on that backend."""
         conflict = next(self.out_of_range(settings), None)
@@ -49,8 +66,8 @@ class Kind(Vocabulary[S]):
     def schemes(self, settings: S) -> dict[str, Any]:
         """The catalogue's row of each algorithm and KEM in use, for the provenance."""
 
-    def servers(self, settings: S) -> list[str]:
-        """The name servers that it runs."""
+    def programs(self, settings: S) -> list[AnyProgram]:
+        """The name servers, resolvers and proxies that it runs."""
         return []
 
     def queries(self, settings: S, inputs: Inputs) -> int:
@@ -85,6 +102,9 @@ class Kind(Vocabulary[S]):
     @abstractmethod
     def headline(self, cells: Sequence[MeasuredCell]) -> str | None:
         """The run's answer, from one cell or more, in the experiment's order."""
+
+    def marked_report(self, cells: Sequence[ReportedCell]) -> Report:
+        return StandIns.of(cell.settings for cell in cells).mark(self.report(cells))
 
     def report(self, cells: Sequence[ReportedCell]) -> Report:
         """Tables and charts of the readings, which the command line, the API and the dashboard all show.

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from pqlab.analysis.metrics import Measure
 from pqlab.backends.cpu import describe_cpu
-from pqlab.experiment.quantities import Count, Share, between
-from pqlab.experiment.settings import Section, one_of
 from pqlab.kinds.job import Job, Unsupported, Unverified
 from pqlab.measure.verdict import Disturbed
+from pqlab.parsing.quantities import Count, Share, between
+from pqlab.parsing.sections import Section, one_of
 from pqlab.testbed.workspace import Workspace
 
 _PAPERS_NAMES = {"x86-64-v2": "portable", "x86-64-v3": "avx2"}

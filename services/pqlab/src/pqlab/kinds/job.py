@@ -12,12 +12,12 @@ from typing import Annotated, Any, ClassVar, TypeVar
 from pydantic import Field
 
 from pqlab.experiment.load import Experiment, Trial
-from pqlab.experiment.quantities import Minutes, lasting, show_minutes
-from pqlab.experiment.settings import Section
 from pqlab.kinds.base import Kind
 from pqlab.kinds.context import Run
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.measure.verdict import Disturbed
+from pqlab.parsing.quantities import Minutes, lasting, show_minutes
+from pqlab.parsing.sections import Section
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import despite_cancellation
 from pqlab.testbed.backend import Backend

@@ -7,12 +7,14 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 
 from pqlab.analysis.cells import Subject
+from pqlab.experiment.algorithms import AlgorithmId
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.load import Experiment
-from pqlab.experiment.quantities import Factor, between
-from pqlab.experiment.settings import AlgorithmId, Denial, Section, ZoneName, one_of
+from pqlab.experiment.settings import Denial, ZoneName
 from pqlab.kinds.job import JOB_WORDS, Job, JobKind, JobSettings
-from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.parsing.quantities import Factor, between
+from pqlab.parsing.sections import Section, one_of
+from pqlab.pqdns.catalogue import Catalogue, load_catalogue
 from pqlab.zones.inputs import Inputs
 
 DEFAULT_SHAPE = "nu"
@@ -64,7 +66,11 @@ class ZoneSettings(JobSettings, _Keys):
     zone: ZoneSource = Field(default_factory=ZoneSource)
 
     @property
-    def algorithms(self) -> list[str]:
+    def catalogue(self) -> Catalogue:
+        return load_catalogue()
+
+    @property
+    def algorithm_ids(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.algorithm, self.ksk_algorithm, self.hybrid))))
 
     @property
@@ -101,7 +107,7 @@ class ZoneKind(JobKind[S]):
             yield Conflict("hybrid", "the zone already has keys of that algorithm")
 
     def unsupported(self, settings: S, backend: object = None) -> str | None:
-        for row in map(load_catalogue().algorithm, settings.algorithms):
+        for row in map(settings.catalogue.algorithm, settings.algorithm_ids):
             if row.public_key_bytes > _MAX_KEY_BYTES:
                 limit = f"a DNSKEY record holds {_MAX_KEY_BYTES:,}"
                 return f"the public key of {row.id} has {row.public_key_bytes:,} bytes; {limit}"
@@ -111,7 +117,7 @@ class ZoneKind(JobKind[S]):
         return Subject(settings.algorithm)
 
     def schemes(self, settings: S) -> dict[str, Any]:
-        return {id_: load_catalogue().algorithm(id_).model_dump() for id_ in settings.algorithms}
+        return {id_: settings.catalogue.algorithm(id_).model_dump() for id_ in settings.algorithm_ids}
 
     async def check_inputs(self, experiment: Experiment[S], inputs: Inputs) -> None:
         for zone in {cell.settings.zone: None for cell in experiment.cells}:

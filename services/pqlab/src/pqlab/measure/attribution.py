@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pqlab.measure.columns import Column, Columns, reduce_by, run_starts
-from pqlab.measure.records import BLOCK_BYTES, Answer, Exchange, Observations
+from pqlab.measure.records import BLOCK_BYTES, PRIMING, Answer, Exchange, Observations
 from pqlab.measure.round_trips import chain_lengths, count_round_trips
 
 # A pair is sorted and searched as one number: `first << 32 | second`.
@@ -129,6 +129,7 @@ class Attribution:
         for block in map(Columns, observations.record_blocks("exchanges.jsonl", Exchange)):
             started_ns, causes = block["started_ns"], _causes(block)
             measured = (observations.started_ns <= started_ns) & (started_ns <= observations.ended_ns)
+            measured &= block["cause"] != PRIMING
             queries = np.where(measured, self._query_of(causes), -1)
             # After a truncated answer the client asks again over TCP, with the same ID but from another port.
             for row in np.flatnonzero(measured & (queries < 0)):

@@ -5,9 +5,9 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from pqlab.experiment.quantities import show_duration, show_rate, show_share
 from pqlab.experiment.settings import Link
 from pqlab.measure.verdict import Busy
+from pqlab.parsing.quantities import show_duration, show_rate, show_share
 from pqlab.system.errors import PqlabError
 
 # A right link fails the loss test once in this many probings.

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pqlab.experiment.settings import Settings
+from pqlab.experiment.stand_in_rules import untimed_stand_ins
 from pqlab.measure.attribution import Attribution, Batch
 from pqlab.measure.columns import LARGEST, Column, run_starts
 from pqlab.measure.operations import operations_per_query
@@ -17,9 +18,11 @@ _INSTRUMENTS = ("client", "shaper")
 # Which processes make up each part, by their names.
 PARTS: dict[str, Callable[[str], bool]] = {
     "resolver": lambda name: name == "resolver",
-    "resolver_sidecar": lambda name: name == "resolver-sidecar",
+    "resolver_sidecar": lambda name: name.startswith("resolver-"),
     "servers": lambda name: name.endswith("-server"),
-    "server_sidecars": lambda name: name.endswith("-sidecar") and name != "resolver-sidecar",
+    "server_sidecars": lambda name: (
+        name.endswith(("-sidecar", "-proxy")) and not name.startswith("resolver-")
+    ),
 }
 # As the sidecar words it for UDP, and the kernel for TCP.
 NO_PORTS = "every UDP port was used"
@@ -73,6 +76,8 @@ def readings_of(
     readings["answers_per_second"] = _ratio(answered, seconds)
     if (usage := observations.usage) and (open_loop or settings.measures_cpu):
         readings |= _memory_readings(usage) | (_cpu_readings(usage, answered) if alone else {})
+        if untimed_stand_ins(settings, "verify_time_us"):
+            readings |= dict.fromkeys(("resolver_cpu_ms", "resolver_host_cpu_ms", "total_cpu_ms"))
     readings |= operations_per_query(usage, queries)
     if usage and (counters := usage.resolver):
         checks = counters["signature_checks"]

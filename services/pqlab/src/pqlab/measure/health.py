@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from pqlab.experiment.keys import NONE
 from pqlab.experiment.levels import plan_leaves, plan_zones
-from pqlab.experiment.quantities import show_duration
+from pqlab.experiment.program_rules import programs_of
 from pqlab.experiment.settings import Settings
 from pqlab.measure.attribution import Attribution, Batch
 from pqlab.measure.records import Observations
@@ -19,7 +19,7 @@ from pqlab.measure.survival import distinct_by_query
 from pqlab.measure.usage import Usage
 from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.measure.waits import TAIL_FACTOR, by_level, sharing_fault, waiting_fault, waits_in
-from pqlab.programs.program import SERVERS
+from pqlab.parsing.quantities import show_duration
 from pqlab.system.errors import PqlabError
 
 # How much of its rate a client may lose to its own stalls.
@@ -71,8 +71,7 @@ def check_bogus(samples: pa.Table, settings: Settings) -> None:
     has_cause = (
         any(zone.signing.strip != NONE for zone in zones)
         or settings.validation != "any-signature"
-        or settings.is_stock
-        or SERVERS[settings.server].package is not None
+        or [program.id for program in programs_of(settings)] != [Settings().server]
     )
     bogus = samples.filter(pc.equal(samples["security"], pa.scalar("bogus")))
     if bogus and not has_cause:

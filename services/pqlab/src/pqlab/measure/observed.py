@@ -15,7 +15,7 @@ import dns.name
 import dns.rdatatype
 
 from pqlab.measure.messages import Message, datagrams_in, stream_messages_in
-from pqlab.measure.records import Event, Exchange, Flow, Packet
+from pqlab.measure.records import PRIMING, Event, Exchange, Flow, Packet
 
 _HEADER_BYTES = 12
 _ADDITIONAL_COUNT = slice(10, 12)
@@ -88,7 +88,7 @@ class Observer:
         for (link, flow), own in sockets.items():
             adopted = [_adopt(found, by_start, link, flow, syn) for syn in _unused_connections(own)]
             if (link, flow) not in asking and not any(adopted):
-                leftovers.append(_Asked(link, "", "", 0, "priming", {flow: None}))
+                leftovers.append(_Asked(link, "", "", 0, PRIMING, {flow: None}))
         return [self._record(asked) for asked in (*found, *leftovers)]
 
     def _questions(self, sockets: Mapping[tuple[str, Flow], list[Packet]]) -> list[_Asked]:

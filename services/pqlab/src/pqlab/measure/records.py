@@ -2,8 +2,8 @@
 
 import io
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,6 +19,8 @@ from pqlab.system.errors import PqlabError
 
 # With what the middlebox blocks, a packet's fate.
 BLOCKED = "blocked-"
+# The cause of an exchange that serves no measured query.
+PRIMING = "priming"
 BLOCK_BYTES = 2 << 20
 _PACKET_LOG = dict.fromkeys(
     ["link", "direction", "fate", "protocol", "tcp_flags", "copy", "payload_head"], pa.string()
@@ -104,6 +106,15 @@ class Packet(NamedTuple):
     head: bytes
 
 
+class Restart(NamedTuple):
+    """Of a program that can forget in no other way, between two queries."""
+
+    began_ns: int
+    ended_ns: int
+    # Whether the resolver was then primed again.
+    primes: bool
+
+
 @dataclass(frozen=True)
 class Observations:
     folder: Path
@@ -122,6 +133,9 @@ class Observations:
     reassembled: int | None = None
     # Where the backend can read it.
     usage: Usage | None = None
+    restarts: Sequence[Restart] = ()
+    # The name server behind each of the resolver's proxies, both as ADDRESS:PORT.
+    host_of_proxy: Mapping[str, str] = field(default_factory=dict)
 
     def link_of(self, host: str | None) -> str | None:
         """A web server is behind the link of the name server that has its address."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from pqlab.experiment.quantities import show_duration, show_rate
 from pqlab.experiment.settings import Link
 from pqlab.measure.cost import OUT_OF_PORTS, PARTS
 from pqlab.measure.health import lateness_fault, slip_fault
 from pqlab.measure.usage import Usage
+from pqlab.parsing.quantities import show_duration, show_rate
 
 # A process that waits for a core for more than this share of a step did not have one to itself.
 _WAITING_SHARE = 0.1

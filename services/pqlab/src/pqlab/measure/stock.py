@@ -7,7 +7,7 @@ import json
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import dns.name
 
@@ -15,15 +15,19 @@ from pqlab.experiment.levels import leaf_of, plan_leaves
 from pqlab.experiment.population import plan_hosts
 from pqlab.experiment.settings import Settings
 from pqlab.measure.observed import Observer, Server
-from pqlab.measure.records import EXCHANGE, Answer, Observations
+from pqlab.measure.records import EXCHANGE, PRIMING, Answer, Exchange, Observations, Restart
+from pqlab.system.errors import PqlabError
 
 
 class Causes:
     """One at a time, an exchange serves the query that was sent last. At a rate, it serves the oldest waiting query
     that can need it: one with its very question, or else one for a name below its name, or below the nearest above.
+
+    What a resolver asks as it restarts serves the next query, unless it is being primed.
     """
 
-    def __init__(self, answers: list[Answer], settings: Settings) -> None:
+    def __init__(self, answers: list[Answer], settings: Settings, restarts: Sequence[Restart] = ()) -> None:
+        self._restarts = restarts
         self._answers, self._is_open_loop = answers, settings.workload.open_loop
         client = settings.link_to("client")
         self._way_ns = (client.delay_us - client.jitter_us) * 1000
@@ -49,7 +53,13 @@ class Causes:
             if oldest < arrived or (arrived and depth == 0):
                 return queries[min(oldest, arrived - 1)][1].cause
         sent = bisect_right(self._answers, time_ns, key=lambda answer: answer.sent_ns)
-        return self._answers[sent - 1].cause if sent else "priming"
+        restarted = bisect_right(self._restarts, time_ns, key=lambda restart: restart.began_ns)
+        if restarted and (
+            not sent or self._restarts[restarted - 1].began_ns > self._answers[sent - 1].sent_ns
+        ):
+            is_for_none = self._restarts[restarted - 1].primes or sent == len(self._answers)
+            return PRIMING if is_for_none else self._answers[sent].cause
+        return self._answers[sent - 1].cause if sent else PRIMING
 
 
 def _keys(name: str, type_: str) -> Iterator[object]:
@@ -60,7 +70,8 @@ def _keys(name: str, type_: str) -> Iterator[object]:
 
 def write_exchange_log(observations: Observations, settings: Settings) -> None:
     answers, log = observations.answers(), observations.folder / "exchanges.jsonl"
-    plans, causes = {host.name: host.zone for host in plan_hosts(settings)}, Causes(answers, settings)
+    plans = {host.name: host.zone for host in plan_hosts(settings)}
+    causes = Causes(answers, settings, observations.restarts)
     if settings.has_resolver_sidecar:
         exchanges = []
         for record in map(json.loads, log.read_text().splitlines()):
@@ -75,9 +86,26 @@ def write_exchange_log(observations: Observations, settings: Settings) -> None:
         observer = Observer(settings.resolver, servers, settings.max_udp_size, causes.of)
         exchanges = observer.exchanges(observations.packets())
     answered_ns = {answer.cause: causes.answered_ns(answer) for answer in answers}
+    sent_ns = {answer.cause: answer.sent_ns for answer in answers}
     leaves = {leaf.origin for leaf in plan_leaves(settings)}
     for exchange in exchanges:
         if exchange.zone in leaves:
             exchange.zone = leaf_of(exchange.name, "", leaves) or exchange.zone
-        exchange.background = exchange.finished_ns > answered_ns.get(exchange.cause, math.inf)
+        is_early = exchange.finished_ns < sent_ns.get(exchange.cause, 0)
+        exchange.background = is_early or exchange.finished_ns > answered_ns.get(exchange.cause, math.inf)
+    if not settings.workload.open_loop and settings.workload.cache != "natural":
+        _check_forgetting(answers, exchanges, settings.resolver)
     log.write_bytes(b"".join(EXCHANGE.dump_json(exchange) + b"\n" for exchange in exchanges))
+
+
+def _check_forgetting(answers: list[Answer], exchanges: list[Exchange], resolver: str) -> None:
+    """A question that needed a name server once must need one again, or a cache hit would pass for a look-up."""
+    looked_up, needed = {each.cause for each in exchanges if not each.background}, set[tuple[str, str]]()
+    for answer in (each for each in answers if each.security in ("secure", "insecure")):
+        if answer.cause in looked_up:
+            needed.add((answer.name.lower(), answer.type))
+        elif (answer.name.lower(), answer.type) in needed:
+            raise PqlabError(
+                f"{resolver} answered {answer.name} {answer.type} from its cache, after it was told to forget; "
+                "mend the control in its file, or remove that so that it is restarted"
+            )

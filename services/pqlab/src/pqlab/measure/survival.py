@@ -7,11 +7,12 @@ from collections import defaultdict
 from enum import StrEnum
 
 from pqlab.experiment.levels import plan_zones
-from pqlab.experiment.quantities import show_duration
 from pqlab.experiment.settings import Settings
 from pqlab.measure.attribution import Batch
 from pqlab.measure.columns import Column, Columns
 from pqlab.measure.records import BLOCKED
+from pqlab.parsing.quantities import show_duration
+from pqlab.programs.registry import programs
 
 _STOPPED = "the sidecar stopped first"
 _FAILED_OVER = "no answer, so a server is chosen again"
@@ -30,7 +31,7 @@ def outcomes_of(batch: Batch, settings: Settings) -> list[tuple[Fared, str | Non
     fell_back = distinct_by_query(batch.exchanges, batch.exchanges.has("fallback"), "fallback")
     failing = batch.exchanges.has("failure") & batch.exchanges.has("link")
     failed = distinct_by_query(batch.exchanges, failing, "link", "delivery", "type", "fallback", "failure")
-    timeout, unsupported = show_duration(settings.workload.timeout_us), _unsupported_algorithms(settings)
+    timeout, (unsupported, is_known) = show_duration(settings.workload.timeout_us), _unvalidated(settings)
 
     def outcome(query: int, security: str, rcode: str | None, error: str | None) -> tuple[Fared, str | None]:
         reasons = [f"the {link} link blocked {fate.removeprefix(BLOCKED)}" for link, fate in blocked[query]]
@@ -41,9 +42,10 @@ def outcomes_of(batch: Batch, settings: Settings) -> list[tuple[Fared, str | Non
             reasons += [_failure(*first)] if first else filter(None, [*fallbacks, error])
             return Fared.FAILS, "; ".join([*reasons, rcode or f"no answer within {timeout}"])
         reasons += fallbacks
-        if unsupported:
+        if unsupported and (is_known or security == "insecure"):
             effect = "checked only classical signatures" if security == "secure" else "checked nothing"
-            reasons.append(f"{settings.resolver} cannot validate {unsupported}, and {effect}")
+            verb = "cannot" if is_known else "did not"
+            reasons.append(f"{settings.resolver} {verb} validate {unsupported}, and {effect}")
         return Fared.FALLS_BACK if fallbacks else Fared.WORKS, "; ".join(reasons) or None
 
     answers = (batch.answers[name] for name in ("security", "rcode", "extended_error_text"))
@@ -59,10 +61,14 @@ def distinct_by_query(rows: Columns, among: Column, *names: str) -> defaultdict[
     return found
 
 
-def _unsupported_algorithms(settings: Settings) -> str:
-    """What a stock resolver cannot check in this testbed."""
-    keys = (key for zone in plan_zones(settings) for key in zone.signing.own_keys())
-    return " or ".join(dict.fromkeys(key.algorithm for key in keys if key.post_quantum and settings.is_stock))
+def _unvalidated(settings: Settings) -> tuple[str, bool]:
+    """The algorithms that another's resolver may be unable to check here, and whether its file says so."""
+    if not settings.is_stock:
+        return "", True
+    validates = programs().resolvers[settings.resolver].validates
+    keys = (key for zone in plan_zones(settings) for key in zone.signing.own_keys() if key.post_quantum)
+    ids = dict.fromkeys(key.algorithm for key in keys if key.algorithm not in (validates or ()))
+    return " or ".join(ids), validates is not None
 
 
 def _failure(link: str, delivery: str, type_: str, fallback: str | None, failure: str) -> str:

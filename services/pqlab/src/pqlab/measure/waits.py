@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from pqlab.experiment.quantities import show_duration
+from pqlab.parsing.quantities import show_duration
 
 # The 99th percentile of lateness may be this many times the tolerance. A longer wait for a core is a stall.
 TAIL_FACTOR = 5

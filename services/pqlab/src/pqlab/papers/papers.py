@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from pqlab.experiment.document import parse_document
 from pqlab.experiment.load import MAX_FILE_BYTES
-from pqlab.experiment.settings import choices
-from pqlab.experiment.text import read_text
+from pqlab.parsing.document import parse_document
+from pqlab.parsing.sections import choices
+from pqlab.parsing.text import read_text
 from pqlab.system.errors import InputError
 from pqlab.system.validation import explain
 

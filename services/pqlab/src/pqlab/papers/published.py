@@ -7,11 +7,11 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pqlab.experiment.load import MAX_FILE_BYTES, Experiment
-from pqlab.experiment.settings import one_of
-from pqlab.experiment.text import read_text
 from pqlab.papers.papers import Paper
 from pqlab.papers.quantities import QUANTITIES
 from pqlab.papers.rules import Rule
+from pqlab.parsing.sections import one_of
+from pqlab.parsing.text import read_text
 from pqlab.system.errors import InputError
 from pqlab.system.validation import explain
 

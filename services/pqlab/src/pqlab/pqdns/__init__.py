@@ -3,7 +3,6 @@
 import asyncio
 import json
 import signal
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +10,16 @@ from pqlab.system import executables
 from pqlab.system.errors import InputError, PqlabError
 
 
-def renumbering(numbers: Mapping[str, int]) -> list[str]:
-    return [f"--algorithm-number={id_}={number}" for id_, number in numbers.items()]
+def command(*args: str | Path | float) -> list[str]:
+    return [str(executables.require("pqdns")), *map(str, args)]
 
 
-def command(*args: str | Path | float, numbers: Mapping[str, int] | None = None) -> list[str]:
-    return [str(executables.require("pqdns")), *renumbering(numbers or {}), *map(str, args)]
-
-
-async def call(
-    *args: str | Path | float, numbers: Mapping[str, int] | None = None, cwd: Path | None = None
-) -> Any:
+async def call(*args: str | Path | float, cwd: Path | None = None) -> Any:
     """What the command prints, as JSON. The process ends with ours, however ours ends."""
     process = await asyncio.create_subprocess_exec(
         executables.require("setpriv"),
         "--pdeathsig=KILL",
-        *command(*args, numbers=numbers),
+        *command(*args),
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,

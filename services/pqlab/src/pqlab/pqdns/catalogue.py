@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from pqlab import pqdns
 from pqlab.system.errors import InputError, PqlabError
 
+STAND_IN = "stand-in"
+
 
 class Scheme(BaseModel, frozen=True):
     id: str
@@ -32,6 +34,9 @@ class Algorithm(Scheme, frozen=True):
     # Exactly one is set: in Merkle Tree Ladder mode, signatures have no one size.
     signature_bytes: int | None
     ladder: LadderSizes | None = None
+    # Of CPU, if it is a stand-in that was given them.
+    sign_time_us: int | None = None
+    verify_time_us: int | None = None
 
     @property
     def lone_signature_bytes(self) -> int:
@@ -60,12 +65,12 @@ class Delivery(BaseModel, frozen=True):
     id: str
     name: str
     summary: str
-    min_udp_size: int
-    needs_kem: bool
-    over_tcp: bool
-    ignores_max_udp_size: bool
-    sends_extra_responses: bool
-    parameters: list[Parameter]
+    min_udp_size: int = 0
+    needs_kem: bool = False
+    over_tcp: bool = False
+    ignores_max_udp_size: bool = False
+    sends_extra_responses: bool = False
+    parameters: list[Parameter] = []
 
 
 class KeyDelivery(BaseModel, frozen=True):
@@ -84,6 +89,25 @@ class Catalogue(BaseModel, frozen=True):
     kems: list[Kem]
     deliveries: list[Delivery]
     key_deliveries: list[KeyDelivery]
+    # Those that differ from pqlab's own, by algorithm or KEM.
+    numbers: dict[str, int] = {}
+
+    def options(self, *, timed: bool = True) -> list[str]:
+        """What gives `pqdns` this catalogue. Only what is measured needs a stand-in to take its time."""
+        options = _renumbering(self.numbers)
+        for row in (each for each in self.algorithms if each.standing == STAND_IN):
+            times = [(time_us or 0) if timed else 0 for time_us in (row.sign_time_us, row.verify_time_us)]
+            figures = [row.number, row.public_key_bytes, row.signature_bytes, *times]
+            options.append(f"--stand-in={row.id}={','.join(map(str, figures))}")
+        return options
+
+    def is_classical(self, id_: str) -> bool:
+        """No stand-in is, so any catalogue can tell."""
+        return any(row.id == id_ and row.standing == "classical" for row in self.algorithms)
+
+    def has_ladders(self, id_: str) -> bool:
+        """Likewise."""
+        return any(row.id == id_ and row.ladder for row in self.algorithms)
 
     def algorithm(self, id_: str) -> Algorithm:
         return next(row for row in self.algorithms if row.id == id_)
@@ -103,11 +127,15 @@ def load_catalogue(numbers: Mapping[str, int] | None = None) -> Catalogue:
     return _load(tuple((numbers or {}).items()))
 
 
+def _renumbering(numbers: Mapping[str, int]) -> list[str]:
+    return [f"--algorithm-number={id_}={number}" for id_, number in numbers.items()]
+
+
 @lru_cache(maxsize=64)
 def _load(numbers: tuple[tuple[str, int], ...]) -> Catalogue:
-    command = pqdns.command("catalogue", numbers=dict(numbers))
+    command = pqdns.command(*_renumbering(dict(numbers)), "catalogue")
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         error = InputError if done.returncode == 2 else PqlabError
         raise error(done.stderr.strip().removeprefix("pqdns: "))
-    return Catalogue.model_validate_json(done.stdout)
+    return Catalogue.model_validate_json(done.stdout).model_copy(update={"numbers": dict(numbers)})

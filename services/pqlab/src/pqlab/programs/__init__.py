@@ -1,1 +1,1 @@
-"""Name servers and stock resolvers. Each is a YAML file in this folder, whose texts are Jinja templates."""
+"""Name servers, resolvers and deliveries that are other people's programs. Each is described by a YAML file."""

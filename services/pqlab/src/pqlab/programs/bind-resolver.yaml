@@ -2,26 +2,22 @@
 id: bind
 role: resolver
 package: bind9
-executable: named
 version_option: -v
 run_from_copy: true
-arguments: [-g, -n, "1", -c, named.conf, "{{ '' if ipv6 else '-4' }}"]
+command: [named, -g, -n, "1", -c, named.conf, "{{ '' if ipv6 else '-4' }}"]
+# It answers for this zone by itself, and so without a packet.
+ready: {zone: 127.in-addr.arpa., within: 30min}
+validates: []
 udp_sizes: [512, 4096]
 control:
-  executable: rndc
-  arguments: [-k, rndc.key, -s, 127.0.0.1]
-  forget_everything: [[-q, flush]]
-  forget_answer: [[-q, --, flushname, "{{ name }}"]]
-  status: [status]
+  forget_everything: [[rndc, -k, rndc.key, -s, 127.0.0.1, -q, flush]]
+  forget_answer: [[rndc, -k, rndc.key, -s, 127.0.0.1, -q, --, flushname, "{{ name }}"]]
+  status: [rndc, -k, rndc.key, -s, 127.0.0.1, status]
   idle: "^recursive clients: 0/"
 files:
   # rndc needs a key. It guards nothing: only this host of the testbed can reach the port.
   rndc.key: |
     key control { algorithm hmac-sha256; secret "{{ "A" * 43 }}="; };
-  # In place of the built-in hints, which name the real root servers.
-  hints: |
-    . 3600 NS ns.
-    ns. 3600 {{ "AAAA" if ipv6 else "A" }} {{ root_address }}
   named.conf: |
     include "rndc.key";
     controls { inet 127.0.0.1 allow { 127.0.0.1; } keys { control; }; };
@@ -46,5 +42,5 @@ files:
         . static-ds {{ tag }} {{ algorithm }} {{ digest_type }} "{{ digest }}";
         {% endfor %}
     };
-    zone "." { type hint; file "hints"; };
-    zone "." { type static-stub; server-addresses { {{ root_address }}; }; };
+    zone "." { type hint; file "{{ root_hints }}"; };
+    zone "." { type static-stub; server-addresses { {{ root_addresses | join("; ") }}; }; };

@@ -1,10 +1,10 @@
-id: bind
 role: server
 package: bind9
-executable: named
 version_option: -v
 run_from_copy: true
-arguments: [-g, "{{ '-6' if ipv6 else '-4' }}", -n, "1", -c, named.conf]
+command: [named, -g, "{{ '-6' if ipv6 else '-4' }}", -n, "1", -c, named.conf]
+# A TLD takes minutes to load.
+ready: {within: 30min}
 udp_sizes: [512, 4096]
 rejection:
   text: ": not loaded due to errors"

@@ -1,10 +1,10 @@
 # CoreDNS with pqlab's `signedzone` plugin.
-id: coredns
 role: server
-executable: pqlab-coredns
 version_option: -version
 environment: {GOMAXPROCS: "1"}
-arguments: [-quiet, -conf, Corefile]
+command: [pqlab-coredns, -quiet, -conf, Corefile]
+# A TLD takes minutes to load.
+ready: {within: 30min}
 udp_sizes: [512, 65507]
 has_metrics: true
 files:

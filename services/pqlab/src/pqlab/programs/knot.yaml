@@ -1,10 +1,10 @@
-id: knot
 role: server
 package: knot
-executable: knotd
 version_option: -V
 # Knot cannot run without a control socket. A relative path stays within a socket path's 107 bytes.
-arguments: [-c, knot.conf, -s, knot.sock]
+command: [knotd, -c, knot.conf, -s, knot.sock]
+# A TLD takes minutes to load.
+ready: {within: 30min}
 udp_sizes: [1220, 4096]
 rejection:
   text: zone event 'load' failed

@@ -1,9 +1,9 @@
-id: nsd
 role: server
 package: nsd
-executable: nsd
 version_option: -v
-arguments: [-d, -c, nsd.conf]
+command: [nsd, -d, -c, nsd.conf]
+# A TLD takes minutes to load.
+ready: {within: 30min}
 udp_sizes: [512, 65507]
 rejection:
   text: " error: zone "

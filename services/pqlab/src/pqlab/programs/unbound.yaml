@@ -1,27 +1,24 @@
 # It keeps its defaults, timers above all, but for what pqlab's own resolver leaves out too: telemetry, and
 # NXDOMAIN for all below a cached one. QNAME minimisation and aggressive denial follow the experiment.
-id: unbound
 role: resolver
 package: unbound
-executable: unbound
 version_option: -V
 run_from_copy: true
-arguments: [-d, -c, unbound.conf]
+command: [unbound, -d, -c, unbound.conf]
+# It answers for this zone by itself, and so without a packet.
+ready: {zone: 127.in-addr.arpa., within: 30min}
+validates: []
 udp_sizes: [512, 4096]
 control:
-  executable: unbound-control
-  arguments: [-c, unbound.conf]
   # It acknowledges a reload before doing it, and answers the next command only afterwards.
-  forget_everything: [[-q, reload], [-q, status]]
-  forget_answer: [[-q, --, flush_type, "{{ name }}", "{{ type }}"]]
-  abandon: [[-q, flush_requestlist]]
-  status: [stats_noreset]
+  forget_everything:
+    - [unbound-control, -c, unbound.conf, -q, reload]
+    - [unbound-control, -c, unbound.conf, -q, status]
+  forget_answer: [[unbound-control, -c, unbound.conf, -q, --, flush_type, "{{ name }}", "{{ type }}"]]
+  abandon: [[unbound-control, -c, unbound.conf, -q, flush_requestlist]]
+  status: [unbound-control, -c, unbound.conf, stats_noreset]
   idle: ^total\.requestlist\.current\.all=0$
 files:
-  anchor: |
-    {% for fields in anchors %}
-    . IN DS {{ fields | join(" ") }}
-    {% endfor %}
   # The control socket's path must be absolute; this one is short, and needs no quoting.
   unbound.conf: |
     server:
@@ -38,7 +35,7 @@ files:
         ede: yes
         val-log-level: 2
         edns-buffer-size: {{ udp_size }}
-        trust-anchor-file: "anchor"
+        trust-anchor-file: "{{ trust_anchor }}"
         trust-anchor-signaling: no
         qname-minimisation: {{ "yes" if qname_minimisation else "no" }}
         aggressive-nsec: {{ "yes" if aggressive_denial else "no" }}
@@ -48,7 +45,9 @@ files:
         {% endfor %}
     stub-zone:
         name: "."
-        stub-addr: {{ root_address }}
+        {% for each in root_addresses %}
+        stub-addr: {{ each }}
+        {% endfor %}
     remote-control:
         control-enable: yes
         control-interface: /proc/self/cwd/control.sock

@@ -14,8 +14,9 @@ from pqlab.kinds.registry import parse_experiment
 from pqlab.system.errors import InputError
 from pqlab.testbed.blueprint import Blueprint
 from pqlab.testbed.compile import compile_network, compile_plan, with_metrics
+from pqlab.testbed.outside import CLIENT
 from pqlab.testbed.plan import Plan, Process
-from pqlab.testbed.processes import CLIENT, SIDECAR_CONFIG
+from pqlab.testbed.processes import SIDECAR_CONFIG
 
 # Each setting, by its value's name. Zones have the first four too.
 _ZONE_KEYS = {

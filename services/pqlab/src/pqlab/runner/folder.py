@@ -9,6 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
+from pqlab.analysis.bounds import Finding, judge_expectations
 from pqlab.analysis.cells import CellResult
 from pqlab.analysis.formats import csv_text
 from pqlab.analysis.stopping import shortfall
@@ -79,6 +80,8 @@ class RunFolder:
                 {"cell": result.cell.number, "matrix": result.cell.labels, "reason": reason}
                 for result, reason in self.imprecise_cells()
             ]
+        if self.experiment.expect:
+            self._provenance["expectations"] = [each.model_dump() for each in self.findings()]
         self._write_tables()
 
     def result_of(self, number: int) -> CellResult:
@@ -102,6 +105,11 @@ class RunFolder:
         if not (precision := self.experiment.precision):
             return []
         return [(each, why) for each in self.by_cell() if (why := shortfall(precision, each.figures))]
+
+    def findings(self) -> list[Finding]:
+        """What `expect` makes of the trials so far."""
+        cells = {result.cell.number: result.judged for result in self.by_cell() if self.experiment.expect}
+        return list(judge_expectations(self.experiment.expect, cells))
 
     def _write_tables(self) -> None:
         if kind_of(self.experiment.kind).sampled:

@@ -2,16 +2,21 @@
 
 import os
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from pqlab.analysis.stand_ins import StandIns
 from pqlab.backends.cpu import describe_cpu
 from pqlab.backends.local.preflight import host_sysctls
+from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.load import Cell, Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.programs.program import PROGRAMS
+from pqlab.programs.program import AnyProgram, Program
+from pqlab.programs.registry import shipped_programs
+from pqlab.programs.versions import installed_version, program_hash
 from pqlab.runner.folder import timestamp
 from pqlab.testbed.backend import Backend, Platform
 from pqlab.zones.inputs import Inputs
@@ -21,7 +26,8 @@ FORMAT = 1
 
 def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs: int) -> dict[str, Any]:
     kind = kind_of(experiment.kind)
-    servers = sorted({server for cell in experiment.cells for server in kind.servers(cell.settings)})
+    used = {each.id: each for cell in experiment.cells for each in kind.programs(cell.settings)}
+    stand_ins = StandIns.of(flat_settings(cell.settings) for cell in experiment.cells)
     elsewhere = backend.platform
     return {
         "format": FORMAT,
@@ -36,13 +42,13 @@ def describe_run(experiment: Experiment, inputs: Inputs, backend: Backend, jobs:
             "pqlab": version("pqlab"),
             "python": platform.python_version(),
             **load_catalogue().versions,
-            **_testbed_versions(servers, elsewhere),
+            **_testbed_versions(dict(sorted(used.items())), elsewhere),
         },
         "machine": elsewhere.machine if elsewhere else describe_machine(),
         "cluster": elsewhere.cluster if elsewhere else None,
         "sysctls": _sysctls(experiment, elsewhere) if kind.sampled else {},
         "input_sha256": {str(path): digest for path, digest in inputs.sha256.items()},
-        "warnings": [*inputs.warnings, *(elsewhere.warnings if elsewhere else [])],
+        "warnings": [*inputs.warnings, *stand_ins.notes, *(elsewhere.warnings if elsewhere else [])],
         "cells": [_describe_cell(cell) for cell in experiment.cells],
     }
 
@@ -54,12 +60,20 @@ def _sysctls(experiment: Experiment, elsewhere: Platform | None) -> dict[str, st
     return by_route | (elsewhere.sysctls if elsewhere else host_sysctls())
 
 
-def _testbed_versions(servers: list[str], elsewhere: Platform | None) -> dict[str, str]:
-    if elsewhere is None:
-        return {server: PROGRAMS[server].installed_version() for server in servers}
-    return {
-        part: text for part, text in elsewhere.versions.items() if part in servers or part not in PROGRAMS
+def _testbed_versions(used: Mapping[str, AnyProgram], elsewhere: Platform | None) -> dict[str, str]:
+    shipped = {each.id for each in shipped_programs()}
+    parts = {
+        part: text for part, text in (elsewhere.versions if elsewhere else {}).items() if part not in shipped
     }
+    return parts | {id_: _version_of(program, elsewhere) for id_, program in used.items()}
+
+
+def _version_of(program: AnyProgram, elsewhere: Platform | None) -> str:
+    if isinstance(program, Program) and program.origin.is_shipped:
+        return elsewhere.versions[program.id] if elsewhere else installed_version(program)
+    hashed = program_hash(program, with_executables=not elsewhere)
+    digest = elsewhere and elsewhere.images.get(program.image or "")
+    return f"{hashed} in {digest}" if digest else hashed
 
 
 def describe_machine() -> dict[str, Any]:

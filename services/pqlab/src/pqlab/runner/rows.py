@@ -1,12 +1,14 @@
 """The rows of trials.csv and queries.csv."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
 from pqlab.analysis.formats import FORMULA_STARTS
 from pqlab.analysis.metrics import TAILS, Readings
 from pqlab.analysis.statistics import SUMMARY_COLUMNS, NoFigure, Summary, summarise
+from pqlab.experiment.algorithms import SECTION, stand_ins_in
+from pqlab.experiment.describe import flat_settings
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Outcome
 from pqlab.measure.samples import SCHEMA
@@ -17,14 +19,35 @@ QUERY_COLUMNS = ["trial", *SCHEMA.names]
 def trial_columns(matrix_keys: Sequence[str], kind_id: str) -> list[str]:
     kind = kind_of(kind_id)
     sampled = [*SUMMARY_COLUMNS, "latency_note", "tail_note"] if kind.sampled else []
-    return ["trial", "repetition", *matrix_keys, "status", "reason", *sampled, *kind.readings]
+    return [
+        "trial",
+        "repetition",
+        *matrix_keys,
+        "status",
+        "reason",
+        *sampled,
+        *kind.readings,
+        *_stand_in_column(kind_id),
+    ]
+
+
+def _stand_in_column(kind_id: str) -> list[str]:
+    return ["stand_ins"] if SECTION in kind_of(kind_id).settings.model_fields else []
+
+
+def stand_in_cells(kind_id: str, settings: Mapping[str, str]) -> list[object]:
+    return [" ".join(stand_ins_in(settings)) or None for _ in _stand_in_column(kind_id)]
 
 
 def trial_row(outcome: Outcome) -> list[object]:
     trial = outcome.trial
     summary = summarise(outcome.samples) if outcome.samples else None
     head = [trial.number, trial.repetition, *trial.cell.labels.values(), outcome.status, outcome.reason]
-    return [*head, *figure_cells(trial.cell.kind, summary, outcome.readings)]
+    return [
+        *head,
+        *figure_cells(trial.cell.kind, summary, outcome.readings),
+        *stand_in_cells(trial.cell.kind, flat_settings(trial.cell.settings)),
+    ]
 
 
 def figure_cells(kind_id: str, summary: Summary | None, readings: Readings) -> list[object]:

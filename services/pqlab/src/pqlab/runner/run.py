@@ -7,9 +7,9 @@ from typing import Protocol
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.stopping import further_repetitions
 from pqlab.experiment.load import Experiment, Trial
-from pqlab.experiment.settings import choices
 from pqlab.kinds.context import Run
 from pqlab.kinds.registry import kind_of
+from pqlab.parsing.sections import choices
 from pqlab.runner.numbering import Numbering
 from pqlab.system.errors import InputError
 from pqlab.testbed.backend import Backend

@@ -11,10 +11,11 @@ from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from pqlab.experiment.describe import flat_settings
+from pqlab.experiment.expect import MAX_EXPECTATIONS, Expectation
 from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, Cell, Experiment
 from pqlab.experiment.precision import MAX_TRIALS, Precision
-from pqlab.experiment.settings import one_of
 from pqlab.kinds.registry import KINDS, kind_of
+from pqlab.parsing.sections import one_of
 from pqlab.runner.numbering import Numbering
 from pqlab.store.tables import CellRow, RunFileRow, RunRow, TagRow
 
@@ -64,6 +65,7 @@ class RunPlan(BaseModel):
     # The cell of each trial beyond the experiment's own.
     added: list[int] = Field(default_factory=list, max_length=MAX_TRIALS)
     precision: Precision | None = None
+    expect: list[Expectation] = Field(default_factory=list, max_length=MAX_EXPECTATIONS)
     yaml: Text
     cells: list[CellPlan] = Field(min_length=1, max_length=MAX_CELLS)
     # Each upload, by the name that the experiment or an `$INCLUDE` writes.
@@ -100,6 +102,7 @@ class RunPlan(BaseModel):
         return cls(
             **experiment.head,
             precision=experiment.precision,
+            expect=list(experiment.expect),
             yaml=experiment.text,
             cells=cells,
             files=dict(files),

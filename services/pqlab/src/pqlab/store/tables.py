@@ -107,6 +107,7 @@ class RunRow(Base):
     # The cell of each trial that `extend` or `precision` added, in order.
     added: Mapped[list[Any]] = mapped_column(default=list, deferred=True)
     precision: Mapped[dict[str, Any] | None]
+    expect: Mapped[list[Any]] = mapped_column(default=list)
     matrix: Mapped[dict[str, Any]]
     # The trials that have ended, by status.
     counts: Mapped[dict[str, Any]] = mapped_column(default=dict)

@@ -1,7 +1,7 @@
 """Concurrent work that ends together."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -56,3 +56,16 @@ async def until_set(event: asyncio.Event, work: Awaitable[None]) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+
+
+async def unless_one_fails(work: Awaitable[_T], servants: Sequence["asyncio.Task[None]"]) -> _T:
+    """Awaits `work`, but raises the error of a task that it depends on, and that ends only by failing."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.wait([task, *servants], return_when=asyncio.FIRST_COMPLETED)
+        for servant in (each for each in servants if each.done()):
+            servant.result()
+        return await task
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

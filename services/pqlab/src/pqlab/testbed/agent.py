@@ -5,6 +5,7 @@ import base64
 import contextlib
 import itertools
 import json
+import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -124,7 +125,7 @@ class Agent:
         return {"name": name, "command": words, "log": self._log(log), "is_measured": name != HELPER}
 
     async def start(self, process: Process) -> None:
-        """Returns once it is ready."""
+        """One of ours is ready when this returns."""
         files = process.files.items()
         await self.put(
             {
@@ -139,11 +140,9 @@ class Agent:
             "start",
             **launch,
             folder=process.folder,
-            environment=process.environment,
-            reports=not process.wait,
+            environment={name: self._filled(text) for name, text in process.environment.items()},
+            reports=not process.readiness,
         )
-        if process.wait:
-            await self.run(f"{process.host}-wait", process.wait)
 
     async def start_helper(self, command: Sequence[str]) -> None:
         """A daemon that is no part of what is measured."""
@@ -176,6 +175,9 @@ class Agent:
                 batch, size = [], 0
         if batch:
             await self.call("put", pieces=batch)
+        for name, content in files.items():
+            if isinstance(content, Path) and content.is_file() and os.access(content, os.X_OK):
+                await self.call("permit", path=name)
 
     async def get(self, name: str, target: IO[bytes]) -> None:
         offset = 0

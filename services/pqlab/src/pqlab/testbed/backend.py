@@ -24,12 +24,28 @@ class LinkRecords:
     evidence: Mapping[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Session:
+    """A user's command, with this process's terminal. Without one, a shell."""
+
+    command: Sequence[str]
+    # Where it looks names up, unless it is told otherwise.
+    name_server: str
+    variables: Mapping[str, str]
+    # More variables, each the path of a file in the host's folder.
+    files: Mapping[str, str]
+
+
 class Deployment(Protocol):
     """One network's hosts and links. Each step raises `PqlabError` if a part of it fails."""
 
     @property
     def agents(self) -> Mapping[str, Agent]:
         """By host."""
+
+    @property
+    def guests(self) -> Mapping[tuple[str, str], Agent]:
+        """By host and guest image, if the backend has images. Each shares its host's folder and network."""
 
     @property
     def addresses(self) -> Mapping[str, str]:
@@ -49,6 +65,9 @@ class Deployment(Protocol):
         """Awaits `work`, unless a host fails or the time is up."""
 
     async def relay(self, relay: Relay) -> None: ...
+
+    async def visit(self, host: str, session: Session) -> int:
+        """Its exit status, as a shell gives it. `close` ends what is left of it."""
 
     async def settling(self, host: str) -> list[str]:
         """The options by which `pqdns client` on that host waits for quiet links."""
@@ -75,6 +94,8 @@ class Platform:
     sysctls: dict[str, str]
     cluster: dict[str, Any]
     warnings: Sequence[str] = ()
+    # The digest of each guest image of a run.
+    images: Mapping[str, str] = field(default_factory=dict)
 
 
 class Backend(Protocol):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from pqlab.programs.program import PROGRAMS
+from pqlab.programs.program import Program
 from pqlab.system import executables
 from pqlab.system.errors import PqlabError
 
@@ -20,9 +20,12 @@ def program_check(name: str, remedy: str) -> Check:
     return Check(name, str(path)) if path else Check(name, "not found", remedy)
 
 
-def server_check(id_: str) -> Check:
-    program = PROGRAMS[id_]
-    return replace(program_check(program.executable, program.remedy), subject=f"{program.role}: {id_}")
+def installed_check(program: Program) -> Check:
+    name = program.executable
+    found = program_check(
+        str(program.origin.folder / name) if name.startswith("./") else name, program.remedy
+    )
+    return replace(found, subject=f"{program.role}: {program.id}")
 
 
 def require_all(checks: list[Check]) -> None:

@@ -1,24 +1,25 @@
 """The only code that turns settings into a testbed. It starts nothing, and writes nothing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pqlab.experiment.levels import ZonePlan, plan_leaf
 from pqlab.experiment.population import plan_hosts
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.programs.program import SERVERS, STOCK_RESOLVERS
+from pqlab.programs.program import AnyProgram
+from pqlab.programs.registry import programs
 from pqlab.testbed.blueprint import Blueprint
+from pqlab.testbed.outside import CLIENT, LOOPBACK, METRICS_PORT, RESOLVER
 from pqlab.testbed.plan import Host, Link, Network, Plan, Relay
 from pqlab.testbed.processes import (
-    CLIENT,
     CONTROL,
-    METRICS_PORT,
-    RESOLVER,
     SIDECAR_METRICS_PORT,
     Processes,
     held_back_us,
 )
 
+# It has the programs that pqlab ships, and dig.
+SERVERS_IMAGE = "servers"
 _TIMER_SLACK_S = 0.05
 # How long a server is given to begin its reply: the longest delay of a link, within these bounds.
 _LEAST_REPLY_US, _MOST_REPLY_US = 200, 5000
@@ -26,20 +27,22 @@ _LEAST_REPLY_US, _MOST_REPLY_US = 200, 5000
 
 def compile_network(settings: Settings) -> Network:
     """It needs no signed zone, so a backend can say beforehand whether it can build it."""
-    servers = plan_hosts(settings)
+    servers, offered = plan_hosts(settings), programs()
+    proxied = {each.name: offered.deliveries.get(each.zone.delivery) for each in servers}
+    asking: list[AnyProgram | None] = [*proxied.values()] if settings.has_resolver_sidecar else []
     resolver = Host(RESOLVER, "resolver")
     if settings.is_stock:
         # It will try the real servers that a user's zone names. Its sidecar stands in for the testbed's.
         intercepted = [each.server.address for each in servers] if settings.has_resolver_sidecar else []
-        resolver = replace(
-            resolver, image=STOCK_RESOLVERS[settings.resolver].image, aliases=intercepted, refuses_strays=True
-        )
-    hosts = [Host(CLIENT, "client"), resolver]
+        resolver = replace(resolver, aliases=intercepted, refuses_strays=True)
+        asking.append(offered.resolvers[settings.resolver])
+    hosts = [Host(CLIENT, "client"), _running(resolver, asking)]
     links = [Link(CLIENT, CLIENT, RESOLVER, far=CLIENT, label=CLIENT, impairment=settings.link_to("client"))]
     for each in servers:
         # With no sidecar, nothing maps addresses, so a name server has the one that its zone's parent gives.
         known_as = None if settings.has_resolver_sidecar else each.server.address
-        hosts.append(Host(each.name, "server", SERVERS[settings.server].image, known_as))
+        serving = [offered.servers[settings.server], proxied[each.name] if settings.server_sidecar else None]
+        hosts.append(_running(Host(each.name, "server", known_as=known_as), serving))
         links.append(
             Link(
                 each.name,
@@ -61,13 +64,21 @@ def compile_network(settings: Settings) -> Network:
         settings.tcp,
         ipv6=settings.ip_version == "6",
         pcap=settings.measurement.pcap,
-        logs_payloads=not settings.has_resolver_sidecar,
+        logs_payloads=not settings.has_resolver_sidecar or any(proxied.values()),
         reply_us=reply_us,
     )
 
 
+def _running(host: Host, outside: Sequence[AnyProgram | None]) -> Host:
+    """With the images for other people's programs."""
+    if not (found := list(filter(None, outside))):
+        return host
+    guests = dict.fromkeys(each.image for each in found if each.image)
+    return replace(host, image=SERVERS_IMAGE, guest_images=list(guests))
+
+
 def _uses_tcp(settings: Settings, zone: ZonePlan) -> bool:
-    catalogue = load_catalogue()
+    catalogue = zone.catalogue
     by_http = catalogue.key_delivery(zone.signing.key_delivery).needs_web_server
     return catalogue.delivery(zone.delivery).over_tcp or (by_http and settings.workload.cache != "warm")
 
@@ -76,7 +87,9 @@ def compile_plan(blueprint: Blueprint, *, metrics: bool = False) -> Plan:
     """With `metrics`, the processes offer them to Prometheus."""
     settings, processes = blueprint.settings, Processes(blueprint.settings, blueprint.zones, metrics)
     network, held_us = compile_network(settings), held_back_us(settings)
-    held = processes.zones_by_host
+    held, outside = processes.zones_by_host, processes.outside
+    # Behind a middlebox, getting no answer is a result.
+    is_open = not any(link.impairment.blocks for link in network.links)
     return Plan(
         replace(
             network,
@@ -93,19 +106,49 @@ def compile_plan(blueprint: Blueprint, *, metrics: bool = False) -> Plan:
         timeout_us=settings.workload.timeout_us,
         tolerance_us=settings.measurement.tolerance_us,
         successors=[
-            processes.name_server(host, [zone.after_change() for zone in zones], "changed")
+            outside.name_server(host, [zone.after_change() for zone in zones], "changed", metrics=metrics)
             for host, zones in held.items()
             if zones[0].changed
         ],
         trailing_s=0 if held_us is None else held_us / 1e6 + _TIMER_SLACK_S,
+        steering=processes.steering(),
+        first_queries=list(outside.first_queries()) if is_open else [],
+        proxies={f"{LOOPBACK}:{port}": host for host, port in outside.proxy_ports.items()},
     )
+
+
+def for_visitors(network: Network) -> Network:
+    """With dig on every host, and what a pod needs to know its peers by other addresses."""
+    return replace(network, hosts=[replace(host, image=SERVERS_IMAGE) for host in network.hosts])
+
+
+def with_direct_links(network: Network, blueprint: Blueprint) -> Network | None:
+    """The client gets a link like the resolver's to each name server, at the address that the zones give.
+
+    None if the resolver's own host has those addresses.
+    """
+    if any(host.aliases for host in network.hosts):
+        return None
+    addresses = {
+        server.host: address
+        for level in blueprint.zones
+        for zone in (level, *level.siblings)
+        for server, address in zip(zone.plan.servers, zone.addresses, strict=True)
+    }
+    direct = [
+        replace(link, name=f"direct-{link.name}", asker=CLIENT, seed=link.seed + 1)
+        for link in network.links
+        if link.asker == RESOLVER
+    ]
+    hosts = [replace(host, known_as=addresses.get(host.name)) for host in network.hosts]
+    return replace(network, hosts=hosts, links=[*network.links, *direct])
 
 
 def with_metrics(host: Host, settings: Settings) -> Host:
     has_own, has_sidecar = {
         "client": (True, False),
         "resolver": (not settings.is_stock, settings.has_resolver_sidecar),
-        "server": (SERVERS[settings.server].has_metrics, settings.server_sidecar),
+        "server": (programs().servers[settings.server].has_metrics, settings.server_sidecar),
     }[host.role]
     ports = {"metrics": METRICS_PORT} if has_own else {}
     return replace(

@@ -4,24 +4,26 @@ import asyncio
 import json
 import math
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pqlab.experiment.queries import Query
 from pqlab.measure.calibration import LossProbe, PathProbe, check_loss
-from pqlab.measure.records import Observations
+from pqlab.measure.records import Observations, Restart
 from pqlab.measure.waits import waits_in
 from pqlab.system.errors import PqlabError
-from pqlab.system.tasks import together
+from pqlab.system.tasks import together, unless_one_fails
 from pqlab.testbed import probes, records
 from pqlab.testbed.agent import Agent, raise_faults, supervised
 from pqlab.testbed.backend import Backend
+from pqlab.testbed.control import ResolverControl
+from pqlab.testbed.daemons import Daemons, ask
 from pqlab.testbed.limits import PRIMING_TIMEOUT_S, SETTLE_LIMIT_S, START_LIMIT_S, STEP_LIMIT_S
 from pqlab.testbed.meter import Reading, combined, metered_agents, take_reading, watch_waits
-from pqlab.testbed.plan import Client, Link, Plan, Process
-from pqlab.testbed.stock import StockControl
+from pqlab.testbed.plan import Client, FirstQuery, Link, Plan, Process
 
 _T = TypeVar("_T")
 _SHAPER_PACKETS_PER_S = 100_000
@@ -37,13 +39,17 @@ class Driver:
         (folder / "logs").mkdir()
         self.deployment = backend.deployment(self.plan.network, folder)
         self._probed = probes.probed_links(self.plan.network.links)
-        self._stock: dict[str, StockControl] = {}
+        self._daemons = Daemons(self.deployment.agents, self.deployment.guests)
+        self._control: ResolverControl | None = None
         self._serving: list[asyncio.Task[None]] = []
         self._settling: dict[str, list[str]] = {}
         # How many processes write each record.
         self._writers = Counter(name for process in plan.processes for name in process.records)
         self._stats: dict[str, Any] = {}
         self._readings: list[Reading] = []
+        # Of the measured phase: the waits of each stretch between restarts, and the readings around each restart.
+        self._waits: list[Any] = []
+        self._restarts: list[tuple[Reading, Reading, bool]] = []
         self._answered_ns = 0
 
     @property
@@ -51,7 +57,8 @@ class Driver:
         return [*metered_agents(self.deployment), *self.deployment.observers]
 
     async def step(self, work: Awaitable[_T], doing: str, limit_s: float = STEP_LIMIT_S) -> _T:
-        return await self.deployment.guard(supervised(self._agents, work, doing), doing, limit_s)
+        watched = supervised(self._agents, unless_one_fails(work, self._serving), doing)
+        return await self.deployment.guard(watched, doing, limit_s)
 
     async def start(self) -> None:
         await self.deployment.open()
@@ -66,10 +73,21 @@ class Driver:
     async def _start_hosts(self) -> None:
         async def start_host(host: str) -> None:
             for process in (each for each in (*self.plan.processes, *echoes) if each.host == host):
-                await self._start(process)
+                await self._daemons.start(process)
 
         echoes = [probes.echo(host, ipv6=self.plan.network.ipv6) for host in self.plan.network.near_hosts]
-        await together(*map(start_host, self.deployment.agents))
+        # Another's program may ask the name servers something as it starts.
+        askers = {link.asker for link in self.plan.network.links}
+        later = {each.host for each in self.plan.processes if each.readiness and each.host in askers}
+        await together(*(start_host(host) for host in self.deployment.agents if host not in later))
+        await together(*map(start_host, later))
+        if steering := self.plan.steering:
+            host = self.deployment.agents[steering.resolver.host]
+            await host.call("listen", socket=steering.listen)
+            self._control = ResolverControl(
+                steering, host, self._daemons, self._intermission, self.plan.timeout_us
+            )
+            self._serving.append(asyncio.create_task(self._control.serve()))
         await together(*map(self.deployment.relay, self.plan.relays))
         for client in self.plan.clients:
             self._settling[client.host] = [
@@ -77,15 +95,21 @@ class Driver:
                 *await self.deployment.settling(client.host),
             ]
 
-    async def _start(self, process: Process) -> None:
-        agent = self.deployment.agents[process.host]
-        await agent.start(process)
-        if process.control:
-            await agent.call("listen", socket=process.control_socket)
-            stock = self._stock[process.host] = StockControl(
-                agent, process, process.control, self.plan.timeout_us
-            )
-            self._serving.append(asyncio.create_task(stock.serve()))
+    @asynccontextmanager
+    async def _intermission(self, primes: bool) -> AsyncIterator[None]:
+        """For a restart, whose CPU and waits are no query's."""
+        if not self._readings:
+            yield
+            return
+        await self._note_waits()
+        before = await take_reading(self.plan, self.deployment)
+        yield
+        await self.deployment.drain()
+        self._restarts.append((before, await take_reading(self.plan, self.deployment), primes))
+        await watch_waits(self.plan, self.deployment)
+
+    async def _note_waits(self) -> None:
+        self._waits += await together(*(agent.call("waits") for agent in metered_agents(self.deployment)))
 
     async def _set_links(self, *, loss: bool, record: bool = False) -> bool:
         await self.step(self.deployment.drain(), "setting the shaper")
@@ -124,6 +148,26 @@ class Driver:
             for link, path, loss in zip(links, paths, losses, strict=True)
         }
 
+    async def try_programs(self) -> None:
+        """A user's program that answers nothing fails here, and not after every query's timeout."""
+
+        async def answered(query: FirstQuery) -> None:
+            involved = {each.name: self._daemons.agent_of(each) for each in (query.asked, *query.behind)}
+            host = self.deployment.agents[query.asked.host]
+            await ask(host, query.command, f"{query.program} answers nothing", involved)
+
+        async def work() -> None:
+            for query in self.plan.first_queries:
+                await answered(query)
+            for query in self.plan.first_queries:
+                await self._daemons.restart(query.asked)
+            if (steering := self.plan.steering) and steering.control and steering.socket:
+                host = self.deployment.agents[steering.resolver.host]
+                await host.call("ask", socket=steering.socket, line="flush all")
+
+        if self.plan.first_queries:
+            await self.step(work(), "a first query", START_LIMIT_S)
+
     async def _ask(
         self,
         client: Client,
@@ -132,25 +176,27 @@ class Driver:
         options: Iterable[str],
         on_line: Callable[[str], object] = bool,
     ) -> None:
-        for relay in self.plan.relays:
-            if relay.user == client.host and relay.owner in self._stock:
-                self._stock[relay.owner].expect(queries)
+        if self._control:
+            self._control.expect(queries)
         lines = (f"{query.as_text()} {'' if query.at_us is None else query.at_us}\n" for query in queries)
         agent = self.deployment.agents[client.host]
         await agent.put({phase: "".join(lines)})
         command = [*client.command, f"--queries={phase}", f"--output={phase}.jsonl", *options]
         await agent.run(phase, command, name=f"the {phase} client", on_line=on_line)
 
-    async def prime(self, queries: list[Query]) -> None:
-        """Without loss, and without recording. Each client asks them all, as each may have its own resolver."""
+    async def prime(self, queries: list[Query], apexes: Sequence[Query] = ()) -> None:
+        """Without loss, and without recording. Each client asks them all, as each may have its own resolver.
+
+        A resolver that has to be restarted is then primed with `apexes`.
+        """
 
         async def work() -> None:
             for client in self.plan.clients:
                 await self._ask(client, "priming", queries, [*client.priming, *self._settling[client.host]])
+            if self._control:
+                await self._control.keep_primed(apexes)
             for process in self.plan.processes:
-                if process.control:
-                    await self._stock[process.host].forget_answers()
-                elif process.control_socket:
+                if process.control_socket:
                     await self.deployment.agents[process.host].call(
                         "ask", socket=process.control_socket, line="flush answers"
                     )
@@ -184,8 +230,8 @@ class Driver:
 
     async def change_zones(self) -> None:
         async def succeed(process: Process) -> None:
-            await self.deployment.agents[process.host].call("stop", name=process.name)
-            await self._start(process)
+            await self._daemons.agent_of(process).call("stop", name=process.name)
+            await self._daemons.start(process)
 
         await self.step(together(*map(succeed, self.plan.successors)), "changing the zone", START_LIMIT_S)
 
@@ -193,7 +239,7 @@ class Driver:
         return await self.step(take_reading(self.plan, self.deployment), "reading counters")
 
     async def measure(self, queries: list[Query], on_progress: Callable[[int], None]) -> None:
-        dealt, agents = self._dealt(queries), metered_agents(self.deployment)
+        dealt = self._dealt(queries)
         done = Counter[str]()
         ends = {client.host: asyncio.get_running_loop().create_future() for client, *_ in dealt}
 
@@ -210,8 +256,8 @@ class Driver:
         async def conclude() -> None:
             """From the last answer on: a client may linger long after, for Prometheus."""
             self._stats["client"] = combined(await together(*ends.values()))
-            waits = combined(await together(*(agent.call("waits") for agent in agents)))
-            self._stats["waits"] = {"processes": waits}
+            await self._note_waits()
+            self._stats["waits"] = {"processes": combined(self._waits)}
             near = self.deployment.agents[self.plan.network.near_hosts[0]]
             self._answered_ns = (await near.call("usage"))["time_ns"]
             await asyncio.sleep(self.plan.trailing_s)
@@ -237,17 +283,21 @@ class Driver:
         async def stop_host(host: str) -> dict[str, Any]:
             agent, ours = (
                 self.deployment.agents[host],
-                [each for each in self.plan.processes if not each.wait],
+                [each for each in self.plan.processes if not each.readiness],
             )
             stats = {
                 each.name: await agent.call("stop", name=each.name)
                 for each in reversed(ours)
                 if each.host == host
             }
-            await agent.collect(self.folder)
+            guests = (guest for (on, _), guest in self.deployment.guests.items() if on == host)
+            for each in (agent, *guests):
+                await each.collect(self.folder)
             return stats
 
         network, (before, after) = self.plan.network, self._readings
+        for began, ended, _ in self._restarts:
+            after = after.without(began, ended)
         await raise_faults(self._agents, "the workload")
         # The shapers first, so that they record no packet of the teardown.
         queries = self._stats["client"]["queries"]
@@ -259,27 +309,30 @@ class Driver:
             labels = {link.name: link.label for link in network.links}
             await asyncio.to_thread(records.label_links, self.folder / "packets.csv", labels)
         servers = {
-            self.deployment.addresses[link.server]: link.label
-            for link in network.links
-            if link.far == link.server
+            self._endpoint(link.server): link.label for link in network.links if link.far == link.server
         }
         observations = Observations(
             self.folder,
             before.time_ns,
             {**self._stats, "shaper": links.stats, **stats, **links.evidence},
             after.socket_drops - before.socket_drops,
-            {
-                f"[{address}]:53" if network.ipv6 else f"{address}:53": label
-                for address, label in servers.items()
-            },
+            servers,
             saw_packets=links.saw_packets,
             ended_ns=after.time_ns,
             reassembled=after.reassembled - before.reassembled,
             usage=after.since(before, self._stats["client"], waits_in(self._stats["waits"])),
+            restarts=[
+                Restart(began.time_ns, ended.time_ns, primes) for began, ended, primes in self._restarts
+            ],
+            host_of_proxy={proxy: self._endpoint(host) for proxy, host in self.plan.proxies.items()},
         )
         if not links.saw_packets:
             await asyncio.to_thread(self._refuse_lossy_tcp, observations)
         return observations
+
+    def _endpoint(self, host: str) -> str:
+        address = self.deployment.addresses[host]
+        return f"[{address}]:53" if self.plan.network.ipv6 else f"{address}:53"
 
     def _refuse_lossy_tcp(self, observations: Observations) -> None:
         """Where nothing may watch the links, segmentation offload is on, and many segments are lost as one."""

@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pqlab.measure.usage import Operations, ProcessUsage, Usage
@@ -37,7 +37,7 @@ def combined(parts: Iterable[Any], key: str = "") -> Any:
 
 
 def metered_agents(deployment: Deployment) -> list[Agent]:
-    return [*deployment.agents.values(), *deployment.shapers]
+    return [*deployment.agents.values(), *deployment.guests.values(), *deployment.shapers]
 
 
 async def watch_waits(plan: Plan, deployment: Deployment) -> None:
@@ -66,6 +66,21 @@ class Reading:
     reassembled: int
     resolver: Mapping[str, Any] | None
     operations: Operations
+
+    def without(self, before: "Reading", after: "Reading") -> "Reading":
+        """Less what processes used between two earlier readings. A process may have been replaced between them."""
+        processes = {
+            name: replace(now, cpu_s=now.cpu_s - after.processes[name].cpu_s + before.processes[name].cpu_s)
+            for name, now in self.processes.items()
+        }
+        operations = {
+            name: {
+                operation: count - after.operations[name][operation] + before.operations[name][operation]
+                for operation, count in counts.items()
+            }
+            for name, counts in self.operations.items()
+        }
+        return replace(self, processes=processes, operations=operations)
 
     def since(self, earlier: "Reading", client: Mapping[str, Any], waits: Mapping[str, Waits]) -> Usage:
         """`client` is its closing statistics: it has ended, and so it keeps its own account."""
@@ -102,7 +117,7 @@ async def take_reading(plan: Plan, deployment: Deployment) -> Reading:
     told = await together(
         *(agents[each.host].call("tell", name=each.name, until="operations") for each in counting)
     )
-    controlled = [each for each in plan.processes if each.control_socket and not each.control]
+    controlled = [each for each in plan.processes if each.control_socket]
     counters = await together(
         *(agents[each.host].call("ask", socket=each.control_socket, line="stats") for each in controlled)
     )

@@ -12,7 +12,20 @@ from pqlab.experiment.settings import Link as Impairment
 from pqlab.experiment.settings import Tcp
 from pqlab.programs.program import Control
 
-__all__ = ["Client", "Host", "Impairment", "Link", "Network", "Plan", "Process", "Relay", "Tcp"]
+__all__ = [
+    "Client",
+    "FirstQuery",
+    "Host",
+    "Impairment",
+    "Link",
+    "Network",
+    "Plan",
+    "Process",
+    "Readiness",
+    "Relay",
+    "Steering",
+    "Tcp",
+]
 
 Files = Mapping[str, Path | str]
 
@@ -32,6 +45,8 @@ class Host:
     ports: tuple[int, int] = (10_000, 65_535)
     # For Prometheus, by name.
     metrics_ports: Mapping[str, int] = field(default_factory=dict)
+    # Users' images, each for the processes that name it.
+    guest_images: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -86,6 +101,15 @@ class Network:
 
 
 @dataclass(frozen=True)
+class Readiness:
+    """How to tell that another's program is ready: it prints a text, then a command ends well. One may be missing."""
+
+    within_us: int
+    log: str | None = None
+    command: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Process:
     """A daemon. Its name is its log's, and figures of processes that share a name are added up."""
 
@@ -97,17 +121,42 @@ class Process:
     files: Files = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
     run_from_copy: bool = False
-    # A command that ends once it is ready. Without one it is ours, and reports its readiness and its statistics.
-    wait: Sequence[str] | None = None
+    # Without one it is ours, and reports its readiness and its statistics.
+    readiness: Readiness | None = None
+    # One of its host's guest images, where the backend has images.
+    image: str | None = None
     # Logs of JSON lines that it writes for the trial's folder.
     records: Sequence[str] = ()
     counts_operations: bool = False
-    # The socket by which a resolver is made to forget.
+    # The socket by which our resolver is made to forget, and gives its counters.
     control_socket: str | None = None
-    # If it has no such socket itself, the driver answers for it with these commands.
-    control: Control | None = None
-    # Its sidecar's socket, which must hear of that too.
-    sidecar_socket: str | None = None
+
+
+@dataclass(frozen=True)
+class Steering:
+    """The driver answers the client on `listen`, as the resolver cannot do all that the client asks."""
+
+    listen: str
+    resolver: Process
+    # Another's resolver's. None for ours.
+    control: Control | None
+    # Our resolver's socket, or that of the sidecar behind another's. It must hear the client too.
+    socket: str | None
+    # They can forget only by a restart.
+    proxies: Sequence[Process]
+    # `pqdns client` without its files, for the resolver's own host.
+    priming: Sequence[str]
+
+
+@dataclass(frozen=True)
+class FirstQuery:
+    """Shows that a user's program answers at all. The process that it asks is then restarted."""
+
+    program: str
+    command: Sequence[str]
+    asked: Process
+    # Others that may be to blame.
+    behind: Sequence[Process] = ()
 
 
 @dataclass(frozen=True)
@@ -149,3 +198,7 @@ class Plan:
     successors: Sequence[Process] = ()
     # How long after the last answer a server may still hold a response back, while its link is quiet.
     trailing_s: float = 0
+    steering: Steering | None = None
+    first_queries: Sequence[FirstQuery] = ()
+    # The server's host that each of the resolver's proxies asks, by the proxy's ADDRESS:PORT.
+    proxies: Mapping[str, str] = field(default_factory=dict)

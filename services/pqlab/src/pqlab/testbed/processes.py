@@ -1,28 +1,30 @@
-"""The compiler's second half: each host's processes, with their options and files."""
+"""The compiler's second half: each host's processes, and the options and files of pqlab's own."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pqlab.experiment.levels import MAX_UDP_PAYLOAD, ZonePlan, plan_zones
+from pqlab.experiment.program_rules import forgets_answers
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns import renumbering
-from pqlab.pqdns.catalogue import Delivery, load_catalogue
-from pqlab.programs.configure import ServerSpec, configure_resolver, configure_server
-from pqlab.programs.program import SERVERS, STOCK_RESOLVERS, Invocation, Program
-from pqlab.testbed.limits import PRIMING_TIMEOUT_S, START_LIMIT_S
-from pqlab.testbed.plan import Client, Process
+from pqlab.pqdns.catalogue import Delivery
+from pqlab.programs.program import Control
+from pqlab.programs.registry import programs
+from pqlab.testbed.limits import PRIMING_TIMEOUT_S
+from pqlab.testbed.outside import BEHIND_PORT, CLIENT, LOOPBACK, METRICS_PORT, RESOLVER, Outside
+from pqlab.testbed.plan import Client, Process, Steering
 from pqlab.zones.hierarchy import ServedZone
 
-CLIENT, RESOLVER = "client", "resolver"
 CONTROL, SIDECAR_CONFIG = "control.sock", "sidecar.json"
-METRICS_PORT, SIDECAR_METRICS_PORT = 9153, 9154
+SIDECAR_METRICS_PORT = 9154
 _CHANNEL, _INTERCEPT, _EXCHANGES = "sidecar.sock", "intercept.sock", "exchanges.jsonl"
-# Where a name server listens when its sidecar has port 53.
-_BEHIND_SIDECAR = ("127.0.0.1", 5353)
-# Each stock resolver answers for it from a built-in zone, and so without a packet.
-_BUILT_IN_ZONE = "127.in-addr.arpa."
+# Our resolver's, when the driver has the one that the client uses.
+_OWN_CONTROL = "resolver.sock"
+# How the sidecar reaches a user's proxy. It loses nothing, and carries any size.
+_TO_PROXY = "tcp-reuse"
+_PRIMING_TIMEOUT = f"--timeout-ms={PRIMING_TIMEOUT_S * 1000}"
 _FLUSH = {"warm": "answers", "cold": "all"}
 # Prometheus takes up to 10 s to find a new pod, and then scrapes it twice.
 _LINGER_MS = 15_000
@@ -30,7 +32,7 @@ _LINGER_MS = 15_000
 
 def _carrier(settings: Settings, zone: ZonePlan) -> Delivery:
     """The delivery of its large answers."""
-    return load_catalogue().delivery(settings.transport.second_delivery if zone.kem else zone.delivery)
+    return zone.catalogue.delivery(settings.transport.second_delivery if zone.kem else zone.delivery)
 
 
 def _web_roots(zones: Sequence[ServedZone]) -> list[Path]:
@@ -54,18 +56,23 @@ class Processes:
     def _is_ipv6(self) -> bool:
         return self.settings.ip_version == "6"
 
-    @property
+    @cached_property
     def zones_by_host(self) -> dict[str, list[ServedZone]]:
         return {host: held for zone in self.zones for host, held in zone.by_host().items()}
 
-    def _endpoint(self, host: str, port: int = 53) -> str:
-        return f"[@{host}@]:{port}" if self._is_ipv6 else f"@{host}@:{port}"
+    @cached_property
+    def outside(self) -> Outside:
+        return Outside(self.settings, self.zones, self.zones_by_host)
 
     def _pqdns(self, *args: str) -> list[str]:
-        return ["pqdns", *renumbering(self.settings.algorithm_numbers), *args]
+        return ["pqdns", *self.settings.catalogue.options(), *args]
 
     def _metrics(self, port: int) -> list[str]:
         return [f"--metrics=0.0.0.0:{port}"] if self.metrics else []
+
+    @property
+    def _client_command(self) -> list[str]:
+        return self._pqdns("client", f"--server={self.outside.endpoint(RESOLVER)}")
 
     def client(self) -> Client:
         workload = self.settings.workload
@@ -79,14 +86,13 @@ class Processes:
         measured = [*self._metrics(METRICS_PORT), f"--linger-ms={_LINGER_MS}"] if self.metrics else []
         if workload.precision:
             measured.append(f"--precision={workload.precision}")
+        priming = [_PRIMING_TIMEOUT]
+        if forgets_answers(self.settings):
+            priming += [f"--control={CONTROL}", "--before-each=answers"]
         return Client(
             CLIENT,
-            self._pqdns("client", f"--server={self._endpoint(RESOLVER)}"),
-            priming=[
-                f"--timeout-ms={PRIMING_TIMEOUT_S * 1000}",
-                f"--control={CONTROL}",
-                "--before-each=answers",
-            ],
+            self._client_command,
+            priming=priming,
             pace=pace,
             settles_by=CONTROL,
             is_open_loop=workload.open_loop,
@@ -94,17 +100,38 @@ class Processes:
         )
 
     def of_resolver(self) -> Iterator[Process]:
+        yield from self.outside.resolver_proxies()
         if self.settings.has_resolver_sidecar:
             yield self._resolver_sidecar()
-        yield self._stock_resolver() if self.settings.is_stock else self._own_resolver()
+        yield self._resolver()
+
+    def _resolver(self) -> Process:
+        return self.outside.resolver() if self.settings.is_stock else self._own_resolver()
+
+    @property
+    def _is_steered(self) -> bool:
+        return self.settings.is_stock or (
+            self.settings.workload.cache == "cold" and bool(self.outside.proxy_ports)
+        )
+
+    def steering(self) -> Steering | None:
+        if not self._is_steered:
+            return None
+        control: Control | None = None
+        socket: str | None = _OWN_CONTROL
+        if self.settings.is_stock:
+            control = programs().resolvers[self.settings.resolver].control
+            socket = _INTERCEPT if self.settings.has_resolver_sidecar else None
+        priming = [*self._client_command, _PRIMING_TIMEOUT]
+        return Steering(CONTROL, self._resolver(), control, socket, self.outside.resolver_proxies(), priming)
 
     def _own_resolver(self) -> Process:
-        root = self.zones[0]
+        root, control = self.zones[0], _OWN_CONTROL if self._is_steered else CONTROL
         # On loopback too, for `kubectl port-forward`.
         options = [
             f"--listen={'[::]' if self._is_ipv6 else '0.0.0.0'}:53",
             f"--sidecar={_CHANNEL}",
-            f"--control={CONTROL}",
+            f"--control={control}",
         ]
         options += [
             *(f"--root-server={address}" for address in root.addresses),
@@ -119,34 +146,16 @@ class Processes:
             options.append("--no-sig-tag")
         command = self._pqdns("resolver", *options, *self._metrics(METRICS_PORT))
         return Process(
-            RESOLVER, RESOLVER, command, files={"anchor": root.signed.ds + "\n"}, control_socket=CONTROL
-        )
-
-    def _stock_resolver(self) -> Process:
-        program, (root, *_, leaf) = STOCK_RESOLVERS[self.settings.resolver], self.zones
-        invocation = configure_resolver(
-            program,
-            address=f"@{RESOLVER}@",
-            ipv6=self._is_ipv6,
-            root_address=root.addresses[0],
-            anchor=root.signed.ds,
-            leaf=leaf.plan.origin,
-            udp_size=max(zone.plan.max_udp_size for zone in self.zones),
-            aggressive_denial=self.settings.aggressive_denial,
-            qname_minimisation=self.settings.qname_minimisation,
-        )
-        wait = _wait(self._endpoint(RESOLVER), [_BUILT_IN_ZONE])
-        return replace(
-            _running(program, invocation, RESOLVER, RESOLVER, "resolver", wait),
-            control_socket=CONTROL,
-            control=program.control,
-            sidecar_socket=_INTERCEPT if self.settings.has_resolver_sidecar else None,
+            RESOLVER, RESOLVER, command, files={"anchor": root.signed.ds + "\n"}, control_socket=control
         )
 
     def _address_book(self) -> Iterator[dict[str, str]]:
+        proxy_ports = self.outside.proxy_ports
         for host, zones in self.zones_by_host.items():
-            entry = {"host": self._endpoint(host), "delivery": zones[0].plan.delivery}
-            entry |= {"web": self._endpoint(host, 80)} if _web_roots(zones) else {}
+            entry = {"host": self.outside.endpoint(host), "delivery": zones[0].plan.delivery}
+            if host in proxy_ports:
+                entry = {"host": f"{LOOPBACK}:{proxy_ports[host]}", "delivery": _TO_PROXY}
+            entry |= {"web": self.outside.endpoint(host, 80)} if _web_roots(zones) else {}
             named = (pair for zone in zones for pair in zip(zone.plan.servers, zone.addresses, strict=True))
             for address in dict.fromkeys(address for server, address in named if server.host == host):
                 yield {"address": address} | entry
@@ -179,32 +188,16 @@ class Processes:
         )
 
     def of_server(self, host: str, zones: Sequence[ServedZone]) -> Iterator[Process]:
-        yield self.name_server(host, zones, "server")
+        yield self.outside.name_server(host, zones, "server", metrics=self.metrics)
         if roots := {f"web-{number}": root for number, root in enumerate(_web_roots(zones))}:
-            options = [f"--listen={self._endpoint(host, 80)}", *(f"--web-root={name}" for name in roots)]
+            options = [
+                f"--listen={self.outside.endpoint(host, 80)}",
+                *(f"--web-root={name}" for name in roots),
+            ]
             yield Process(f"{host}-key-server", host, self._pqdns("key-server", *options), files=roots)
         if self.settings.server_sidecar:
-            yield self._server_sidecar(host, zones)
-
-    def name_server(self, host: str, zones: Sequence[ServedZone], folder: str) -> Process:
-        settings, program = self.settings, SERVERS[self.settings.server]
-        address, port = _BEHIND_SIDECAR if settings.server_sidecar else (f"@{host}@", 53)
-        spec = ServerSpec(
-            {each.plan.origin: each.signed.file for each in zones},
-            address,
-            port,
-            ipv6=self._is_ipv6 and not settings.server_sidecar,
-            minimal=settings.answers.minimal,
-            compression=settings.answers.compression,
-            udp_size=zones[0].plan.max_udp_size,
-            metrics_port=METRICS_PORT if self.metrics else None,
-        )
-        invocation, name = configure_server(program, spec), f"{host}-server"
-        wait = _wait(f"{address}:{port}" if settings.server_sidecar else self._endpoint(host), spec.zones)
-        if rejection := program.rejection:
-            wait += [f"--log=logs/{name}.log", f"--rejection={rejection.text}"]
-            wait += [f"--cause={text}" for text in rejection.causes]
-        return _running(program, invocation, name, host, folder, wait)
+            is_proxied = self.outside.delivery_of(host)
+            yield self.outside.server_proxy(host) if is_proxied else self._server_sidecar(host, zones)
 
     def _server_sidecar(self, host: str, zones: Sequence[ServedZone]) -> Process:
         plan, transport = zones[0].plan, self.settings.transport
@@ -216,8 +209,8 @@ class Processes:
             return f"{stem}.private"
 
         options = [
-            f"--listen={self._endpoint(host)}",
-            "--backend={}:{}".format(*_BEHIND_SIDECAR),
+            f"--listen={self.outside.endpoint(host)}",
+            f"--backend={LOOPBACK}:{BEHIND_PORT}",
             f"--delivery={plan.delivery}",
             f"--max-udp-size={plan.max_udp_size}",
             f"--second-delivery={transport.second_delivery}",
@@ -233,23 +226,3 @@ class Processes:
         options += [f"--kem-key={key_file(key)}" for each in zones if (key := each.signed.kem_key)]
         command = self._pqdns("server-sidecar", *options, *self._metrics(SIDECAR_METRICS_PORT))
         return Process(f"{host}-sidecar", host, command, files=files, counts_operations=True)
-
-
-def _running(
-    program: Program, invocation: Invocation, name: str, host: str, folder: str, wait: list[str]
-) -> Process:
-    return Process(
-        name,
-        host,
-        invocation.command,
-        folder,
-        invocation.files,
-        program.environment,
-        program.run_from_copy,
-        wait,
-    )
-
-
-def _wait(server: str, zones: Iterable[str]) -> list[str]:
-    options = [f"--server={server}", f"--timeout-ms={START_LIMIT_S * 1000}"]
-    return ["pqdns", "wait", *options, *(f"--zone={zone}" for zone in zones)]

@@ -9,7 +9,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,6 @@ from pqlab import pqdns
 from pqlab.experiment.key_delivery import signer_options
 from pqlab.experiment.keys import Key
 from pqlab.experiment.levels import ZonePlan
-from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.system.files import try_flock
 from pqlab.system.private import make_private, make_private_folders
 from pqlab.zones.strip import strip_signatures
@@ -121,15 +120,15 @@ class ZoneCache:
                     if _may_hold(entry, file_digest):
                         shutil.rmtree(entry)
 
-    async def _keys(self, folder: Path, options: list[str], numbers: Mapping[str, int]) -> Any:
+    async def _keys(self, folder: Path, options: list[str]) -> Any:
         """Asked once while the folder holds the same files: `pqdns` tries each key, and SPHINCS+ takes seconds."""
 
         def identity() -> str:
-            return digest_of(options, numbers, sorted(file.name for file in folder.glob("K*")))
+            return digest_of(options, sorted(file.name for file in folder.glob("K*")))
 
         async with _locked(folder):
             if (made := self._known_keys.get(identity())) is None:
-                made = await pqdns.call("keygen", *options, numbers=numbers)
+                made = await pqdns.call("keygen", *options)
                 self._known_keys[identity()] = made
         return made
 
@@ -139,15 +138,15 @@ class ZoneCache:
         source: Source,
         graft: str,
         denial: str,
-        numbers: Mapping[str, int],
         previous: SignedZone | None = None,
     ) -> SignedZone:
         """`previous` is the version whose Merkle Tree Ladders this one continues."""
         self.make_private()
-        keys = self._folder / "keys" / digest_of(zone.origin, zone.algorithm, numbers)[:32]
-        options = [f"--origin={zone.origin}", f"--keys={keys}"]
+        algorithms = zone.catalogue.options(timed=False)
+        keys = self._folder / "keys" / digest_of(zone.origin, zone.algorithm, algorithms)[:32]
+        options = [*algorithms, f"--origin={zone.origin}", f"--keys={keys}"]
         options += [f"--kem={zone.kem}"] if zone.kem else []
-        made = await self._keys(keys, options + _key_options(zone.signing.own_keys()), numbers)
+        made = await self._keys(keys, options + _key_options(zone.signing.own_keys()))
         served, strip = (
             [key for key in zone.signing.served_keys() if key.state != "absent"],
             zone.signing.strip,
@@ -156,7 +155,7 @@ class ZoneCache:
         options += publishing
         kem_key = next((Path(key["private_file"]) for key in made["keys"] if key["role"] == "kem"), None)
 
-        identity = digest_of(source.digest, graft, denial, made, publishing, strip, load_catalogue().versions)
+        identity = digest_of(source.digest, graft, denial, made, publishing, strip, zone.catalogue.versions)
         if previous and zone.signing.has_ladders:
             # Each signing of it starts another series, and has another expiration.
             identity = digest_of(identity, str(previous.file), previous.expiration)
@@ -178,12 +177,13 @@ class ZoneCache:
                 options += [f"--denial={denial}", f"--output={output}", "--json"]
                 # Without its stamp an entry is signed again, so no other content passes for this digest's.
                 stamp.unlink(missing_ok=True)
-                report = await pqdns.call("sign", file, *options, numbers=numbers)
+                report = await pqdns.call("sign", file, *options)
                 if source.check_unchanged:
                     await asyncio.to_thread(source.check_unchanged)
                 if strip.endswith("signatures"):
-                    catalogue = load_catalogue(numbers)
-                    gone = [catalogue.algorithm(key.algorithm).number for key in served if key.post_quantum]
+                    gone = [
+                        zone.catalogue.algorithm(key.algorithm).number for key in served if key.post_quantum
+                    ]
                     await asyncio.to_thread(
                         strip_signatures, output, gone, keep_on_keys=strip != "signatures"
                     )

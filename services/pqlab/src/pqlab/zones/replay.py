@@ -11,7 +11,7 @@ from pqlab import pqdns
 from pqlab.experiment.queries import Query, Recording, read_query_file
 from pqlab.experiment.record_types import parse_type
 from pqlab.experiment.settings import MAX_QUERIES
-from pqlab.experiment.text import read_start
+from pqlab.parsing.text import read_start
 
 # How pcap in either byte order and precision, and pcapng, begin.
 _CAPTURE_MAGIC = tuple(map(bytes.fromhex, ["a1b2c3d4", "d4c3b2a1", "a1b23c4d", "4d3cb2a1", "0a0d0d0a"]))

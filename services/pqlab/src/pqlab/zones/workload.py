@@ -198,8 +198,8 @@ def priming_rounds(settings: Settings) -> int:
     return 1 + (math.ceil(math.log(0.01 / servers) / math.log(1 - 1 / servers)) if servers > 1 else 1)
 
 
-def priming_queries(settings: Settings, queries: list[Query]) -> list[Query]:
-    """One per zone and type, repeated."""
+def _firsts(settings: Settings, queries: list[Query]) -> dict[tuple[dns.name.Name, str], Query]:
+    """By zone and type."""
     origins = {dns.name.from_text(zone.origin) for zone in (*plan_zones(settings), *plan_leaves(settings))}
     firsts: dict[tuple[dns.name.Name, str], Query] = {}
     for query in queries:
@@ -210,4 +210,17 @@ def priming_queries(settings: Settings, queries: list[Query]) -> list[Query]:
         while name not in origins:
             name = name.parent()
         firsts.setdefault((name, query.type), Query(query.name, query.type))
-    return list(firsts.values()) * priming_rounds(settings)
+    return firsts
+
+
+def priming_queries(settings: Settings, queries: list[Query]) -> list[Query]:
+    """One per zone and type, repeated."""
+    return list(_firsts(settings, queries).values()) * priming_rounds(settings)
+
+
+def apex_queries(settings: Settings, queries: list[Query]) -> list[Query]:
+    """One per zone. They fetch its delegation and keys, and the answer to none of `queries`."""
+    asked = {dns.name.from_text(query.name) for query in queries if query.type == "SOA"}
+    zones = dict.fromkeys(zone for zone, _ in _firsts(settings, queries))
+    # Its NS set is cached in any case.
+    return [Query(zone.to_text(), "NS" if zone in asked else "SOA") for zone in zones]

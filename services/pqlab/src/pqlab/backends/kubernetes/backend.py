@@ -14,7 +14,7 @@ from pqlab.backends.kubernetes.cluster import Cluster, Refused
 from pqlab.backends.kubernetes.deployment import KubernetesDeployment
 from pqlab.backends.kubernetes.job import KubernetesWorkspace
 from pqlab.backends.kubernetes.options import read_options
-from pqlab.backends.kubernetes.preflight import survey, tool_checks
+from pqlab.backends.kubernetes.preflight import image_digests, survey, tool_checks
 from pqlab.backends.kubernetes.release import rendered
 from pqlab.backends.kubernetes.room import MOST_TESTBEDS, room_for
 from pqlab.backends.kubernetes.support import Support
@@ -98,7 +98,11 @@ class KubernetesBackend:
             warnings.append(
                 f"links without an mtu of their own have {mtu:,}, as this cluster's pod network does"
             )
-        ours.platform = replace(self.platform, cluster=details, warnings=warnings)
+        guests = sorted(
+            {image for network in networks for host in network.hosts for image in host.guest_images}
+        )
+        images = asyncio.run(image_digests(self._cluster, self._options, guests)) if guests else {}
+        ours.platform = replace(self.platform, cluster=details, warnings=warnings, images=images)
         return ours
 
     def fitted(self, network: Network) -> Network:

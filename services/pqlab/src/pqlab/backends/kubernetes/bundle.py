@@ -9,6 +9,7 @@ from typing import Any
 
 from pqlab.backends.kubernetes.deployment import TAP
 from pqlab.backends.kubernetes.wiring import Wiring
+from pqlab.testbed import daemons
 from pqlab.testbed.agent import Agent
 from pqlab.testbed.plan import Files, Plan, Process
 
@@ -30,6 +31,7 @@ class _Script(Agent):
 
     async def call(self, action: str, on_line: Callable[[str], object] = bool, **fields: object) -> Any:
         self._requests.append(json.dumps({"id": 0, "action": action, **fields}) + "\n")
+        return True
 
     async def put(self, files: Files) -> None:
         for name, content in files.items():
@@ -43,7 +45,7 @@ class _Script(Agent):
 
     async def follow(self, processes: list[Process]) -> None:
         for process in processes:
-            await self.start(process)
+            await daemons.start(process, self, self)
         await self.call("put", pieces=[("ready", "")])
         await self.put({"script.jsonl": "".join(self._requests)})
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pqlab.backends.kubernetes import removal
 from pqlab.backends.kubernetes.cluster import Cluster, Refused
-from pqlab.experiment.quantities import show_rate
+from pqlab.parsing.quantities import show_rate
 from pqlab.system.errors import PqlabError
 from pqlab.testbed.plan import Impairment
 

@@ -102,6 +102,18 @@ class Cluster:
     async def stream(self, *args: str) -> Process:
         return await spawn("kubectl", *self._scope("--context"), *args)
 
+    async def attended(self, *args: str) -> int:
+        """The status of a kubectl that has this process's terminal, and ends with it."""
+        command = [str(executables.require("kubectl")), *self._scope("--context"), *args]
+        process = await asyncio.create_subprocess_exec(
+            executables.require("setpriv"), "--pdeathsig=KILL", *command
+        )
+        try:
+            status = await process.wait()
+        finally:
+            await end(process)
+        return 128 - status if status < 0 else status
+
     async def items(self, kinds: str, *selectors: str) -> list[Any]:
         return list(json.loads(await self.kubectl("get", kinds, *selectors, "--output=json"))["items"])
 

@@ -17,12 +17,12 @@ from pqlab.backends.kubernetes.options import Options
 from pqlab.backends.kubernetes.release import Release
 from pqlab.backends.kubernetes.values import driven_values
 from pqlab.backends.kubernetes.wiring import FIRST_RELAY_PORT, Wiring
-from pqlab.experiment.quantities import show_duration
 from pqlab.measure.verdict import Busy, Disturbed
+from pqlab.parsing.quantities import show_duration
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
 from pqlab.testbed.agent import Agent
-from pqlab.testbed.backend import LinkRecords
+from pqlab.testbed.backend import LinkRecords, Session
 from pqlab.testbed.limits import START_LIMIT_S
 from pqlab.testbed.meter import LATENESS, combined
 from pqlab.testbed.plan import Host, Network, Relay
@@ -35,6 +35,16 @@ _LOGS_LIMIT_S = 20
 TAP = "link"
 # A host may shape some links and observe others, so observers have a folder of their own.
 _OBSERVER = "observer"
+# That of every container's agent.
+_FOLDER = "/work"
+# A user's image may have no library that pqdns needs, so the chart's prepare.sh lends it all.
+_RUNTIME = f"{_FOLDER}/runtime"
+_LENT_PQDNS = (f"{_RUNTIME}/loader", "--library-path", _RUNTIME, f"{_RUNTIME}/pqdns")
+
+
+def _guest_containers(host: Host) -> dict[str, str]:
+    """Each one's image, by the chart's name for it."""
+    return {f"guest-{number}": image for number, image in enumerate(host.guest_images)}
 
 
 class KubernetesDeployment:
@@ -46,6 +56,9 @@ class KubernetesDeployment:
         self._release = Release(cluster, options, purpose)
         self.addresses: dict[str, str] = {}
         self.agents = {host.name: Agent(self.addresses) for host in network.hosts}
+        self.guests = {
+            (host.name, image): Agent(self.addresses) for host in network.hosts for image in host.guest_images
+        }
         self._shapers, self._observers = (
             {host: Agent(self.addresses) for host in self.agents if links_of(host)}
             for links_of in (self._wiring.shaped_links, self._wiring.observed_links)
@@ -84,12 +97,20 @@ class KubernetesDeployment:
     async def _open_pod(self, host: Host) -> None:
         await self._release.prepare(host.name, self._wiring.variables(host, self.addresses))
         await self._release.attach(self.agents[host.name], host.name, host.role)
+        for container, image in _guest_containers(host).items():
+            await self._release.attach(self.guests[host.name, image], host.name, container, pqdns=_LENT_PQDNS)
         if tap := self._shapers.get(host.name):
             await self._release.attach(tap, host.name, TAP, folder=TAP)
             await tap.start(self._wiring.shaping(host.name))
         if tap := self._observers.get(host.name):
             await self._release.attach(tap, host.name, TAP, folder=_OBSERVER)
             await tap.start(self._wiring.observing(host.name))
+
+    def digests_on(self, name: str) -> dict[str, str]:
+        """Of a host's guest images, by their names."""
+        images = _guest_containers(next(host for host in self._network.hosts if host.name == name))
+        rows = faults.containers(self._release.pods[name])
+        return {images[row["name"]]: row["imageID"] for row in rows if row["name"] in images}
 
     async def guard(self, work: Awaitable[_T], doing: str, limit_s: float) -> _T:
         return await self._release.guard(work, doing, limit_s)
@@ -111,6 +132,16 @@ class KubernetesDeployment:
         await self.agents[relay.user].run(
             "relay", ["sh", "-c", 'until [ -S "$0" ]; do sleep 0.01; done', relay.socket]
         )
+
+    async def visit(self, host: str, session: Session) -> int:
+        # A pod's resolv.conf cannot be changed, so dig is told in its own file.
+        await self.agents[host].put({".digrc": f"@{session.name_server}\n"})
+        files = {name: f"{_FOLDER}/{file}" for name, file in session.files.items()}
+        variables = [
+            f"{name}={value}" for name, value in {"HOME": _FOLDER, **session.variables, **files}.items()
+        ]
+        role = next(each.role for each in self._network.hosts if each.name == host)
+        return await self._release.visit(host, role, ["env", *variables, *(session.command or ["bash"])])
 
     async def settling(self, host: str) -> list[str]:
         relays = [Relay(f"{near}-{shaper.SOCKET}", near, host) for near in self._near]
@@ -142,7 +173,7 @@ class KubernetesDeployment:
         return is_new
 
     async def _throttled_us(self) -> dict[Agent, int | None]:
-        agents = [*self.agents.values(), *self.shapers]
+        agents = [*self.agents.values(), *self.guests.values(), *self.shapers]
         return dict(zip(agents, await together(*map(throttled_us, agents)), strict=True))
 
     async def _judge_throttling(self, tolerance_us: int) -> dict[Agent, int | None]:
@@ -218,6 +249,9 @@ class KubernetesDeployment:
         """Of a trial that did not end well, as far as its pods still answer."""
         statuses = {pod["metadata"]["name"]: pod["status"] for pod in self._release.pods.values()}
         (self._folder / "logs/pods.log").write_text(yaml.safe_dump(statuses))
-        saving = (agent.collect_logs(self._folder) for agent in (*self.agents.values(), *self._taps))
+        saving = (
+            agent.collect_logs(self._folder)
+            for agent in (*self.agents.values(), *self.guests.values(), *self._taps)
+        )
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*saving, return_exceptions=True), _LOGS_LIMIT_S)

@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from pqlab.backends.kubernetes.cluster import Cluster
 from pqlab.backends.kubernetes.deployment import KubernetesDeployment
 from pqlab.backends.kubernetes.node import describe_node, pod_mtu
 from pqlab.backends.kubernetes.options import Options
-from pqlab.experiment.quantities import show_duration
+from pqlab.parsing.quantities import show_duration
 from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.programs.program import PROGRAMS
+from pqlab.programs.registry import shipped_programs
+from pqlab.programs.versions import version_command, version_in
 from pqlab.system.errors import PqlabError
 from pqlab.testbed import probes
 from pqlab.testbed.agent import Agent
@@ -100,10 +101,18 @@ async def _versions(agent: Agent) -> dict[str, str]:
         if versions[part] != (ours := load_catalogue().versions[part]):
             cause = f"the images have {part} {versions[part]}, but zones are signed here with {ours}"
             raise faults.Named(cause, "build the images from this checkout")
-    for program in PROGRAMS.values():
-        asking = ["sh", "-c", '"$@" 2>&1', "sh", program.executable, program.version_option]
-        versions[program.id] = program.version_in(" ".join(await agent.run("versions", asking)))
+    for program in (*shipped_programs().servers.values(), *shipped_programs().resolvers.values()):
+        asking = ["sh", "-c", '"$@" 2>&1', "sh", *version_command(program)]
+        versions[program.id] = version_in(program, " ".join(await agent.run("versions", asking)))
     return versions
+
+
+async def image_digests(cluster: Cluster, options: Options, images: Sequence[str]) -> dict[str, str]:
+    """Starts each, so one that cannot be pulled is found before any trial."""
+    far, near = CANARY_NETWORK.hosts
+    network = replace(CANARY_NETWORK, hosts=[replace(far, guest_images=images), near])
+    async with canary(cluster, options, "none", network) as pods:
+        return pods.digests_on(far.name)
 
 
 async def why_no_delay(pods: KubernetesDeployment, shaper: str) -> str | None:

@@ -4,12 +4,13 @@ import asyncio
 import itertools
 import json
 import logging
+import os
 import random
 import secrets
 import tempfile
 import time
 from asyncio.subprocess import Process
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -168,7 +169,9 @@ class Release:
                 raise faults.refusal(str(error)) from None
         await self.until([host], _all_run)
 
-    async def attach(self, agent: Agent, host: str, container: str, folder: str = ".") -> None:
+    async def attach(
+        self, agent: Agent, host: str, container: str, folder: str = ".", pqdns: Sequence[str] = ("pqdns",)
+    ) -> None:
         """One `kubectl exec` for the container's whole life. Starting one per command would disturb the measurement."""
 
         async def explain_loss() -> str:
@@ -176,12 +179,23 @@ class Release:
             cause = str(faults.refusal(plain(await process.stderr.read())))
             return f"lost the connection to {pod}: {cause or 'it was closed'}"
 
-        pod, command = self.pods[host]["metadata"]["name"], ["pqdns", "agent", f"--folder={folder}"]
+        pod, command = self.pods[host]["metadata"]["name"], [*pqdns, "agent", f"--folder={folder}"]
         process = await self._cluster.stream(
             "exec", "--stdin", pod, f"--container={container}", "--", *command
         )
         self._agents[agent] = f"container {container} of {pod}", process
         agent.attach(process, explain_loss)
+
+    async def visit(self, host: str, container: str, command: Sequence[str]) -> int:
+        """With this process's input and output. Gives the command's exit status."""
+        options = [
+            f"--container={container}",
+            "--stdin",
+            *(["--tty"] if os.isatty(0) and os.isatty(1) else []),
+        ]
+        return await self._cluster.attended(
+            "exec", self.pods[host]["metadata"]["name"], *options, "--", *command
+        )
 
     async def inject(self, *, loss: bool) -> None:
         """Returns once Chaos Mesh says that it has. Only probes can tell whether that is true."""

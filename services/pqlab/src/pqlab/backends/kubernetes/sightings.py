@@ -10,10 +10,10 @@ from collections import defaultdict
 import numpy as np
 
 from pqlab.backends.kubernetes.transit import clock_shift_ns, sending_time_ns
-from pqlab.experiment.quantities import show_duration, show_share
 from pqlab.measure.calibration import DELAY_SLACK, LossProbe, loss_holds
 from pqlab.measure.columns import Column
 from pqlab.measure.verdict import Disturbed
+from pqlab.parsing.quantities import show_duration, show_share
 from pqlab.system.errors import PqlabError
 from pqlab.testbed.plan import Impairment, Link
 

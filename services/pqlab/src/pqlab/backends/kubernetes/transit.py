@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from pqlab.experiment.quantities import show_duration
 from pqlab.measure.columns import LARGEST, Column, Columns, reduce_by, run_starts
 from pqlab.measure.verdict import Disturbed
 from pqlab.measure.waits import TAIL_FACTOR
+from pqlab.parsing.quantities import show_duration
 from pqlab.testbed.plan import Impairment, Link
 
 # What this module reads of a packet log.

@@ -24,6 +24,7 @@ def plan_values(network: Network) -> dict[str, Any]:
             "ports": list(host.ports),
             "metricsPorts": dict(host.metrics_ports),
             "near": host.name in network.near_hosts,
+            **({"guestImages": list(host.guest_images)} if host.guest_images else {}),
         }
         for host in network.hosts
     ]

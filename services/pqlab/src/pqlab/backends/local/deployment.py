@@ -22,13 +22,15 @@ from pqlab.system import executables
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
 from pqlab.testbed.agent import MAX_LINE_BYTES, Agent, AgentLost
-from pqlab.testbed.backend import LinkRecords
+from pqlab.testbed.backend import LinkRecords, Session
 from pqlab.testbed.limits import STEP_LIMIT_S
 from pqlab.testbed.plan import Files, Network, Relay
 
 _T = TypeVar("_T")
 _NICENESS = -15
 _PULSE_S = 0.5
+# Takes a resolv.conf, a working folder and a command. It stays, to turn a signal's number into a status.
+_VISIT = 'mount --bind "$1" /etc/resolv.conf; cd "$2" || exit; shift 2; trap : INT QUIT; "$@"; exit'
 UNSHARE = ["--user", "--map-root-user", "--net", "--mount-proc", "--pid", "--fork", "--kill-child"]
 
 
@@ -55,6 +57,8 @@ class LocalAgent(Agent):
         self.keep("logs", logs)
 
     def _executable(self, name: str, copy_to: str | None) -> str:
+        if name.startswith("./"):
+            return name
         path = executables.require(name)
         if copy_to and not os.statvfs(self.folder).f_flag & os.ST_NOEXEC:
             return str(shutil.copy(path, self.folder / copy_to))
@@ -83,6 +87,7 @@ class LocalDeployment:
         }
         self._hub = LocalAgent(self.addresses, self._scratch / "links", folder / "logs")
         self.shapers = [self._hub]
+        self.guests: dict[tuple[str, str], Agent] = {}
         # The first is process 1's parent.
         self._launches: list[asyncio.Task[Process]] = []
 
@@ -98,17 +103,16 @@ class LocalDeployment:
         assert init.stdout
         if not await init.stdout.readline():
             raise PqlabError(await self._ending("network", init))
-        proc = f"/proc/{init.pid}"
-        entering = [
-            self._enter(agent, proc, f"{proc}/root{self._scratch}/{host}.net")
-            for host, agent in self.agents.items()
-        ]
-        await together(self._enter(self._hub, proc, f"{proc}/ns/net"), *entering)
+        entering = [self._enter(agent, host) for host, agent in self.agents.items()]
+        await together(self._enter(self._hub, None), *entering)
         for name in (shaper.PACKETS, shaper.PCAP):
             self._hub.keep(name, self._folder / name)
         await self._hub.start(shaper.shaper(self._network, self._network.links, shaper.SHAPER))
 
-    async def _enter(self, agent: LocalAgent, proc: str, net: str) -> None:
+    def _nsenter(self, host: str | None) -> list[str]:
+        """With no host, it enters the shaper's network."""
+        proc = f"/proc/{self._launches[0].result().pid}"
+        net = f"{proc}/root{self._scratch}/{host}.net" if host else f"{proc}/ns/net"
         # The mounts too, so that /proc numbers processes as the agent does.
         namespaces = [
             f"--user={proc}/ns/user",
@@ -116,9 +120,11 @@ class LocalDeployment:
             f"--mount={proc}/ns/mnt",
             f"--net={net}",
         ]
-        nsenter = [str(executables.require("nsenter")), "--preserve-credentials", *namespaces]
+        return [str(executables.require("nsenter")), "--preserve-credentials", *namespaces]
+
+    async def _enter(self, agent: LocalAgent, host: str | None) -> None:
         process = await self._launch(
-            "agent", [*nsenter, executables.require("pqdns"), "agent", f"--folder={agent.folder}"]
+            "agent", [*self._nsenter(host), executables.require("pqdns"), "agent", f"--folder={agent.folder}"]
         )
         agent.attach(process, lambda: self._ending("agent", process))
 
@@ -166,6 +172,23 @@ class LocalDeployment:
 
     async def relay(self, relay: Relay) -> None:
         self.agents[relay.user].keep(relay.socket, self.agents[relay.owner].folder / relay.socket)
+
+    async def visit(self, host: str, session: Session) -> int:
+        folder = self.agents[host].folder
+        (folder / "resolv.conf").write_text(f"nameserver {session.name_server}\noptions edns0 trust-ad\n")
+        variables = {
+            **session.variables,
+            **{name: str(folder / file) for name, file in session.files.items()},
+        }
+        command = session.command or [os.getenv("SHELL") or "sh"]
+        inside = ["env", "--default-signal=INT,QUIT", "unshare", "--mount", "sh", "-c", _VISIT, "pqlab"]
+        # nsenter must outlive a Ctrl-C, which is for the command to act on.
+        outside = ["env", "--ignore-signal=INT,QUIT", *self._nsenter(host)]
+        words = [*outside, *inside, str(folder / "resolv.conf"), str(Path.cwd()), *command]
+        starting = asyncio.create_subprocess_exec(*words, env=environment() | variables)
+        self._launches.append(task := asyncio.create_task(starting))
+        status = await (await asyncio.shield(task)).wait()
+        return 128 - status if status < 0 else status
 
     async def settling(self, host: str) -> list[str]:
         self.agents[host].keep(shaper.SOCKET, self._hub.folder / shaper.SOCKET)

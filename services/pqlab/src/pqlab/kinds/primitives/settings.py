@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from pqlab.analysis.metrics import Measure, by_id
-from pqlab.experiment.quantities import Count, Microseconds, between, lasting
-from pqlab.experiment.settings import Section, one_of
 from pqlab.kinds.cpu import CPU_READINGS, CPU_WORDS, CpuLevel, CpuMeasurement, Threads
 from pqlab.kinds.job import JOB_WORDS, JobSettings
+from pqlab.parsing.quantities import Count, Microseconds, between, lasting
+from pqlab.parsing.sections import Section, one_of
 from pqlab.pqdns.catalogue import load_catalogue
 
 OPERATIONS = {

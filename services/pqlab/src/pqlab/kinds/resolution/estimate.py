@@ -8,7 +8,6 @@ from pqlab.experiment.population import leaf_links
 from pqlab.experiment.settings import Link, Settings
 from pqlab.kinds.machine import Machine
 from pqlab.kinds.resolution.trial import places_for
-from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.workload import DEFAULT_QUERIES, priming_rounds
 
@@ -32,7 +31,7 @@ def query_count(settings: Settings, inputs: Inputs) -> int:
 
 
 def _key_round_trips(zone: ZonePlan, key_bytes: int) -> int:
-    is_chunked = load_catalogue().key_delivery(zone.signing.key_delivery).needs_chunk_size
+    is_chunked = zone.catalogue.key_delivery(zone.signing.key_delivery).needs_chunk_size
     piece_bytes = min(key_bytes, zone.signing.key_chunk_size) if is_chunked else key_bytes
     return -(-key_bytes // piece_bytes) * (1 if piece_bytes < zone.max_udp_size else _LARGE_PIECE_ROUND_TRIPS)
 
@@ -45,7 +44,7 @@ def query_seconds(settings: Settings) -> float:
 def _query_seconds(settings: Settings, link: Link) -> float:
     workload, zone = settings.workload, plan_leaf(settings)
     signatures = 1 if settings.answers.minimal else 3
-    answer_bytes = load_catalogue().algorithm(zone.algorithm).least_answer_bytes(signatures)
+    answer_bytes = zone.catalogue.algorithm(zone.algorithm).least_answer_bytes(signatures)
     trips = _ROUND_TRIPS[workload.cache]
     for each in plan_zones(settings) if workload.cache == "cold" else []:
         trips += sum(_key_round_trips(each, size) for size in fetched_key_sizes(each))

@@ -16,6 +16,7 @@ from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.load_rules import load_limits
 from pqlab.experiment.population import leaf_links
 from pqlab.experiment.population_rules import sampling_warning
+from pqlab.experiment.program_rules import programs_of
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.base import Kind
 from pqlab.kinds.context import Run
@@ -31,9 +32,9 @@ from pqlab.kinds.resolution.readings import READINGS
 from pqlab.kinds.resolution.survival_report import survival_table
 from pqlab.kinds.resolution.trials import TestbedTrials, unsupported
 from pqlab.kinds.resolution.words import WORDS
-from pqlab.pqdns.catalogue import load_catalogue
+from pqlab.programs.program import Program
 from pqlab.testbed.backend import Backend
-from pqlab.testbed.checks import require_all, server_check
+from pqlab.testbed.checks import installed_check, require_all
 from pqlab.testbed.compile import compile_network
 from pqlab.zones.hierarchy import read_user_zones
 from pqlab.zones.inputs import Inputs
@@ -70,6 +71,7 @@ class Resolution(Kind[Settings]):
     unsupported = staticmethod(unsupported)
     queries = staticmethod(estimate.query_count)
     seconds = staticmethod(estimate.trial_seconds)
+    programs = staticmethod(programs_of)
     margins = staticmethod(traffic_noise.margins)
 
     def subject(self, settings: Settings) -> Subject:
@@ -78,14 +80,11 @@ class Resolution(Kind[Settings]):
         return Subject(leaf.algorithm, leaf.delivery, delays_us.pop() / 500 if len(delays_us) == 1 else None)
 
     def schemes(self, settings: Settings) -> dict[str, Any]:
-        catalogue, zones = load_catalogue(settings.algorithm_numbers), plan_zones(settings)
+        catalogue, zones = settings.catalogue, plan_zones(settings)
         signings = dict.fromkeys(zone.signing for zone in (*zones, *plan_leaves(settings)))
         keys = [key for signing in signings for key in signing.own_keys()]
         schemes = {key.algorithm: catalogue.algorithm(key.algorithm).model_dump() for key in keys}
         return schemes | {zone.kem: catalogue.kem(zone.kem).model_dump() for zone in zones if zone.kem}
-
-    def servers(self, settings: Settings) -> list[str]:
-        return [settings.server, settings.resolver] if settings.is_stock else [settings.server]
 
     async def check_inputs(self, experiment: Experiment[Settings], inputs: Inputs) -> None:
         # No other setting bears on the files.
@@ -109,8 +108,17 @@ class Resolution(Kind[Settings]):
     ) -> Backend:
         backend.check()
         if not backend.platform:
-            servers = {server for cell in experiment.cells for server in self.servers(cell.settings)}
-            require_all([server_check(server) for server in sorted(servers)])
+            # A user's program that is missing fails its own trials.
+            used = {
+                each.id: each for cell in experiment.cells for each in programs_of(cell.settings)
+            }.values()
+            require_all(
+                [
+                    installed_check(each)
+                    for each in used
+                    if isinstance(each, Program) and each.origin.is_shipped
+                ]
+            )
         measurable = (cell.settings for cell in experiment.cells if not rules.unsupported(cell.settings))
         return backend.for_run(list(map(compile_network, measurable)), shaper)
 

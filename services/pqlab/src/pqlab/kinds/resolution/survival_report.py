@@ -9,7 +9,7 @@ from pqlab.experiment.blocks import NOTHING
 from pqlab.kinds.layout import words
 from pqlab.kinds.resolution.matrix_layout import pooled
 from pqlab.measure.survival import Fared
-from pqlab.programs.program import STOCK_RESOLVERS
+from pqlab.programs.program import OWN_RESOLVER
 
 _TONES: dict[Fared, Tone] = {Fared.WORKS: "good", Fared.FALLS_BACK: "caution", Fared.FAILS: "bad"}
 
@@ -41,7 +41,7 @@ def survival_table(every: Sequence[ReportedCell]) -> ReportTable:
 
 
 def _has_obstacle(settings: Mapping[str, str]) -> bool:
-    return settings.get("resolver") in STOCK_RESOLVERS or any_path_sets(settings, "block", NOTHING)
+    return settings.get("resolver", OWN_RESOLVER) != OWN_RESOLVER or any_path_sets(settings, "block", NOTHING)
 
 
 def _entry(cell: ReportedCell, footnotes: dict[str, int]) -> ReportEntry:

@@ -6,6 +6,7 @@ from pqlab.analysis.chance import Chance, chance_in, strikes_in_groups
 from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.links import any_path_sets
+from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.programs.program import OWN_RESOLVER
 
 _BYTES = ("upstream_tx_bytes", "upstream_rx_bytes", "upstream_bytes")
@@ -28,8 +29,9 @@ def margins(settings: Mapping[str, str], figures: Figures) -> Margins:
 
 def _is_repeatable(settings: Mapping[str, str]) -> bool:
     """What a cache that is left alone holds, and what a stock resolver asks, depend on the clock. Which names
-    are missing or changed is drawn anew.
+    are missing or changed is drawn anew. Nothing is known of a user's delivery.
     """
+    own = {row.id for row in load_catalogue().deliveries}
     return (
         chance_in(settings, 1, 1, 1) is Chance.NONE
         and not strikes_in_groups(settings)
@@ -38,4 +40,5 @@ def _is_repeatable(settings: Mapping[str, str]) -> bool:
         and settings.get("workload.cache") != "natural"
         and all(settings.get(key, "0%") == "0%" for key in ("workload.missing", "zone_change"))
         and settings.get("resolver", OWN_RESOLVER) == OWN_RESOLVER
+        and all(id_ in own for key, id_ in settings.items() if key.rpartition(".")[2] == "delivery")
     )

@@ -16,6 +16,7 @@ from pqlab.kinds.resolution.path_report import figures_by_path
 from pqlab.measure.analyse import Measured, analyse
 from pqlab.measure.calibration import Calibration, check_link
 from pqlab.measure.outcome import Outcome, Status
+from pqlab.measure.proxied import attribute_proxied
 from pqlab.measure.stock import write_exchange_log
 from pqlab.measure.verdict import Busy, Disturbed
 from pqlab.system.errors import PqlabError
@@ -24,14 +25,15 @@ from pqlab.testbed.backend import Backend
 from pqlab.testbed.blueprint import Blueprint
 from pqlab.testbed.driver import Driver
 from pqlab.testbed.plan import Plan
-from pqlab.zones.workload import Traffic, priming_queries
+from pqlab.zones.workload import Traffic, apex_queries, priming_queries
 
 # On one machine. They take about 400 MB.
 _SERVERS_PER_PLACE = 20
 
 
-def places_for(machine: Machine, settings: Settings, *, in_pods: bool = False) -> int:
+def places_for(machine: Machine, settings: Settings, backend: Backend | None = None) -> int:
     """On a cluster, a place is the pods of a testbed with a server at each level."""
+    in_pods = backend and backend.platform
     for_servers = math.ceil(len(plan_hosts(settings)) / (len(LEVELS) if in_pods else _SERVERS_PER_PLACE))
     return min(machine.jobs, max(machine.places_for(settings), for_servers))
 
@@ -47,8 +49,7 @@ class TrialRun:
     on_progress: Callable[[str, int], None]
 
     async def run(self) -> Outcome:
-        places = places_for(self.machine, self.blueprint.settings, in_pods=bool(self.backend.platform))
-        first = await self._attempt(places)
+        first = await self._attempt(places_for(self.machine, self.blueprint.settings, self.backend))
         if first.status is not Status.INVALID:
             return first
         self.on_progress("disturbed; waiting to run alone", 0)
@@ -99,6 +100,7 @@ class TrialRun:
             }
             for name, (path, loss) in probes.items():
                 check_link(name, links[name], path, loss, tolerance_us)
+            await testbed.try_programs()
         async with self.machine.turn("measure", settings):
             # No wait for other trials may follow priming: keys would age, and kept connections idle.
             await warm(testbed, settings, self.traffic, self.on_progress)
@@ -117,6 +119,9 @@ class TrialRun:
             evidence["processes"] = observations.stats
             evidence["usage"] = observations.usage and asdict(observations.usage)
             settings, links, asked = self.blueprint.settings, self.blueprint.links, len(self.traffic.measured)
+            if observations.host_of_proxy:
+                deliveries = {host.name: host.zone.delivery for host in plan_hosts(settings)}
+                await asyncio.to_thread(attribute_proxied, observations, deliveries, settings.max_udp_size)
             if settings.is_stock:
                 await asyncio.to_thread(write_exchange_log, observations, settings)
             return await asyncio.to_thread(
@@ -129,7 +134,8 @@ async def warm(
 ) -> None:
     if settings.workload.cache == "warm":
         on_progress("priming", 0)
-        await testbed.prime(priming_queries(settings, traffic.measured))
+        apexes = apex_queries(settings, traffic.measured) if settings.is_stock else []
+        await testbed.prime(priming_queries(settings, traffic.measured), apexes)
     if traffic.warm_up:
         on_progress("warming up", 0)
         await testbed.warm_up(traffic.warm_up)

@@ -1,15 +1,17 @@
 """The trials of a resolution run: signs their zones, then gives each a testbed."""
 
 import asyncio
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from pqlab.experiment import rules
 from pqlab.experiment.load import Trial
+from pqlab.experiment.program_rules import programs_of
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.context import Run
 from pqlab.kinds.resolution.ramp import Ramp
 from pqlab.kinds.resolution.trial import TrialRun, places_for
 from pqlab.measure.outcome import Outcome, Status
+from pqlab.programs.versions import program_hash
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import together
 from pqlab.testbed.backend import Backend
@@ -29,6 +31,7 @@ def unsupported(settings: Settings, backend: Backend | None = None) -> str | Non
 @dataclass(frozen=True)
 class TestbedTrials:
     whole: Run
+    _hashes: dict[str, str] = field(default_factory=dict)
 
     async def run(self, trials: list[Trial[Settings]]) -> None:
         # A trial that runs alone would cut short the batch before it, so those come last.
@@ -55,6 +58,7 @@ class TestbedTrials:
                 self.whole.listener.finished(Outcome(trial, Status.UNSUPPORTED, reason))
                 continue
             if id(trial.cell) not in hierarchies:
+                self._changed_program(trial.cell.settings)
                 hierarchies[id(trial.cell)] = await self._sign(trial)
             if isinstance(zones := hierarchies[id(trial.cell)], PqlabError):
                 self.whole.listener.finished(Outcome(trial, Status.FAILED, f"signing: {zones}"))
@@ -64,8 +68,17 @@ class TestbedTrials:
         return blueprints
 
     def _runs_alone(self, blueprint: Blueprint) -> bool:
-        machine, in_pods = self.whole.machine, bool(self.whole.backend.platform)
-        return places_for(machine, blueprint.settings, in_pods=in_pods) == machine.jobs
+        return (
+            places_for(self.whole.machine, blueprint.settings, self.whole.backend) == self.whole.machine.jobs
+        )
+
+    def _changed_program(self, settings: Settings) -> str | None:
+        """A user's that is not as it was when this was first asked."""
+        for program in (each for each in programs_of(settings) if not each.origin.is_shipped):
+            now = program_hash(program, with_executables=not self.whole.backend.platform)
+            if self._hashes.setdefault(program.id, now) != now:
+                return program.id
+        return None
 
     async def _sign(self, trial: Trial[Settings]) -> list[ServedZone] | PqlabError:
         async with self.whole.machine.phase("work"):
@@ -89,6 +102,9 @@ class TestbedTrials:
             outcome = await Ramp(blueprint, whole.inputs, whole.backend, whole.machine, on_progress).added_to(
                 outcome
             )
+        if changed := self._changed_program(settings):
+            cause = f"the files of {changed} changed during the run, so its recorded hash no longer holds"
+            outcome = Outcome(outcome.trial, Status.FAILED, cause, evidence=outcome.evidence)
         outcome.evidence["chain"] = list(map(asdict, chain := chain_of(settings)))
         if outcome.status is Status.OK and not settings.is_stock:
             outcome.readings["classical_links"] = classical_links(chain)

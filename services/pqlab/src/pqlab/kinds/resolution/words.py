@@ -1,5 +1,6 @@
 """What forms and the manual say of each setting of `resolution`."""
 
+from pqlab.experiment.algorithms import STAND_IN_WORDS
 from pqlab.experiment.settings import Zone
 
 # By key; `*` stands for a level or a link. A label, what it means, and the unit of a plain number.
@@ -15,13 +16,17 @@ WORDS: dict[str, tuple[str, ...]] = {
     "server": ("Name server", "The program that serves each zone."),
     "denial": ("Denial", "How a zone proves that a name is missing."),
     "server_sidecar": ("Server sidecar", "Without it, the resolver faces the stock name server."),
-    "resolver": ("Resolver", "Stock Unbound and BIND cannot validate post-quantum algorithms."),
+    "resolver": (
+        "Resolver",
+        "Of those that come with pqlab, only its own validates post-quantum algorithms.",
+    ),
     "resolver_sidecar": (
         "Resolver sidecar",
         "A stock resolver has none, unless this intercepts its queries.",
     ),
     "ip_version": ("IP version", "Of every link, and of the name servers' addresses."),
     "max_udp_size": ("Largest UDP message", "udp and atr ignore it.", "bytes"),
+    **STAND_IN_WORDS,
     "algorithm_numbers": ("Algorithm numbers", "Other DNSSEC numbers, as algorithm_numbers.ID: NUMBER."),
     "ksk_algorithm": ("KSK algorithm", "Signs the DNSKEY set. The zone's algorithm if empty."),
     "zsk_algorithm": ("ZSK algorithm", "Signs all else. The zone's algorithm if empty."),

@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from pqlab.analysis.metrics import Measure, by_id
-from pqlab.experiment.quantities import Minutes, lasting
 from pqlab.kinds.cpu import CPU_READINGS, CPU_WORDS, CpuLevel, CpuMeasurement, Threads
 from pqlab.kinds.zone import ZONE_WORDS, ZoneSettings
+from pqlab.parsing.quantities import Minutes, lasting
 
 
 class SigningSettings(ZoneSettings):

@@ -15,7 +15,7 @@ async def measure(job: Job) -> list[Result]:
     settings: SigningSettings = job.trials[0].cell.settings
     own_zone = await start_with_zone(job, settings.zone, {})
     monitor = await CpuMonitor.of(
-        job, settings.cpu_level, settings.measurement.tolerance, settings.algorithms
+        job, settings.cpu_level, settings.measurement.tolerance, settings.algorithm_ids
     )
     case = [f"--algorithm={settings.suite}", f"--layout={settings.keys}", f"--denial={settings.denial}"]
     threads = [f"--threads={settings.threads}"] if settings.threads else []

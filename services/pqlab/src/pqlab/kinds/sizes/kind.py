@@ -11,7 +11,6 @@ from pqlab.experiment.load import Experiment, Trial
 from pqlab.kinds.sizes import report, trials
 from pqlab.kinds.sizes.settings import READINGS, WORDS, SizesSettings
 from pqlab.kinds.zone import ZoneKind
-from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.zones.inputs import Inputs
 
 # For the forecast alone.
@@ -44,7 +43,7 @@ class Sizes(ZoneKind[SizesSettings]):
 
     def unsupported(self, settings: SizesSettings, backend: object = None) -> str | None:
         for id_ in filter(None, (settings.algorithm, settings.hybrid)):
-            if load_catalogue().algorithm(id_).ladder:
+            if settings.catalogue.has_ladders(id_):
                 cause = "depends on the ladders that the resolver holds"
                 return f"the size of an answer under {id_} {cause}; use kind: resolution"
         return super().unsupported(settings)
@@ -60,7 +59,8 @@ class Sizes(ZoneKind[SizesSettings]):
 
     def batch_of(self, trial: Trial[SizesSettings]) -> Hashable:
         settings = trial.cell.settings
-        return settings.zone, settings.queries, settings.answers, settings.timeout_us
+        stand_ins = tuple(settings.algorithms.items())
+        return settings.zone, settings.queries, settings.answers, settings.timeout_us, stand_ins
 
     def margins(self, settings: Mapping[str, str], figures: Figures) -> Margins:
         """Sizes are computed, and not measured."""

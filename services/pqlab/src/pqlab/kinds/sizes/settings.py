@@ -5,8 +5,10 @@ from pathlib import Path
 from pydantic import Field
 
 from pqlab.analysis.metrics import Measure, by_id
-from pqlab.experiment.settings import Section
+from pqlab.experiment.algorithms import STAND_IN_WORDS, StandIns, catalogue_of
 from pqlab.kinds.zone import ZONE_WORDS, ZoneSettings
+from pqlab.parsing.sections import Section
+from pqlab.pqdns.catalogue import Catalogue
 
 # `all` is every query of the query file.
 ANSWERS = {
@@ -34,10 +36,16 @@ class Answers(Section):
 class SizesSettings(ZoneSettings):
     queries: Queries = Field(default_factory=Queries)
     answers: Answers = Field(default_factory=Answers)
+    algorithms: StandIns = Field(default_factory=dict)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return catalogue_of(self.algorithms)
 
 
 WORDS = {
     **ZONE_WORDS,
+    **STAND_IN_WORDS,
     "queries.file": (
         "Query file",
         "A name and a type per line, with or without counts, or a capture. If empty, the zone's own names.",

@@ -33,7 +33,7 @@ async def measure(job: Job) -> list[Result]:
     job.evidence["left_out"] = file.left_out if file else {}
     job.evidence["as_asked"] = sum(map(bool, asked_as))
     zone = await start_with_zone(job, first.zone, {_QUERIES: text} if queries else {})
-    options = list(zone or await generate(job, first.zone))
+    options = [*(zone or await generate(job, first.zone)), *first.catalogue.options(timed=False)]
     if not first.answers.minimal:
         options.append("--full-answers")
     if queries:

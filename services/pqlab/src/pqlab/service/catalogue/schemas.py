@@ -1,3 +1,5 @@
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from pqlab.analysis.metrics import Unit
@@ -8,6 +10,11 @@ from pqlab.pqdns.catalogue import Algorithm, Delivery, Kem, KeyDelivery
 class Server(BaseModel):
     id: str
     unavailable: str | None = Field(description="Why this service cannot run it.")
+
+
+class OwnProgram(BaseModel):
+    id: str
+    role: Literal["resolver", "server", "delivery"]
 
 
 class MetricInfo(BaseModel):
@@ -44,6 +51,7 @@ class CatalogueView(BaseModel):
     deliveries: list[Delivery]
     key_deliveries: list[KeyDelivery]
     servers: list[Server]
+    programs: list[OwnProgram] = Field(description="Those that the service's administrator added.")
     kinds: list[KindInfo]
     settings: list[Setting] = Field(description="Those of the kind resolution.")
     metrics: list[MetricInfo] = Field(description="Those of the kind resolution.")

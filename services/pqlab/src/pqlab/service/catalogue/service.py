@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from pqlab.experiment.algorithms import catalogue_of
 from pqlab.experiment.describe import describe_settings
 from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES
 from pqlab.experiment.precision import MAX_TRIALS
@@ -10,15 +11,22 @@ from pqlab.experiment.presets import preset_files
 from pqlab.experiment.settings import MAX_QUERIES
 from pqlab.experiment.vocabulary import DEFAULT_KIND
 from pqlab.kinds.registry import KINDS, kind_of, load_experiment
-from pqlab.pqdns.catalogue import load_catalogue
-from pqlab.programs.program import SERVERS
-from pqlab.service.catalogue.schemas import CatalogueView, KindInfo, Limits, MetricInfo, Preset, Server
+from pqlab.programs.registry import programs
+from pqlab.service.catalogue.schemas import (
+    CatalogueView,
+    KindInfo,
+    Limits,
+    MetricInfo,
+    OwnProgram,
+    Preset,
+    Server,
+)
 from pqlab.service.context import Lab
 from pqlab.service.experiments.service import MAX_QUERIES_PER_RUN, plan_of
 from pqlab.service.policy import LOCAL_USER
 from pqlab.store.uploads import keep_copy
 from pqlab.system.errors import InputError
-from pqlab.testbed.checks import server_check
+from pqlab.testbed.checks import installed_check
 from pqlab.zones.inputs import Inputs
 
 _log = logging.getLogger("pqlab.service")
@@ -35,10 +43,16 @@ def _kind_info(id_: str) -> KindInfo:
 
 def catalogue(lab: Lab) -> CatalogueView:
     # Another backend's servers are in its images, not on this machine.
-    remedies = {id_: server_check(id_).remedy if lab.backend.name == "local" else None for id_ in SERVERS}
+    remedies = {
+        id_: installed_check(each).remedy if lab.backend.name == "local" else None
+        for id_, each in programs().servers.items()
+    }
     kinds = {id_: _kind_info(id_) for id_ in KINDS}
     return CatalogueView(
-        **dict(load_catalogue()),
+        **dict(catalogue_of()),
+        programs=[
+            OwnProgram(id=each.id, role=each.role) for each in programs() if not each.origin.is_shipped
+        ],
         backend=lab.backend.name,
         servers=[
             Server(id=id_, unavailable=remedy and f"not installed; {remedy}")

@@ -6,7 +6,7 @@ from typing import Any
 from pqlab.analysis.charts.rows import Row
 from pqlab.analysis.charts.sweep import Step, Swept
 from pqlab.analysis.factors import differing, only, telling
-from pqlab.experiment.describe import describe_settings, setting_number
+from pqlab.experiment.describe import setting_number, setting_of
 from pqlab.kinds.base import Kind
 from pqlab.service.compare.factors import run_names
 from pqlab.service.compare.subjects import Subject
@@ -30,7 +30,7 @@ def swept_key(subjects: Sequence[Subject], asked: str | None, kind: Kind[Any]) -
 
 
 def setting_heading(key: str, kind: Kind[Any]) -> str:
-    setting = describe_settings(kind).get(key)
+    setting = setting_of(key, kind)
     # The label of one link's or zone's setting does not say which.
     name = setting.label if setting and key.count(".") < 2 else key
     return name + (f" ({setting.unit})" if setting and setting.unit else "")

@@ -8,6 +8,7 @@ from pqlab.analysis.changes import Margins, changes
 from pqlab.analysis.factors import cell_label
 from pqlab.analysis.figures import NoInterval
 from pqlab.analysis.metrics import percentile_metric
+from pqlab.analysis.stand_ins import StandIns
 from pqlab.experiment.describe import setting_number
 from pqlab.kinds.registry import kind_of
 from pqlab.service.catalogue.schemas import MetricInfo
@@ -118,6 +119,7 @@ def compare(store: Store, selection: Selection) -> Comparison:
     chosen = [by_ref[each.ref] for each in chosen]
 
     kind, runs = kind_id(subjects), {each.run.id: each.run for each in subjects}
+    stand_ins = StandIns.of(each.settings for each in subjects)
     keys = _differing(each.settings for each in subjects)
     # A run names the versions of only those servers that it used.
     environment = _differing((each.environment for each in subjects), missing_differs=False)
@@ -133,7 +135,7 @@ def compare(store: Store, selection: Selection) -> Comparison:
                 run_id=each.run.id,
                 run_name=each.run.name,
                 factors=factors,
-                label=cell_label(factors),
+                label=stand_ins.marked(cell_label(factors)),
                 algorithm=each.cell.algorithm,
                 delivery=each.cell.delivery,
                 round_trip_ms=each.cell.round_trip_ms,
@@ -161,7 +163,7 @@ def compare(store: Store, selection: Selection) -> Comparison:
         },
         differing_settings=keys,
         differing_environment=environment,
-        warnings=_warnings(rows, runs.values(), run_warnings, environment, margins),
+        warnings=_warnings(rows, runs.values(), run_warnings, environment, margins) + stand_ins.notes,
         percentiles=[
             MetricInfo.model_validate(percentile_metric(percent), from_attributes=True)
             for percent in selection.percentile

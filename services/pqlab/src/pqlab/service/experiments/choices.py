@@ -6,8 +6,8 @@ from pydantic import BaseModel
 
 from pqlab.experiment.describe import describe_settings
 from pqlab.experiment.load import Experiment
-from pqlab.experiment.settings import Section
 from pqlab.kinds.registry import kind_of
+from pqlab.parsing.sections import Section
 from pqlab.testbed.backend import Backend
 
 _Model = TypeVar("_Model", bound=BaseModel)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import yaml
 
-from pqlab.experiment.document import LINE_END, LOADER, Node, parse_document
-from pqlab.experiment.text import plain_spaces
+from pqlab.parsing.document import LINE_END, LOADER, Node, parse_document
+from pqlab.parsing.text import plain_spaces
 
 
 def with_comments(text: str, earlier: str) -> str:

@@ -6,9 +6,9 @@ import yaml
 from pydantic import ValidationError
 
 from pqlab.experiment.blocks import NOTHING
-from pqlab.experiment.document import parse_document
 from pqlab.experiment.load import MAX_FILE_BYTES, RUN_TOGETHER
-from pqlab.experiment.text import plain_spaces
+from pqlab.parsing.document import parse_document
+from pqlab.parsing.text import plain_spaces
 from pqlab.service.experiments.schemas import ExperimentDocument
 from pqlab.system.errors import InputError
 
@@ -25,7 +25,12 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(
-    list, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
+    list,
+    lambda dumper, items: dumper.represent_sequence(
+        "tag:yaml.org,2002:seq",
+        items,
+        flow_style=not any(isinstance(each, dict) and "metric" in each for each in items),
+    ),
 )
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from pqlab.experiment.document import Node, parse_document
 from pqlab.experiment.load import MAX_FILE_BYTES
-from pqlab.experiment.mistakes import Place
-from pqlab.experiment.text import plain_spaces
+from pqlab.parsing.document import Node, parse_document
+from pqlab.parsing.mistakes import Place
+from pqlab.parsing.text import plain_spaces
 from pqlab.service.experiments.schemas import PlacedProblem
 from pqlab.service.refusals import Problem
 from pqlab.system.errors import InputError

@@ -1,9 +1,11 @@
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, JsonValue, model_validator
 
+from pqlab.experiment.algorithms import MAX_STAND_INS
+from pqlab.experiment.expect import MAX_EXPECTATIONS
 from pqlab.experiment.load import MAX_FILE_BYTES
-from pqlab.experiment.mistakes import Place
+from pqlab.parsing.mistakes import Place
 from pqlab.service.fields import Body, Files
 from pqlab.service.refusals import Problem
 
@@ -23,6 +25,8 @@ class ExperimentDocument(Body):
     seed: _Text | None = None
     repetitions: _Text | None = None
     precision: _Settings | None = None
+    algorithms: Annotated[dict[_Key, _Settings], Field(max_length=MAX_STAND_INS)] | None = None
+    expect: Annotated[list[dict[_Key, JsonValue]], Field(max_length=MAX_EXPECTATIONS)] | None = None
     settings: _Settings = Field(default_factory=dict)
     matrix: dict[_Key, _Axis] = Field(default_factory=dict, max_length=50)
     cases: dict[_Key, Annotated[dict[_Key, _Settings], Field(max_length=2000)]] = Field(

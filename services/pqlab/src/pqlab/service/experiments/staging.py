@@ -10,8 +10,8 @@ from typing import Any
 
 from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.load import Experiment
-from pqlab.experiment.mistakes import ExperimentError
 from pqlab.kinds.registry import load_experiment
+from pqlab.parsing.mistakes import DocumentError
 from pqlab.service.experiments.schemas import PlacedProblem
 from pqlab.service.refusals import Problem, Refused
 from pqlab.store.store import Store
@@ -82,7 +82,7 @@ class Stage:
         return json.loads(re.sub(paths, lambda match: escaped[match[0]], json.dumps(value)))
 
     def problems(self, error: InputError, experiment: Experiment | None) -> list[Problem]:
-        if isinstance(error, ExperimentError):
+        if isinstance(error, DocumentError):
             return [
                 PlacedProblem(
                     message=self.in_users_words(mistake.cause),

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from pqlab.experiment.describe import describe_settings
-from pqlab.experiment.document import Node, parse_document
 from pqlab.kinds.registry import kind_of
+from pqlab.parsing.document import Node, parse_document
 from pqlab.service.experiments.staging import places_below
 from pqlab.system.errors import InputError
 

@@ -5,8 +5,8 @@ from pydantic import AfterValidator, Field
 
 from pqlab.analysis.formats import TableFormat
 from pqlab.analysis.metrics import percent_of
-from pqlab.experiment.settings import choices
 from pqlab.kinds.registry import KINDS, kind_of
+from pqlab.parsing.sections import choices
 from pqlab.service.compare.schemas import Selection
 
 

@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 from pqlab.analysis.figures import Change, Figures, NoInterval
 from pqlab.analysis.formats import Table
 from pqlab.analysis.metrics import PERCENTILES, TAILS, Measure, percent_of, percentile_metric
+from pqlab.analysis.stand_ins import StandIns
 from pqlab.analysis.statistics import SECURITIES, NoFigure, show_figure, stored_totals, summary_of
-from pqlab.experiment.settings import choices
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
-from pqlab.runner.rows import figure_cells, trial_columns
+from pqlab.parsing.sections import choices
+from pqlab.runner.rows import figure_cells, stand_in_cells, trial_columns
 from pqlab.service.compare.schemas import Comparison
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.views import cell_rows, cell_views, precision_warnings
@@ -103,13 +104,15 @@ def cells_table(session: Session, run: RunRow, *, paper: bool) -> Table:
     cells = cell_views(session, run)
     few, every = _main_measures(kind.id, (cell.figures for cell in cells)), list(kind.metrics)
     rows: list[list[object]] = []
+    stand_ins = StandIns(id_ for cell in cells for id_ in cell.stand_ins)
     for cell in cells:
         labels, figures = cell.labels.values(), cell.figures
         if paper:
             count = figures.repetitions if figures else cell.missing[0].status if cell.missing else "pending"
-            rows.append([*labels, count, *(_shown(figures, metric) for metric in few)])
+            rows.append([*map(stand_ins.marked, labels), count, *(_shown(figures, metric) for metric in few)])
         else:
             notes = [f"{len(each.trials)} {each.status}: {each.reason}" for each in cell.missing]
+            notes += [f"{id_} is a stand-in" for id_ in cell.stand_ins]
             lacking = sum(len(each.trials) for each in cell.missing)
             pending = len(cell.trials) - lacking - (figures.repetitions if figures else 0)
             if pending and not RunStatus(run.status).ended:
@@ -122,7 +125,7 @@ def cells_table(session: Session, run: RunRow, *, paper: bool) -> Table:
         if paper
         else ["cell", *keys, *_full_columns(kind.id, every)]
     )
-    note = " ".join([with_shortfall(_NOTE, run), *precision_warnings(run, cells)])
+    note = " ".join([with_shortfall(_NOTE, run), *precision_warnings(run, cells), *stand_ins.notes])
     return Table(run.name, columns, rows, len(keys), note)
 
 
@@ -132,11 +135,13 @@ def trials_table(session: Session, run: RunRow, *, paper: bool, pending: bool = 
     measured = {number: Figures.model_validate(row.figures) for number, row in ended.items() if row.figures}
     cells, numbering = cell_rows(session, run.id), run.numbering()
     few = _main_measures(run.kind, measured.values())
+    stand_ins = StandIns.of(cell.settings for cell in cells)
     rows: list[list[object]] = []
     for number in range(1, run.trials + 1) if pending else sorted(ended):
         trial = ended.get(number) or TrialRow(status="pending")
-        labels = cells[numbering.cell_of(number) - 1].labels
-        head = [number, numbering.repetition_of(number), *labels.values(), trial.status]
+        cell = cells[numbering.cell_of(number) - 1]
+        labels = map(stand_ins.marked, cell.labels.values()) if paper else cell.labels.values()
+        head = [number, numbering.repetition_of(number), *labels, trial.status]
         figures = measured.get(number)
         if paper:
             rows.append([*head, *(_shown(figures, metric) for metric in few)])
@@ -146,11 +151,18 @@ def trials_table(session: Session, run: RunRow, *, paper: bool, pending: bool = 
             found = {id_: each for id_, each in figures.metrics.items() if id_ in PERCENTILES}
             latencies = {id_: each.no_value or each.value for id_, each in found.items()}
             summary = summary_of(stored_totals(trial.totals), latencies, figures.survival)
-        rows.append([*head, trial.reason, *figure_cells(run.kind, summary, trial.readings or {})])
+        rows.append(
+            [
+                *head,
+                trial.reason,
+                *figure_cells(run.kind, summary, trial.readings or {}),
+                *stand_in_cells(run.kind, cell.settings),
+            ]
+        )
     head_columns = ["trial", "repetition", *run.matrix, "status"]
     headings = [metric.heading for metric in few]
     columns = [*head_columns, *headings] if paper else trial_columns(list(run.matrix), run.kind)
-    return Table(run.name, columns, rows, len(head_columns), with_shortfall("", run))
+    return Table(run.name, columns, rows, len(head_columns), stand_ins.noted(with_shortfall("", run)))
 
 
 def comparison_table(comparison: Comparison, metrics: Sequence[str], *, paper: bool) -> Table:

@@ -53,7 +53,7 @@ def report(lab: Lab, run_id: str) -> tuple[RunRow, Report]:
     with lab.store.reading() as session:
         run = find_run(session, run_id)
         cells = _cells(session, run_id)
-    return run, kind_of(run.kind).report(cells)
+    return run, kind_of(run.kind).marked_report(cells)
 
 
 def named(parts: Sequence[_Part], id_: str, noun: str) -> _Part:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, JsonValue
 
+from pqlab.analysis.bounds import Finding
 from pqlab.analysis.figures import Figures
 from pqlab.experiment.precision import MAX_REPETITIONS
 from pqlab.measure.outcome import Status
@@ -68,6 +69,7 @@ class RunSummary(BaseModel):
     headline: str | None = Field(
         description="Its answer in words, with the verdicts that a comparison gives."
     )
+    missed: int = Field(description="How many of its expectations it missed, once it has ended.")
     can_change: bool = Field(description="Whether the asker may tag, cancel, resume, extend and delete it.")
     is_cut_short: bool = Field(description="Whether it has ended, and resuming it would have work to do.")
 
@@ -90,6 +92,7 @@ class CellView(BaseModel):
     algorithm: str = Field(description="The leaf zone's.")
     delivery: str = Field(description="The leaf zone's.")
     round_trip_ms: float | None = Field(description="Null if the client's and the leaf's links differ.")
+    stand_ins: list[str] = Field(description="Those of its algorithms that are known only by their sizes.")
     trials: list[int]
     figures: Figures | None = Field(description="Its `ok` repetitions, pooled.")
     missing: list[MissingTrials] = Field(description="The repetitions that ended without figures.")
@@ -104,6 +107,9 @@ class RunDetail(RunSummary):
     again_of: str | None = Field(description="The run that this one repeats.")
     grafana_url: str | None
     warnings: list[str]
+    expectations: list[Finding] = Field(
+        description="One for each bound of `expect` and each of its cells, once it has ended."
+    )
     cells: list[CellView]
 
 

@@ -7,8 +7,11 @@ from urllib.parse import urlencode
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
+from pqlab.analysis.bounds import Finding, Judged, judge_expectations
 from pqlab.analysis.factors import cell_label, own_labels
 from pqlab.analysis.stopping import shortfall
+from pqlab.experiment.algorithms import stand_ins_in
+from pqlab.experiment.expect import Expectation
 from pqlab.measure.outcome import Status
 from pqlab.service.context import Lab
 from pqlab.service.policy import User
@@ -74,20 +77,35 @@ def _positions(session: Session, runs: Sequence[RunRow]) -> dict[str, int]:
     return {id_: position for position, (id_, _) in enumerate(queued, 1)}
 
 
-def _summary(run: RunRow, user: User, positions: Mapping[str, int]) -> RunSummary:
+def _findings(session: Session, run: RunRow) -> list[Finding]:
+    if not run.expect or not RunStatus(run.status).ended:
+        return []
+    cells = {
+        cell.number: Judged(
+            cell_label(own_labels(cell.labels, cell.algorithm, cell.delivery)),
+            cell.figures,
+            cell.missing[0].status if cell.missing else "",
+        )
+        for cell in cell_views(session, run)
+    }
+    return list(judge_expectations([Expectation.model_validate(each) for each in run.expect], cells))
+
+
+def _summary(session: Session, run: RunRow, user: User, positions: Mapping[str, int]) -> RunSummary:
     return run.as_model(
         RunSummary,
         tags=sorted(row.tag for row in run.tags),
         cancel_requested=run.cancelled_by is not None,
         queue_position=positions.get(run.id),
         trials=trial_counts(run),
+        missed=sum(each.missed for each in _findings(session, run)),
         can_change=user.controls(run.owner),
         is_cut_short=RunStatus(run.status).ended and is_cut_short(run),
     )
 
 
 def summary(session: Session, user: User, run: RunRow) -> RunSummary:
-    return _summary(run, user, _positions(session, [run]))
+    return _summary(session, run, user, _positions(session, [run]))
 
 
 def page(lab: Lab, user: User, wanted: RunFilter) -> RunPage:
@@ -103,7 +121,7 @@ def page(lab: Lab, user: User, wanted: RunFilter) -> RunPage:
             query.offset(wanted.offset).limit(wanted.limit).options(selectinload(RunRow.tags))
         ).all()
         positions = _positions(session, runs)
-        return RunPage(total=total, items=[_summary(run, user, positions) for run in runs])
+        return RunPage(total=total, items=[_summary(session, run, user, positions) for run in runs])
 
 
 def tags(lab: Lab) -> list[str]:
@@ -117,6 +135,7 @@ def cell_views(session: Session, run: RunRow) -> list[CellView]:
         cell.as_model(
             CellView,
             ref=f"{run.id}.c{cell.number}",
+            stand_ins=stand_ins_in(cell.settings),
             trials=numbering.trials_of(cell.number),
             missing=missing[cell.number],
             precision_not_reached=None,
@@ -152,6 +171,7 @@ def detail(lab: Lab, user: User, run_id: str) -> RunDetail:
             seed=str(run.seed),
             grafana_url=_grafana_url(lab.options.grafana_url, run),
             warnings=run.warnings + precision_warnings(run, cells),
+            expectations=_findings(session, run),
             cells=cells,
         )
 

@@ -110,6 +110,16 @@ def parse_factor(value: object) -> float:
     return float(Decimal(match[1].replace(",", ".")) / (100 if match[2] else 1))
 
 
+def parse_bound(value: object) -> float:
+    """In the unit of the figure that it bounds. A share may be written as 0.05 or as 5%."""
+    try:
+        return parse_factor(value)
+    except ValueError as error:
+        if "ambiguous" in str(error):
+            raise
+        raise ValueError("write a number in the metric's own unit, such as 90, or 5% for a share") from error
+
+
 def parse_count(value: object) -> object:
     """Lets a whole number be written 10,000 or 10 000. Other forms are left to pydantic."""
     if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([, ']\d{3})+", value):

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from pqlab.experiment.mistakes import Mistakes, Place
+from pqlab.parsing.mistakes import Mistakes, Place
 
 MAX_DEPTH = 16
 MAX_NODES = 20_000

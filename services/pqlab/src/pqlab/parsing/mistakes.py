@@ -25,7 +25,7 @@ class Mistake:
     setting: str | None = None
 
 
-class ExperimentError(InputError):
+class DocumentError(InputError):
     def __init__(self, source: str, mistakes: list[Mistake]) -> None:
         super().__init__("\n".join(f"{source}:{each.place.line}: {each.cause}" for each in mistakes))
         self.mistakes = mistakes
@@ -45,12 +45,12 @@ class Mistakes:
         return (place, setting) in self._found
 
     def add(self, place: Place, cause: str, setting: str | None = None) -> None:
-        """Raises `ExperimentError` once there are too many to read."""
+        """Raises `DocumentError` once there are too many to read."""
         if len(self) == MAX_MISTAKES and not self.has(place, setting):
             raise self.ending_at(place, f"the check stops here, after {MAX_MISTAKES} mistakes")
         self._found.setdefault((place, setting), Mistake(place, cause, setting))
 
-    def ending_at(self, place: Place, cause: str, setting: str | None = None) -> ExperimentError:
+    def ending_at(self, place: Place, cause: str, setting: str | None = None) -> DocumentError:
         """With a last one, past which nothing can be checked."""
         return self._error([*self._found.values(), Mistake(place, cause, setting)])
 
@@ -58,6 +58,6 @@ class Mistakes:
         if self._found:
             raise self._error(list(self._found.values()))
 
-    def _error(self, found: list[Mistake]) -> ExperimentError:
+    def _error(self, found: list[Mistake]) -> DocumentError:
         found.sort(key=lambda each: (each.place.line, each.place.column or 0))
-        return ExperimentError(self._source, found)
+        return DocumentError(self._source, found)

@@ -1,0 +1,1 @@
+"""What every file that users write has in common: text, YAML with its places, quantities and sections."""
