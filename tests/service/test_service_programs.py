@@ -19,7 +19,7 @@ def offering(tmp_path_factory):
     programs = programs_folder(folder, mine=RESOLVER)
     # A shell takes each name that a user asks for.
     through_shell = yaml.safe_load(RESOLVER) | {
-        "control": {"forget_answer": [["sh", "-c", f"echo '{{{{ name }}}}' >>{folder}/forgotten"]]}
+        "control": {"forget_answer": [["sh", "-c", f"printf '%s ' '{{{{ name }}}}' >>{folder}/forgotten"]]}
     }
     (programs / "shell.yaml").write_text(yaml.safe_dump(through_shell))
     with serving(folder / "data", f"--programs={programs}") as service:

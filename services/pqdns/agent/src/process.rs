@@ -77,6 +77,7 @@ impl Process {
     pub fn launch(launch: &Launch, is_daemon: bool) -> io::Result<Arc<Self>> {
         let Launch { name, command, folder, log, environment, reports, is_measured } = launch;
         fs::create_dir_all(log.parent().unwrap_or(log))?;
+        fs::create_dir_all(folder)?;
         let file = File::options().create(true).append(true).open(log)?;
         let log_start = file.metadata()?.len();
         let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;

@@ -451,7 +451,11 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, known_kinds: Mapping[
         return f"{setting}: {detail['ctx']['error']}"
     if kind == "model_type":
         advice = f"give it keys, from: {', '.join(_keys(model, path))}"
-    elif isinstance(detail["input"], list) and model is not _Head and path[-1] not in ("block", "paths"):
+    elif (
+        isinstance(detail["input"], list)
+        and not issubclass(model, _Head)
+        and path[-1] not in ("block", "paths")
+    ):
         advice = "give one value here, or move the list to the matrix"
     elif kind == "value_error":
         advice = str(detail["ctx"]["error"])

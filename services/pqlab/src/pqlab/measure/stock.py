@@ -75,7 +75,8 @@ def write_exchange_log(observations: Observations, settings: Settings) -> None:
     if settings.has_resolver_sidecar:
         exchanges = []
         for record in map(json.loads, log.read_text().splitlines()):
-            zone = plans[observations.link_of_host[record["host"]]].origin
+            host = observations.host_of_proxy.get(record["host"], record["host"])
+            zone = plans[observations.link_of_host[host]].origin
             cause = causes.of(record["name"], record["type"], record["started_ns"])
             exchanges.append(EXCHANGE.validate_python(record | {"cause": cause, "zone": zone}))
     else:

@@ -23,10 +23,8 @@ files:
     modules.load('hints > iterate')
     hints.root_file('{{ root_hints }}')
     trust_anchors.remove('.')
-    -- From a file, it would fetch the root's keys as it starts.
-    {% for fields in anchors %}
-    trust_anchors.add('. IN DS {{ fields | join(" ") }}')
-    {% endfor %}
+    -- With add_file, it would fetch the root's keys as it starts. A second add would replace the first.
+    trust_anchors.add(io.open('{{ trust_anchor }}'):read('*a'))
     cache.size = 100 * MB
     {% if not qname_minimisation %}
     policy.add(policy.all(policy.FLAGS('NO_MINIMIZE')))

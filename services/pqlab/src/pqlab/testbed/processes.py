@@ -24,7 +24,7 @@ _CHANNEL, _INTERCEPT, _EXCHANGES = "sidecar.sock", "intercept.sock", "exchanges.
 _OWN_CONTROL = "resolver.sock"
 # How the sidecar reaches a user's proxy. It loses nothing, and carries any size.
 _TO_PROXY = "tcp-reuse"
-_PRIMING_TIMEOUT = f"--timeout-ms={PRIMING_TIMEOUT_S * 1000}"
+_PATIENTLY = f"--timeout-ms={PRIMING_TIMEOUT_S * 1000}"
 _FLUSH = {"warm": "answers", "cold": "all"}
 # Prometheus takes up to 10 s to find a new pod, and then scrapes it twice.
 _LINGER_MS = 15_000
@@ -86,7 +86,7 @@ class Processes:
         measured = [*self._metrics(METRICS_PORT), f"--linger-ms={_LINGER_MS}"] if self.metrics else []
         if workload.precision:
             measured.append(f"--precision={workload.precision}")
-        priming = [_PRIMING_TIMEOUT]
+        priming = [_PATIENTLY]
         if forgets_answers(self.settings):
             priming += [f"--control={CONTROL}", "--before-each=answers"]
         return Client(
@@ -122,7 +122,7 @@ class Processes:
         if self.settings.is_stock:
             control = programs().resolvers[self.settings.resolver].control
             socket = _INTERCEPT if self.settings.has_resolver_sidecar else None
-        priming = [*self._client_command, _PRIMING_TIMEOUT]
+        priming = [*self._client_command, _PATIENTLY]
         return Steering(CONTROL, self._resolver(), control, socket, self.outside.resolver_proxies(), priming)
 
     def _own_resolver(self) -> Process:

@@ -61,6 +61,7 @@ class LocalAgent(Agent):
             return name
         path = executables.require(name)
         if copy_to and not os.statvfs(self.folder).f_flag & os.ST_NOEXEC:
+            (self.folder / copy_to).mkdir(exist_ok=True)
             return str(shutil.copy(path, self.folder / copy_to))
         return str(path)
 

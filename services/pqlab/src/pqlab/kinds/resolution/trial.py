@@ -119,11 +119,11 @@ class TrialRun:
             evidence["processes"] = observations.stats
             evidence["usage"] = observations.usage and asdict(observations.usage)
             settings, links, asked = self.blueprint.settings, self.blueprint.links, len(self.traffic.measured)
+            if settings.is_stock:
+                await asyncio.to_thread(write_exchange_log, observations, settings)
             if observations.host_of_proxy:
                 deliveries = {host.name: host.zone.delivery for host in plan_hosts(settings)}
                 await asyncio.to_thread(attribute_proxied, observations, deliveries, settings.max_udp_size)
-            if settings.is_stock:
-                await asyncio.to_thread(write_exchange_log, observations, settings)
             return await asyncio.to_thread(
                 analyse, observations, settings, links, asked, evidence["ran_alone"]
             )
