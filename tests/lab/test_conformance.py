@@ -8,7 +8,8 @@ from support.own_programs import programs_folder
 
 def test_a_delivery_that_spoils_its_largest_answers_misses_that_case_alone(tmp_path):
     script = (programs := programs_folder(tmp_path)) / "slices.py"
-    assert len((text := script.read_text()).splitlines()) < 100
+    text = script.read_text()
+    assert len(text.splitlines()) < 100
     spoilt = "answer = answer if len(answer) < 25_000 else answer[:999] + bytes(9) + answer[1008:]; resolver.write("
     script.write_text(text.replace("resolver.write(", spoilt))
     options = [

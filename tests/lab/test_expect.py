@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from pqlab.analysis.bounds import Judged, judge_validation
+from pqlab.analysis.figures import Figures
 from pqlab.cli.worse import judge
 from pqlab.client import open_data
 from pqlab.kinds.registry import parse_experiment
@@ -31,7 +33,7 @@ def expectation(text):
         ("{}", [1, 2, 3, 4, 5, 6, 7, 8]),
         ("{delivery: udp, case: b}", [2, 4]),
         ("{link: {delay: 0.02 s}, denial: NSEC3}", [4, 8]),
-        ("{link.delay: [5ms, 1s], algorithm: ml-dsa-44}", [1, 2, 5, 6]),
+        ("{link.delay: [5ms, 0.005s], algorithm: ml-dsa-44}", [1, 2, 5, 6]),
     ],
 )
 def test_where_chooses_cells_by_axis_or_by_what_a_setting_means(where, cells):
@@ -48,6 +50,8 @@ def test_where_chooses_cells_by_axis_or_by_what_a_setting_means(where, cells):
         ("{metric: latency_p50_ms, at_most: 5%}", "is no share"),
         ("{metric: unanswered_share, at_most: 5}", "write 5% if that is meant"),
         ("{metric: bogus, at_most: 0, where: {delivery: atr}}", "matches no cell"),
+        ("{metric: bogus, at_most: 0, where: {delivery: [udp, qbf-1rt]}}", "qbf-1rt, which matches no cell"),
+        ("{metric: bogus, at_most: 0, where: {case: a, denial: nsec3}}", "matches no cell"),
         ("{metric: bogus, at_most: 0, where: {case: c}}", "matches no cell"),
         ("{metric: bogus, at_most: 0, where: {delivry: udp}}", "did you mean delivery?"),
     ],
@@ -143,3 +147,38 @@ def test_a_comparison_with_nothing_to_judge_is_refused(stored):
         "nothing to judge"
         in pqlab("compare", runs["base"], "--fail-if-worse", f"--data={folder}", status=2).stderr
     )
+
+
+def compared(folder, before, after, status):
+    """Each is an experiment's text and its trials."""
+    with closing(Store(folder, None)) as store:
+        runs = [record(store, *each) for each in (before, after)]
+    return pqlab("compare", *runs, "--fail-if-worse", f"--data={folder}", status=status).stderr
+
+
+def test_a_repetition_that_did_not_end_well_fails_a_comparison(tmp_path):
+    twice = "repetitions: 2"
+    told = compared(tmp_path, (twice, [LATENCIES] * 2), (twice, [LATENCIES, None]), 1)
+    assert "trial 2: invalid: the shaper ran late" in told
+
+
+def test_a_cell_that_only_one_run_has_fails_a_comparison(tmp_path):
+    before, after = "matrix: {delivery: [udp, atr]}", "matrix: {delivery: [qbf-1rtt]}"
+    told = compared(tmp_path, (before, [LATENCIES] * 2), (after, [LATENCIES]), 1)
+    assert "a baseline with the same matrix values" in told
+    assert told.count("no later run has this cell") == 2
+
+
+def test_a_rise_that_passes_as_noise_is_printed(tmp_path):
+    noisy = [[each * factor for each in LATENCIES] for factor in (1.5, 2.2)]
+    told = compared(tmp_path, ("repetitions: 2", [LATENCIES] * 2), ("repetitions: 2", noisy), 0)
+    assert "Within noise, which more repetitions would narrow" in told
+
+
+@pytest.mark.parametrize(("secure", "insecure", "missed"), [(50, 0, False), (0, 100, True)])
+def test_a_resolver_that_stops_validating_is_worse(secure, insecure, missed):
+    def cell(**counts):
+        return Judged("cell", Figures.without_queries(1).model_copy(update=counts))
+
+    [finding] = judge_validation(cell(secure=secure, insecure=insecure), cell(secure=100), 0.1)
+    assert finding.missed is missed

@@ -105,7 +105,9 @@ def test_a_broken_program_fails_its_trial_with_its_last_lines(tmp_path):
     programs = {name: {"role": "resolver", **each} for name, each in broken.items()}
     programs["forgetless"] = shipped("unbound", control={"forget_answer": [["true"]]})
     programs["uncontrolled"] = shipped("unbound", control={"forget_answer": [["false"]]})
+    programs["lukewarm"] = shipped("unbound", control={"forget_everything": [["true"]]})
     cases = {name: {"resolver": name} for name in programs} | {"dumb": {"delivery": "dumb"}}
+    cases["lukewarm"] |= {"workload.cache": "cold", "workload.names": 4}
     proxy = python(listens, ready={"log": "up"})
     programs["dumb"] = {"role": "delivery", "resolver": proxy, "server": proxy}
     short = {"algorithm": "ecdsa-p256", "zones": {"leaf": {"name": "example."}}, "workload": TWICE}
@@ -120,6 +122,7 @@ def test_a_broken_program_fails_its_trial_with_its_last_lines(tmp_path):
         "silent": "silent answers nothing: 198.18.0.2:53 sent no reply within 30000 ms; the last lines of",
         "leaves": "Network is unreachable",
         "forgetless": "from its cache, after it was told to forget",
+        "lukewarm": "without asking the root, after it was told to forget",
         "uncontrolled": "resolver-control ended with status 1",
         "dumb": "no reply within 30000 ms; the last lines of resolver-root-proxy: up",
     }
@@ -129,9 +132,24 @@ def test_a_broken_program_fails_its_trial_with_its_last_lines(tmp_path):
 def test_a_program_that_changes_during_the_run_fails_its_trial(tmp_path):
     script = {"command": ["sh", "./start.sh"], "run_from_copy": False}
     programs = programs_folder(tmp_path, changing=shipped("nsd", **script))
-    (programs / "start.sh").write_text("echo '# more' >>start.sh\nexec nsd -d -c nsd.conf\n")
+    (programs / "start.sh").write_text(f"echo '# more' >>{programs}/start.sh\nexec nsd -d -c nsd.conf\n")
     results = run_with(tmp_path, programs, CLASSICAL, {"only": {"server": "changing"}}, status=1)
     assert "the files of changing changed during the run" in results.trials[0]["reason"]
+
+
+def test_a_program_gets_copies_of_what_it_brings_and_nothing_else(tmp_path):
+    server = shipped("nsd", command=["./own/start.sh"], include=["own"], run_from_copy=False)
+    server["files"] |= {"own/note": "made"}
+    (own := programs_folder(tmp_path, copied=server) / "own").mkdir()
+    (own / "note").write_text("mine")
+    (own.parent / "unlisted").touch()
+    (own / "start.sh").write_text(
+        '#!/bin/sh -e\ngrep made own/note\ntest ! -e "$(dirname "$(realpath "$0")")/../unlisted"\n'
+        "exec nsd -d -c nsd.conf\n"
+    )
+    (own / "start.sh").chmod(0o755)
+    run_with(tmp_path, own.parent, CLASSICAL, {"only": {"server": "copied"}})
+    assert (own / "note").read_text() == "mine"
 
 
 def test_a_program_is_unknown_without_its_folder(tmp_path):

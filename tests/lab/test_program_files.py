@@ -104,7 +104,10 @@ def test_the_hash_follows_the_files_that_a_program_brings(tmp_path):
     [
         ({"resolver": "mine"}, None),
         ({"resolver": "mine", "max_udp_size": 1400}, "does not use the variable udp_size"),
-        ({"resolver": "mine", "qname_minimisation": True}, "does not use the variable qname_minimisation"),
+        ({"resolver": "bare", "qname_minimisation": True}, "does not use the variable qname_minimisation"),
+        ({"resolver": "bare", "workload": {"missing": "5%"}}, "does not use the variable aggressive_denial"),
+        ({"resolver": "knot-resolver", "aggressive_denial": True}, None),
+        ({"server": "picky", "workload": {"missing": "5%"}}, "it denies nothing"),
         ({"server": "plain", "answers": {"minimal": False}}, "does not use the variable minimal"),
         ({"resolver": "knot-resolver", "workload": {"missing": "5%"}}, "always makes denials"),
         ({"delivery": "slices", "max_udp_size": 1400}, None),
@@ -119,7 +122,9 @@ def test_the_hash_follows_the_files_that_a_program_brings(tmp_path):
 )
 def test_a_setting_that_would_not_reach_a_program_is_unsupported(tmp_path, monkeypatch, settings, reason):
     monkeypatch.setattr(registry, "_offered", [])
-    folder = programs_folder(tmp_path, mine=RESOLVER, plain="role: server\ncommand: [x]")
+    plain, bare = "role: server\ncommand: [x]\n", "role: resolver\ncommand: [x]"
+    picky = plain + "unsupported: [{when: {denials: true}, because: it denies nothing}]"
+    folder = programs_folder(tmp_path, mine=RESOLVER, plain=plain, bare=bare, picky=picky)
     registry.offer(read_folder(folder, []))
     found = unsupported(Settings.model_validate(settings))
     assert reason in found if reason else found is None

@@ -21,6 +21,9 @@ class Finding(BaseModel):
     bound: str = Field(description="In words, such as `at most 90`.")
     value: float | None
     missed: bool
+    is_noise: bool = Field(
+        False, description="It is past the bound by no more than its noise, and so passes."
+    )
     text: str = Field(description="All of these, as a sentence.")
 
 
@@ -77,6 +80,20 @@ def judge_change(
     )
     if value is None:
         return cell.finding(measure.id, bound, missed=True)
-    is_noise = change is not None and change.verdict is Verdict.WITHIN_NOISE
+    is_past = sign * (value - limit) > 0
+    is_noise = is_past and change is not None and change.verdict is Verdict.WITHIN_NOISE
     remark = f" ({value / before - 1:+.0%})" if before else ""
-    return cell.finding(measure.id, bound, missed=sign * (value - limit) > 0 and not is_noise, remark=remark)
+    finding = cell.finding(measure.id, bound, missed=is_past and not is_noise, remark=remark)
+    return finding.model_copy(update={"is_noise": is_noise})
+
+
+def judge_validation(cell: Judged, baseline: Judged, tolerance: float) -> Iterator[Finding]:
+    """A resolver that stops validating is quicker, and must not pass for better."""
+    if not (cell.figures and baseline.figures and baseline.figures.secure):
+        return
+    share = baseline.figures.secure / (baseline.figures.secure + baseline.figures.insecure)
+    least = (cell.figures.secure + cell.figures.insecure) * share * (1 - tolerance)
+    bound = (
+        f"at least {_number(least)}, which is {show_share(tolerance)} from the baseline's share of answers"
+    )
+    yield cell.finding("secure", bound, missed=cell.figures.secure < least)

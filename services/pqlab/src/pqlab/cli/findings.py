@@ -20,6 +20,8 @@ def report_findings(findings: Sequence[Finding], noun: str = "expectations") -> 
             click.echo(f"  {each.text}", err=True)
     elif findings:
         click.echo(f"\nAll {noun} were met ({len(findings):,}).", err=True)
+    for each in (each for each in findings if each.is_noise):
+        click.echo(f"  Within noise, which more repetitions would narrow: {each.text}", err=True)
     return bool(missed)
 
 

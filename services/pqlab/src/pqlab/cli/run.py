@@ -20,6 +20,7 @@ from pqlab.experiment.load import Experiment
 from pqlab.experiment.presets import preset_files
 from pqlab.kinds.machine import Machine, default_jobs
 from pqlab.kinds.registry import kind_of, load_experiment
+from pqlab.programs.registry import programs
 from pqlab.runner.run import check_inputs, check_machine, run_to_end
 from pqlab.system.errors import InputError
 from pqlab.system.files import inherit_privacy
@@ -62,6 +63,8 @@ def default_out(name: str) -> Path:
 def command_line(words: list[str], data: Path | None) -> str:
     """For the user to run next."""
     where = ["--data", str(data.absolute())] if data else []
+    if words[0] == "resume" and (own := [each for each in programs() if not each.origin.is_shipped]):
+        where += ["--programs", str(own[0].origin.folder.absolute())]
     return shlex.join([sys.argv[0], words[0], *where, *words[1:]])
 
 

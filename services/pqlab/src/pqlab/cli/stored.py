@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.serve import option, store_options
 from pqlab.cli.table import print_report
 from pqlab.kinds.registry import kind_of
@@ -130,6 +131,10 @@ def _show_run(client: "Client", run: str, as_json: bool) -> None:
 @click.option("--timeout", type=click.IntRange(1), metavar="SECONDS", help="Give up after so long.")
 def _wait(client: "Client", run: str, junit: Path | None, timeout: int | None) -> None:
     """Wait until a run has ended. The status is 1 if it failed, was cancelled or missed an expectation."""
+    from pqlab.cli.findings import write_junit
+
+    if junit:
+        write_junit(junit, run, [], ["the wait ended before the run did"])
     client.wait(run, lambda line: click.echo(line, err=True), timeout)
     ended = client.despite_restart(lambda: client.run(run))
     click.echo(f"{ended.status}: {ended.reason}" if ended.reason else ended.status)
@@ -153,6 +158,7 @@ def _cancel(client: "Client", run: str) -> None:
 
 @_command("again")
 @_RUN
+@PROGRAMS
 def _again(client: "Client", run: str) -> None:
     """Queue a run's experiment again, with the same seed, for `pqlab serve` to run."""
     click.echo(client.request("POST", f"/runs/{run}/again").json()["id"])
@@ -210,6 +216,10 @@ def _compare(
     """Compare runs, cells or trials with a baseline."""
     if (tolerance or junit) and not fail_if_worse:
         raise InputError("--tolerance and --junit need --fail-if-worse")
+    first, *rest = given["select"]
+    if fail_if_worse and not given["baseline"] and any(not ref.startswith(first) for ref in rest):
+        # Or a run with no cell in common would be set against the first row alone.
+        given["baseline"] = first
     params = {key: value for key, value in given.items() if value}
     if out or fail_if_worse:
         refs = filter(None, [*given["select"], given["baseline"]])

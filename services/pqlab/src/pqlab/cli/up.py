@@ -49,10 +49,10 @@ def up(
     backend = check_machine(experiment, BACKENDS[backend_name]())
     has_begun = False
 
-    def tell(line: str) -> None:
+    def begin(notice: str) -> None:
         nonlocal has_begun
         has_begun = True
-        click.echo(line, err=True)
+        click.echo(notice, err=True)
 
     async def run(work: Coroutine[None, None, int]) -> int:
         task = asyncio.create_task(work)
@@ -67,7 +67,7 @@ def up(
     with tempfile.TemporaryDirectory(prefix="pqlab-up-") as folder:
         try:
             status = asyncio.run(
-                run(stand(experiment.trials()[0], inputs, backend, Path(folder), command, tell))
+                run(stand(experiment.trials()[0], inputs, backend, Path(folder), command, begin))
             )
         finally:
             if logs and Path(folder, "logs").exists():

@@ -1,15 +1,19 @@
 """`pqlab compare --fail-if-worse`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+import click
 
 from pqlab.analysis.metrics import percent_of, percentile_metric
 from pqlab.cli.findings import report_findings, write_junit
 from pqlab.client import Client
 from pqlab.kinds.registry import kind_of
+from pqlab.measure.outcome import Status
 from pqlab.parsing.quantities import parse_share
-from pqlab.service.compare.regressions import regressions
+from pqlab.service.compare.regressions import dropped_cells, regressions
+from pqlab.service.compare.schemas import Comparison
 from pqlab.service.exports.tables import measures_of
 from pqlab.system.errors import InputError
 
@@ -33,7 +37,21 @@ def judge(client: Client, given: Mapping[str, Any], tolerance: str, junit: Path 
         raise InputError(
             "--fail-if-worse has nothing to judge; select a baseline and at least one more run or cell"
         )
-    missed = report_findings(findings, "bounds")
+    if not any("." in ref for ref in given["select"]):
+        findings += dropped_cells(comparison)
+    missed, errors = report_findings(findings, "bounds"), list(_lost_trials(client, comparison))
+    for line in errors:
+        click.echo(line, err=True)
     if junit:
-        write_junit(junit, "pqlab compare", findings)
-    return int(missed)
+        write_junit(junit, "pqlab compare", findings, errors)
+    return int(missed or bool(errors))
+
+
+def _lost_trials(client: Client, comparison: Comparison) -> Iterator[str]:
+    """The repetitions that survived say nothing of those that crashed."""
+    rows = {row.ref: row for row in comparison.rows if not row.is_baseline}
+    for run in dict.fromkeys(row.run_id for row in rows.values()):
+        for cell in (each for each in client.run(run).cells if each.ref in rows):
+            for lost in (each for each in cell.missing if each.status is not Status.UNSUPPORTED):
+                trials = ", ".join(map(str, lost.trials))
+                yield f"{rows[cell.ref].label}: trial {trials}: {lost.status}: {lost.reason}"

@@ -270,8 +270,15 @@ class Loader:
         elif unfit := kind.bound_mistake(written.metric, [node.find((key,)).value for key in _BOUNDS]):
             self._mistakes.add(node.place, f"expect: {unfit}", "expect")
         where = node.find(("where",))
+        every = cells
         for key, values in self._axes(where).items() if written.where else []:
-            cells = self._cells_with(kind, cells, key, values)
+            chosen: set[int] = set()
+            for value in values:
+                chosen |= (found := self._cells_with(kind, every, key, value))
+                if not found and not self._mistakes:
+                    cause = f"expect.where: {key} is {_short(_label(value))}, which matches no cell"
+                    self._mistakes.add(value.place, cause, "expect")
+            cells = [cell for cell in cells if cell.number in chosen]
         # With another mistake, some cells may be missing.
         if not cells and not mistakes + len(self._mistakes):
             self._mistakes.add(
@@ -280,24 +287,19 @@ class Loader:
         numbers = [cell.number for cell in cells]
         return Expectation.model_construct(**written.model_dump(exclude={"where"}), cells=numbers)
 
-    def _cells_with(
-        self, kind: Vocabulary[Any], cells: list[Cell], key: str, values: list[Node]
-    ) -> list[Cell]:
-        """Those with any of the values, as an axis writes it or as the setting means it."""
-        labels, meant = set(map(_label, values)), set[str | None]()
-        is_axis = any(key in cell.labels for cell in cells)
-        for value in values:
-            tree = _overlay(self._example, self._nested(Node({key: value}, value.place)))
-            try:
-                meant.add(flat_settings(_validated(kind, tree)).get(key))
-            except ValidationError as error:
-                if not is_axis:
-                    self._add_invalid(kind.settings, tree, error)
-        return [
-            cell
+    def _cells_with(self, kind: Vocabulary[Any], cells: list[Cell], key: str, value: Node) -> set[int]:
+        """The numbers of those with the value, as an axis writes it or as the setting means it."""
+        tree, meant = _overlay(self._example, self._nested(Node({key: value}, value.place))), None
+        try:
+            meant = flat_settings(_validated(kind, tree)).get(key)
+        except ValidationError as error:
+            if not any(key in cell.labels for cell in cells):
+                self._add_invalid(kind.settings, tree, error)
+        return {
+            cell.number
             for cell in cells
-            if cell.labels.get(key) in labels or self._flat(cell).get(key) in meant - {None}
-        ]
+            if cell.labels.get(key) == _label(value) or (meant and self._flat(cell).get(key) == meant)
+        }
 
     def _flat(self, cell: Cell) -> dict[str, str]:
         if cell.number not in self._flat_settings:

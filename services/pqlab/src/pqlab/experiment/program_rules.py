@@ -45,6 +45,17 @@ def _udp_size(settings: Settings, *, matters: bool = True) -> dict[str, tuple[st
     }
 
 
+def _conditions(settings: Settings) -> dict[str, bool]:
+    return {
+        "minimal": settings.answers.minimal,
+        "compression": settings.answers.compression,
+        "aggressive_denial": settings.aggressive_denial,
+        "qname_minimisation": settings.qname_minimisation,
+        "denials": settings.workload.may_be_denied,
+        "own_root": bool(settings.zones.root.file),
+    }
+
+
 def _of_server(settings: Settings) -> str | None:
     server, answers = programs().servers[settings.server], settings.answers
     asked = {
@@ -52,25 +63,22 @@ def _of_server(settings: Settings) -> str | None:
         "compression": ("answers.compression", not answers.compression),
         **_udp_size(settings, matters=not settings.server_sidecar),
     }
-    return server.refusal(
-        minimal=answers.minimal, compression=answers.compression, sidecar=settings.server_sidecar
-    ) or _ignored(server.id, [server], asked)
+    refusal = server.refusal(**_conditions(settings), sidecar=settings.server_sidecar)
+    return refusal or _ignored(server.id, [server], asked)
 
 
 def _of_resolver(settings: Settings) -> str | None:
     if not settings.is_stock:
         return None
-    resolver, workload = programs().resolvers[settings.resolver], settings.workload
-    options = {key: getattr(settings, key) for key in ("aggressive_denial", "qname_minimisation")}
-    refusal = resolver.refusal(
-        **options,
-        sidecar=settings.has_resolver_sidecar,
-        denials=bool(workload.missing or workload.types or workload.file or workload.replay),
-        own_root=bool(settings.zones.root.file),
-    )
-    # A file that says when a setting cannot be had has taken care of it.
-    judged = {key for each in resolver.unsupported for key in each.when}
-    asked = {key: (key, is_on) for key, is_on in options.items() if key not in judged}
+    resolver, now = programs().resolvers[settings.resolver], _conditions(settings)
+    refusal = resolver.refusal(**now, sidecar=settings.has_resolver_sidecar)
+    matters = {
+        "aggressive_denial": now["aggressive_denial"] or now["denials"],
+        "qname_minimisation": now["qname_minimisation"],
+    }
+    # A file that refuses a setting's other value says that the program always has this one.
+    refused = {condition for each in resolver.unsupported for condition in each.when.items()}
+    asked = {key: (key, does) for key, does in matters.items() if (key, not now[key]) not in refused}
     asked |= _udp_size(settings, matters=not settings.has_resolver_sidecar)
     return refusal or _ignored(resolver.id, [resolver], asked)
 

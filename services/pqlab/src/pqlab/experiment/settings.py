@@ -286,6 +286,11 @@ class Workload(Section):
     replay_speed: Annotated[float, Field(ge=0.001, le=10_000)] | None = None
 
     @property
+    def may_be_denied(self) -> bool:
+        """Whether it may ask for what does not exist."""
+        return bool(self.missing or self.types or self.file or self.replay)
+
+    @property
     def open_loop(self) -> bool:
         return bool(self.queries_per_second or self.replay_speed)
 

@@ -8,6 +8,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NoReturn
 
 import dns.name
 
@@ -95,18 +96,31 @@ def write_exchange_log(observations: Observations, settings: Settings) -> None:
         is_early = exchange.finished_ns < sent_ns.get(exchange.cause, 0)
         exchange.background = is_early or exchange.finished_ns > answered_ns.get(exchange.cause, math.inf)
     if not settings.workload.open_loop and settings.workload.cache != "natural":
-        _check_forgetting(answers, exchanges, settings.resolver)
+        _check_forgetting(answers, exchanges, settings)
     log.write_bytes(b"".join(EXCHANGE.dump_json(exchange) + b"\n" for exchange in exchanges))
 
 
-def _check_forgetting(answers: list[Answer], exchanges: list[Exchange], resolver: str) -> None:
-    """A question that needed a name server once must need one again, or a cache hit would pass for a look-up."""
-    looked_up, needed = {each.cause for each in exchanges if not each.background}, set[tuple[str, str]]()
+def _check_forgetting(answers: list[Answer], exchanges: list[Exchange], settings: Settings) -> None:
+    """Or a cache hit would pass for a look-up, and a warm look-up for a cold one.
+
+    A question that needed a name server once must need one again. So must each of a generated zone's own records.
+    """
+    workload, needed = settings.workload, set[tuple[str, str]]()
+    are_generated = not (workload.may_be_denied or settings.zones.leaf.file)
+    looked_up = {each.cause for each in exchanges if not each.background}
+    from_the_root = {each.cause for each in exchanges if each.zone == "."}
     for answer in (each for each in answers if each.security in ("secure", "insecure")):
+        question = answer.name.lower(), answer.type
+        if answer.cause not in looked_up and (question in needed or are_generated):
+            _refuse(settings.resolver, answer, "from its cache")
         if answer.cause in looked_up:
-            needed.add((answer.name.lower(), answer.type))
-        elif (answer.name.lower(), answer.type) in needed:
-            raise PqlabError(
-                f"{resolver} answered {answer.name} {answer.type} from its cache, after it was told to forget; "
-                "mend the control in its file, or remove that so that it is restarted"
-            )
+            needed.add(question)
+            if workload.cache == "cold" and answer.cause not in from_the_root:
+                _refuse(settings.resolver, answer, "without asking the root")
+
+
+def _refuse(resolver: str, answer: Answer, how: str) -> NoReturn:
+    raise PqlabError(
+        f"{resolver} answered {answer.name} {answer.type} {how}, after it was told to forget; "
+        "mend the control in its file, or remove that so that it is restarted"
+    )

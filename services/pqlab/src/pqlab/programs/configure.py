@@ -3,6 +3,7 @@
 No path appears in a configuration: the formats quote differently, and some cannot spell every path.
 """
 
+import re
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -104,7 +105,7 @@ def root_hints(addresses: Sequence[str]) -> str:
 
 
 def escaped(origin: str) -> str:
-    """With `\\DDD` for every byte that a configuration format, or a shell, might read as syntax."""
+    """With `\\DDD` for every byte that a configuration format, or a shell, might read as syntax or as an option."""
     labels = dns.name.from_text(origin.encode()).labels[:-1]
     plain = ("".join(chr(b) if b in _PLAIN_BYTES else f"\\{b:03d}" for b in label) for label in labels)
-    return ".".join(plain) + "."
+    return re.sub("^-", r"\\045", ".".join(plain) + ".")

@@ -7,7 +7,9 @@ udp_sizes: [512, 65507]
 validates: []
 control:
   forget_everything: [[rec_control, --config-dir=., wipe-cache, .$]]
-  forget_answer: [[rec_control, --config-dir=., --, wipe-cache-typed, "{{ type }}", "{{ name }}"]]
+  forget_answer:
+    - [rec_control, --config-dir=., --, wipe-cache-typed, "{{ type }}", "{{ name }}"]
+    - [rec_control, --config-dir=., --, wipe-cache-typed, CNAME, "{{ name }}"]
   status: [rec_control, --config-dir=., get, concurrent-queries]
   idle: ^0$
 files:

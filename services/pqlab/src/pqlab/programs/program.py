@@ -88,6 +88,8 @@ class Invocation:
 
     command: list[str]
     files: Mapping[str, Path | str]
+    # The program's own, of which it gets copies.
+    brought: Mapping[str, Path]
     environment: Mapping[str, str]
 
 
@@ -117,17 +119,26 @@ class Daemon(Section):
         return any(variable in variables_in(text) for text in texts)
 
     def own_files(self, folder: Path) -> dict[str, Path]:
-        """By their names in its working folder."""
+        """Single files, by their names in its working folder. Python writes `__pycache__` as it runs."""
         called = (word[2:] for command in self.commands for word in command if word.startswith("./"))
-        found = [name for name in called if ".." not in Path(name).parts and (folder / name).is_file()]
-        return {name: folder / name for name in (*self.include, *found) if name not in self.files}
+        paths = [folder / name for name in called if ".." not in Path(name).parts]
+        for included in (folder / name for name in self.include):
+            paths += [included, *included.rglob("*")]
+        found = {path.relative_to(folder): path for path in paths if path.is_file()}
+        made = set(map(Path, self.files))
+        return {
+            str(name): path
+            for name, path in sorted(found.items())
+            if name not in made and "__pycache__" not in name.parts
+        }
 
     def invocation(self, values: Mapping[str, object], folder: Path) -> Invocation:
         """A word that comes out empty is left out."""
         texts = {name: fill(text, values).removesuffix("\n") + "\n" for name, text in self.files.items()}
         return Invocation(
             filled(self.command, values),
-            {**self.own_files(folder), **texts},
+            texts,
+            self.own_files(folder),
             {name: fill(text, values) for name, text in self.environment.items()},
         )
 

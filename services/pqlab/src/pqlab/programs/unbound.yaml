@@ -14,7 +14,9 @@ control:
   forget_everything:
     - [unbound-control, -c, unbound.conf, -q, reload]
     - [unbound-control, -c, unbound.conf, -q, status]
-  forget_answer: [[unbound-control, -c, unbound.conf, -q, --, flush_type, "{{ name }}", "{{ type }}"]]
+  forget_answer:
+    - [unbound-control, -c, unbound.conf, -q, --, flush_type, "{{ name }}", "{{ type }}"]
+    - [unbound-control, -c, unbound.conf, -q, --, flush_type, "{{ name }}", CNAME]
   abandon: [[unbound-control, -c, unbound.conf, -q, flush_requestlist]]
   status: [unbound-control, -c, unbound.conf, stats_noreset]
   idle: ^total\.requestlist\.current\.all=0$

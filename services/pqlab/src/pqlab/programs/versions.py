@@ -37,12 +37,9 @@ def program_hash(program: AnyProgram, *, with_executables: bool) -> str:
             files[name] = path
     digest = hashlib.sha256(program.origin.text.encode())
     for name, path in sorted(files.items()):
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            # Python writes these as it runs.
-            if file.is_file() and "__pycache__" not in file.parts:
-                status = file.stat()
-                digest.update(f"\0{name}/{file.relative_to(path)}\0".encode(errors="replace"))
-                digest.update(_file_hash(file, status.st_mtime_ns, status.st_size))
+        status = path.stat()
+        digest.update(f"\0{name}\0".encode(errors="replace"))
+        digest.update(_file_hash(path, status.st_mtime_ns, status.st_size))
     return f"sha256:{digest.hexdigest()}"
 
 

@@ -133,6 +133,7 @@ class Agent:
                 for name, each in files
             }
         )
+        await self.copy({f"{process.folder}/{name}": path for name, path in process.brought.items()})
         launch = self._launch(
             process.name, process.name, process.command, process.folder if process.run_from_copy else None
         )
@@ -178,6 +179,10 @@ class Agent:
         for name, content in files.items():
             if isinstance(content, Path) and content.is_file() and os.access(content, os.X_OK):
                 await self.call("permit", path=name)
+
+    async def copy(self, files: Mapping[str, Path]) -> None:
+        """As `put`, for single files that may not be links."""
+        await self.put(files)
 
     async def get(self, name: str, target: IO[bytes]) -> None:
         offset = 0

@@ -135,4 +135,5 @@ def _process(
         daemon.run_from_copy,
         Readiness(within_us, daemon.ready.log, command),
         program.image,
+        invocation.brought,
     )

@@ -125,6 +125,8 @@ class Process:
     readiness: Readiness | None = None
     # One of its host's guest images, where the backend has images.
     image: str | None = None
+    # More files, which must be copies: through a link it could reach files that its hash does not cover.
+    brought: Mapping[str, Path] = field(default_factory=dict)
     # Logs of JSON lines that it writes for the trial's folder.
     records: Sequence[str] = ()
     counts_operations: bool = False

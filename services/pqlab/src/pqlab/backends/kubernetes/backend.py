@@ -127,7 +127,10 @@ class KubernetesBackend:
 
     def deployment(self, network: Network, folder: Path) -> KubernetesDeployment:
         purpose = f"trial{network.labels.get('pqlab/trial', '')}"
-        return KubernetesDeployment(network, folder, self._cluster, self._options, self.shaper, purpose)
+        digests = self.platform.images if self.platform else None
+        return KubernetesDeployment(
+            network, folder, self._cluster, self._options, self.shaper, purpose, digests
+        )
 
     def check_workspaces(self) -> None:
         """The same preflight finds the images' versions, and the nodes' CPU."""

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -49,8 +49,17 @@ def _guest_containers(host: Host) -> dict[str, str]:
 
 class KubernetesDeployment:
     def __init__(
-        self, network: Network, folder: Path, cluster: Cluster, options: Options, shaper: str, purpose: str
+        self,
+        network: Network,
+        folder: Path,
+        cluster: Cluster,
+        options: Options,
+        shaper: str,
+        purpose: str,
+        digests: Mapping[str, str] | None = None,
     ) -> None:
+        """`digests` are those that the run has recorded for guest images."""
+        self._digests = digests or {}
         self._network, self._folder, self._shaper = network, folder, shaper
         self._wiring = Wiring(network, shaper, options.restricted, is_driven=True)
         self._release = Release(cluster, options, purpose)
@@ -99,6 +108,9 @@ class KubernetesDeployment:
         await self._release.attach(self.agents[host.name], host.name, host.role)
         for container, image in _guest_containers(host).items():
             await self._release.attach(self.guests[host.name, image], host.name, container, pqdns=_LENT_PQDNS)
+        for image, digest in self.digests_on(host.name).items():
+            if (recorded := self._digests.get(image, digest)) != digest:
+                raise PqlabError(f"{image} is now {digest}, but the run has recorded {recorded}")
         if tap := self._shapers.get(host.name):
             await self._release.attach(tap, host.name, TAP, folder=TAP)
             await tap.start(self._wiring.shaping(host.name))

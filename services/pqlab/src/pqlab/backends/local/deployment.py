@@ -56,17 +56,29 @@ class LocalAgent(Agent):
         folder.mkdir(parents=True)
         self.keep("logs", logs)
 
+    @property
+    def _can_run_copies(self) -> bool:
+        return not os.statvfs(self.folder).f_flag & os.ST_NOEXEC
+
     def _executable(self, name: str, copy_to: str | None) -> str:
         if name.startswith("./"):
             return name
         path = executables.require(name)
-        if copy_to and not os.statvfs(self.folder).f_flag & os.ST_NOEXEC:
+        if copy_to and self._can_run_copies:
             (self.folder / copy_to).mkdir(exist_ok=True)
             return str(shutil.copy(path, self.folder / copy_to))
         return str(path)
 
     async def put(self, files: Files) -> None:
         link_files(self.folder, files)
+
+    async def copy(self, files: Mapping[str, Path]) -> None:
+        for name, path in files.items():
+            if os.access(path, os.X_OK) and not self._can_run_copies:
+                link_files(self.folder, {name: path})
+            else:
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, self.folder / name)
 
     def keep(self, name: str, target: Path) -> None:
         (self.folder / name).symlink_to(target.absolute())

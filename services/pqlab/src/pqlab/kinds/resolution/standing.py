@@ -27,9 +27,12 @@ async def stand(
     backend: Backend,
     folder: Path,
     command: Sequence[str],
-    tell: Callable[[str], object],
+    begin: Callable[[str], object],
 ) -> int:
-    """The command's exit status. Without a command, it runs a shell. `folder` gets the logs."""
+    """The command's exit status. Without a command, it runs a shell. `folder` gets the logs.
+
+    `begin` gets a notice for the user, just before the command starts.
+    """
     settings, cache = trial.cell.settings, ZoneCache(default_folder())
     if reason := unsupported(settings, backend):
         raise InputError(f"the first cell is unsupported: {reason}")
@@ -38,9 +41,9 @@ async def stand(
         plan = compile_plan(blueprint)
         plan = replace(plan, network=for_visitors(plan.network))
         if (direct := with_direct_links(plan.network, blueprint)) and not backend.unsupported(direct):
-            plan = replace(plan, network=direct)
+            plan, reach = replace(plan, network=direct), ""
         else:
-            tell("In this testbed the client can reach only the resolver.")
+            reach = "In this testbed the client can reach only the resolver.\n"
         testbed = Driver(plan, backend, folder)
         try:
             await testbed.start()
@@ -49,7 +52,9 @@ async def stand(
             hints, anchor = root_hints(root.addresses), root.signed.ds + "\n"
             await deployment.agents[CLIENT].put({ROOT_HINTS: hints, TRUST_ANCHOR: anchor})
             address = deployment.addresses[RESOLVER]
-            tell(f"The testbed is up. Its resolver is {address}, and its leaf {zones[-1].plan.origin}")
+            begin(
+                f"{reach}The testbed is up. Its resolver is {address}, and its leaf {zones[-1].plan.origin}"
+            )
             session = Session(
                 command,
                 name_server=address,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pqlab.analysis.bounds import Finding, Judged, judge_change
+from pqlab.analysis.bounds import Finding, Judged, judge_change, judge_validation
 from pqlab.analysis.metrics import Measure
 from pqlab.measure.outcome import Status
 from pqlab.service.compare.schemas import ComparedRow, Comparison
@@ -30,3 +30,13 @@ def regressions(
                 or baseline.value(measure.id) is not None
             ):
                 yield judge_change(cell, baseline, measure, row.changes.get(measure.id), tolerance)
+        yield from judge_validation(cell, baseline, tolerance)
+
+
+def dropped_cells(comparison: Comparison) -> Iterator[Finding]:
+    """Those of the baseline that have figures, and that no row is set against."""
+    used = {row.baseline_ref for row in comparison.rows}
+    for row in comparison.rows:
+        if row.is_baseline and row.figures and row.ref not in used:
+            gone = Judged(row.label, None, "no later run has this cell")
+            yield gone.finding("queries", "figures to compare", missed=True)
