@@ -23,14 +23,15 @@ def test_a_users_image_needs_nothing_of_ours_and_its_digest_is_recorded(namespac
     results = run(tmp_path, environment, settings | workload)
     [trial] = results.trials
     assert trial["secure"] == "4" and float(trial["servers_cpu_ms"]) > 0
-    digest = results.evidence(trial)["kubernetes"]["pods"]["leaf"]["images"][IMAGE]
+    digest = results.evidence(trial)["processes"]["kubernetes"]["pods"]["leaf"]["images"][IMAGE]
     assert "sha256:" in digest and provenance(results)["versions"]["mine"].endswith(f" in {digest}")
     assert namespace.leftovers() == []
 
 
 @pytest.mark.thorough
 def test_up_runs_a_command_on_the_client_and_leaves_nothing(namespace, tmp_path):
-    script = "dig test0.example | grep -o 'ra ad'; dig @192.0.2.1 +norecurse . SOA | grep -o 'qr aa'; exit 7"
+    script = "dig test0.example | grep -o 'ra ad'; dig @192.0.2.1 +norecurse . SOA | grep -o 'qr aa'; "
+    script += "dig +trace test0.example | grep -c 'from 192.0.2.[13]#'; exit 7"
     command = ["up", write_experiment(tmp_path, SHORT), "--backend=kubernetes", "--", "sh", "-c", script]
-    assert pqlab(*command, env=namespace.environment(tmp_path), status=7).stdout == "ra ad\nqr aa\n"
+    assert pqlab(*command, env=namespace.environment(tmp_path), status=7).stdout == "ra ad\nqr aa\n2\n"
     assert namespace.leftovers() == []

@@ -156,5 +156,5 @@ def test_a_program_is_unknown_without_its_folder(tmp_path):
     (file := programs_folder(tmp_path) / "e.yaml").write_text(
         json.dumps({"settings": {"delivery": "slices", "measurement": TOLERANT}})
     )
-    assert "delivery is slices" in pqlab("check", file, status=2).stderr
-    assert "1 cells" in pqlab("check", file, "--programs", file.parent).stdout
+    assert "name its folder with --programs" in pqlab("check", file, status=2).stderr
+    assert "1 cell, 1 trial" in pqlab("check", file, "--programs", file.parent).stdout

@@ -1430,6 +1430,12 @@ export interface components {
             /** Missed */
             missed: boolean;
             /**
+             * Is Noise
+             * @description It is past the bound by no more than its noise, and so passes.
+             * @default false
+             */
+            is_noise?: boolean;
+            /**
              * Text
              * @description All of these, as a sentence.
              */

@@ -41,8 +41,8 @@ class Reporter:
         self._running.pop(id(outcome.trial), None)
         self._show(None)
         if self._bar.disable:
-            labels = " ".join(outcome.trial.cell.labels.values())
-            line = f"[{self._done}/{self._total}] trial {outcome.trial.number} {labels}: {outcome.status}"
+            trial = " ".join([str(outcome.trial.number), *outcome.trial.cell.labels.values()])
+            line = f"[{self._done}/{self._total}] trial {trial}: {outcome.status}"
             self._print(line)
 
     def _show(self, activity: str | None) -> None:

@@ -26,10 +26,14 @@ def _cost(found: Forecast) -> str:
     return f"{queries}about {found.seconds / 3600:,.1f} h"
 
 
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def summary_lines(experiment: Experiment, inputs: Inputs, jobs: int) -> list[str]:
     fewest, most = repetition_range(experiment)
     least = forecast(experiment, inputs, fewest, jobs)
-    lines = [f"{experiment.name}: {len(experiment.cells)} cells, {least.trials} trials"]
+    lines = [f"{experiment.name}: {_some(len(experiment.cells), 'cell')}, {_some(least.trials, 'trial')}"]
     for key in experiment.matrix_keys:
         values = list(dict.fromkeys(cell.labels[key] for cell in experiment.cells))
         lines.append(f"  {key}: {_listed(values, ', ')}")

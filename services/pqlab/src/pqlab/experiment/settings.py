@@ -66,9 +66,10 @@ def _whole_seconds(microseconds: int) -> int:
     return microseconds
 
 
+_OWN = "; for one of your own, name its folder with --programs"
 KeyDeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().key_deliveries])]
 KemId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().kems])]
-DeliveryId = Annotated[str, one_of(lambda: [row.id for row in catalogue_of().deliveries])]
+DeliveryId = Annotated[str, one_of(lambda: [row.id for row in catalogue_of().deliveries], hint=_OWN)]
 OwnDeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().deliveries])]
 Rollover = Annotated[str, one_of(lambda: [NONE, *PHASES])]
 SigningMode = Annotated[str, one_of(lambda: ["offline", "online"])]
@@ -316,10 +317,10 @@ class Settings(Section):
     key_delivery: KeyDeliveryId = INLINE
     key_chunk_size: Annotated[Count, between(256, MAX_CHUNK_BYTES)] = MAX_CHUNK_BYTES
     kem: KemId = "ml-kem-512"
-    server: Annotated[str, one_of(lambda: programs().servers)] = "coredns"
+    server: Annotated[str, one_of(lambda: programs().servers, hint=_OWN)] = "coredns"
     denial: Denial = "nsec"
     server_sidecar: bool = True
-    resolver: Annotated[str, one_of(lambda: [OWN_RESOLVER, *programs().resolvers])] = OWN_RESOLVER
+    resolver: Annotated[str, one_of(lambda: [OWN_RESOLVER, *programs().resolvers], hint=_OWN)] = OWN_RESOLVER
     resolver_sidecar: bool | None = None
     ip_version: Annotated[str, one_of(lambda: ["4", "6"])] = "4"
     max_udp_size: Annotated[Count, between(256, 65_535)] = 1232

@@ -27,7 +27,11 @@ class OneOf(AfterValidator):
 
 
 def one_of(
-    allowed: Callable[[], Iterable[str]], aliases: Mapping[str, str] | None = None, *, or_key_of: str = ""
+    allowed: Callable[[], Iterable[str]],
+    aliases: Mapping[str, str] | None = None,
+    *,
+    or_key_of: str = "",
+    hint: str = "",
 ) -> AfterValidator:
     """`or_key_of` is a section of the validation's context, whose keys are allowed too."""
 
@@ -35,7 +39,7 @@ def one_of(
         defined = (info.context or {}).get(or_key_of)
         names = [*allowed(), *(defined if isinstance(defined, dict) else ())]
         if (choice := (aliases or {}).get(text.lower(), text.lower())) not in names:
-            raise ValueError(choices(text, names))
+            raise ValueError(choices(text, names) + hint)
         return choice
 
     return OneOf(check, allowed, tuple(aliases or ()), or_key_of)

@@ -146,8 +146,10 @@ class KubernetesDeployment:
         )
 
     async def visit(self, host: str, session: Session) -> int:
-        # A pod's resolv.conf cannot be changed, so dig is told in its own file.
-        await self.agents[host].put({".digrc": f"@{session.name_server}\n"})
+        # A pod's resolv.conf cannot be changed. It names loopback, so that is forwarded.
+        for listen, protocol in (("UDP4-RECVFROM", "UDP4"), ("TCP4-LISTEN", "TCP4")):
+            ends = f"{listen}:53,bind=127.0.0.1,fork,reuseaddr", f"{protocol}:{session.name_server}:53"
+            await self.agents[host].start_helper(["socat", "-b65535", "-t30", *ends])
         files = {name: f"{_FOLDER}/{file}" for name, file in session.files.items()}
         variables = [
             f"{name}={value}" for name, value in {"HOME": _FOLDER, **session.variables, **files}.items()

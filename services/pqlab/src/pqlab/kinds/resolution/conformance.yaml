@@ -1,7 +1,7 @@
 # What `pqlab conformance` runs. It adds the delivery to the settings.
 description: Does the delivery bring every answer whole, whatever its size and whatever the link does?
 algorithms:
-  huge: {public_key_bytes: 64, signature_bytes: 30000}
+  signatures-of-30-kb: {public_key_bytes: 64, signature_bytes: 30000}
 expect:
   - {metric: unanswered_share, at_most: 0}
   - {metric: insecure, at_most: 0}
@@ -10,7 +10,7 @@ cases:
     small answers: {algorithm: ecdsa-p256}
     just over one datagram: {algorithm: falcon-1024}
     several datagrams: {}
-    30 kB answers: {algorithm: huge, workload.queries: 4}
+    30 kB answers: {algorithm: signatures-of-30-kb, workload.queries: 4}
     keys and referrals: {workload.cache: cold, workload.queries: 2}
     denials: {denial: nsec3, workload.missing: 100%}
     full answers: {answers.minimal: false}
