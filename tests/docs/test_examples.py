@@ -14,12 +14,21 @@ from manual import BLOCK, PAGES, blocks
 from pqlab.cli import pqlab
 from pqlab.experiment.schema import experiment_schema
 from pqlab.kinds.registry import KINDS, load_experiment
+from pqlab.programs import registry
 from support.lab import TOLERANT, read_csv
+from support.own_programs import RESOLVER, programs_folder
 from support.programs import PQLAB, ROOT, pqdns
 
 EXPERIMENTS = [
     (page, code) for page, code in blocks("yaml") if re.search("^(settings|cases):", code, re.MULTILINE)
 ]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _the_manuals_resolver(tmp_path_factory):
+    registry.offer(registry.read_folder(programs_folder(tmp_path_factory.mktemp("own"), mine=RESOLVER), []))
+    yield
+    registry.offer([])
 
 
 def test_the_tutorial_runs(tmp_path):

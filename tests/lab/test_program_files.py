@@ -106,7 +106,7 @@ def test_the_hash_follows_the_files_that_a_program_brings(tmp_path):
         ({"resolver": "mine", "max_udp_size": 1400}, "does not use the variable udp_size"),
         ({"resolver": "bare", "qname_minimisation": True}, "does not use the variable qname_minimisation"),
         ({"resolver": "bare", "workload": {"missing": "5%"}}, "does not use the variable aggressive_denial"),
-        ({"resolver": "knot-resolver", "aggressive_denial": True}, None),
+        ({"resolver": "knot-resolver", "aggressive_denial": True, "workload": {"cache": "cold"}}, None),
         ({"server": "picky", "workload": {"missing": "5%"}}, "it denies nothing"),
         ({"server": "plain", "answers": {"minimal": False}}, "does not use the variable minimal"),
         ({"resolver": "knot-resolver", "workload": {"missing": "5%"}}, "always makes denials"),

@@ -13,9 +13,10 @@ import pytest
 from sample_zones import sized_zone
 from serving import ADDRESS, TIMEOUT_S, exchange, query, serve
 
+from pqlab.programs.registry import shipped_programs
 from pqlab.programs.versions import installed_version
 from pqlab.system import executables
-from pqlab.testbed.checks import server_check
+from pqlab.testbed.checks import installed_check
 from support.servers import SERVERS
 
 ML_DSA_44 = 2420
@@ -128,4 +129,4 @@ def test_the_version_is_a_number(server_id):
 )
 def test_a_missing_program_is_named_with_its_remedy(monkeypatch, server_id, remedy):
     monkeypatch.setattr(executables, "find", lambda name: None)
-    assert remedy in server_check(server_id).remedy
+    assert remedy in installed_check(shipped_programs().servers[server_id]).remedy

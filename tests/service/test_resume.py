@@ -197,5 +197,7 @@ def test_a_store_from_before_the_tails_gets_them(stored, tmp_path):
             row.figures = row.figures | {"metrics": metrics}
         session.execute(text("UPDATE alembic_version SET version_num = '0007'"))
     assert lab.trials(run)["latency_p999_ms"].isna().all()
+    with store.writing() as session:
+        session.execute(text("ALTER TABLE runs DROP COLUMN expect"))
     Store(tmp_path).close()
     assert lab.cells(run).equals(before[0]) and lab.trials(run).equals(before[1])

@@ -155,7 +155,7 @@ def test_a_headline_that_an_older_version_stored_is_written_anew(tmp_path):
     store.close()
     with sqlite3.connect(tmp_path / "pqlab.db") as database:
         database.execute("update runs set headline = 'Median latency runs from 40 ms to 80 ms.'")
-        for column in ("added", "precision"):
+        for column in ("added", "precision", "expect"):
             database.execute(f"alter table runs drop column {column}")
         database.execute("update alembic_version set version_num = '0005'")
     store = Store(tmp_path)

@@ -41,7 +41,7 @@ def test_intervals_that_were_stored_too_narrow_are_computed_again(data, tmp_path
         figures = json.loads(text)
         figures["metrics"]["latency_mean_ms"] |= {"low": 40.8, "high": 41.4, "no_interval": None}
         database.execute("update cells set figures = ? where number = 2", [json.dumps(figures)])
-        for column in ("added", "precision"):
+        for column in ("added", "precision", "expect"):
             database.execute(f"alter table runs drop column {column}")
         database.execute("update alembic_version set version_num = '0002'")
     assert cells(data, tmp_path / "again.csv") == right

@@ -6,7 +6,7 @@ import type { Api } from "../../api/client";
 import { download } from "../../api/download";
 import { KindContext, useKind } from "../../api/kind";
 import { useLiveComparison } from "../../api/live";
-import { comparisonQuery } from "../../api/queries";
+import { comparisonQuery, useCatalogue } from "../../api/queries";
 import { Plot } from "../../charts/Plot";
 import { ExportMenu, inFormats, TABLE_FORMATS } from "../../ui/ExportMenu";
 import { Page } from "../../ui/layout";
@@ -120,6 +120,8 @@ const runOf = (ref: string) => ref.split(".")[0];
 const overlap = (one: string, other: string) => one === other || runOf(one) === other || runOf(other) === one;
 
 export default function ComparePage() {
+  // Waiting for it only once the rows have come would hide the page, and drop what is being typed.
+  useCatalogue();
   const [params, change] = useUrl();
   const selection = { select: params.getAll("select"), baseline: params.get("baseline") ?? undefined };
   const chosen = selection.select.length > 0;
