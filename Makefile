@@ -2,7 +2,7 @@
 MAKEFLAGS += --no-print-directory
 VENV := build/venv
 DASHBOARD := services/pqlab/src/pqlab/dashboard
-FUZZ_TARGETS ?= zone rrfrag qbf sl-dnssec mtl channel pcap experiment
+FUZZ_TARGETS ?= zone rrfrag qbf parity sl-dnssec mtl channel pcap experiment
 FUZZ_SECONDS ?= 600
 sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -type f -print)
 

@@ -18,6 +18,10 @@ cases:
     tcp-fallback-reuse: {delivery: tcp-fallback-reuse}
     tcp-first: {delivery: tcp-first}
     tcp-reuse: {delivery: tcp-reuse}
+    tcp-by-ds: {delivery: tcp-by-ds}
+    tcp-fast-open: {delivery: tcp-fast-open}
+    tls: {delivery: tls}
+    quic: {delivery: quic}
     udp: {delivery: udp}
     atr: {delivery: atr}
     message-fragments: {delivery: message-fragments}
@@ -26,6 +30,7 @@ cases:
     qbf-sequential: {delivery: qbf-sequential}
     qbf-2rtt: {delivery: qbf-2rtt}
     qbf-1rtt: {delivery: qbf-1rtt}
+    parity: {delivery: parity}
     sl-dnssec: {delivery: sl-dnssec}
     online qbf-1rtt: {signing: online, delivery: qbf-1rtt}
     # The size of a zone bears on these two alone.

@@ -55,6 +55,7 @@ for job in "$@"; do
     need knot has knotd
     need knot-resolver has kresd
     need libfaketime exists '/usr/lib/*/faketime/libfaketime.so.1'
+    need knot-dnsutils has kdig
     need knot-dnssecutils has kzonesign
     need ldnsutils has ldns-verify-zone
     need nsd has nsd

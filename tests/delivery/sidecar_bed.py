@@ -139,8 +139,8 @@ def name_server(server, zone, folder, *, port=53, address=None, minimal=True, co
 
 
 @contextmanager
-def server_sidecar(backend, delivery, *options):
-    address = new_address()
+def server_sidecar(backend, delivery, *options, address=None):
+    address = address or new_address()
     places = ["--listen", f"{address}:53", "--backend", f"{backend}:53"]
     with daemon("server-sidecar", *places, "--delivery", delivery, *options) as sidecar:
         sidecar.address = address

@@ -29,6 +29,7 @@ def features(wire):
         "qbf": any(question.name.labels[0].startswith(b"?2?") for question in message.question),
         "sl-dnssec": not wire[2] & 0x80 and 48 in types,
         "message-fragments": any(option.otype == 65102 for option in message.options),
+        "parity": any(option.otype == 65104 for option in message.options),
         "cookies": any(option.otype == 10 for option in message.options),
     }
     return [feature for feature, is_there in found.items() if is_there]
@@ -38,4 +39,4 @@ def test_dnspython_parses_every_datagram():
     assert DUMP.exists(), "run `scripts/cargo.sh test --release -p pqdns-delivery` first"
     with ProcessPoolExecutor(4) as pool:
         seen = Counter(chain.from_iterable(pool.map(features, datagrams(), chunksize=1000)))
-    assert len(seen) == 5 and min(seen.values()) > 500, f"the dump is from part of the suite only: {seen}"
+    assert len(seen) == 6 and min(seen.values()) > 500, f"the dump is from part of the suite only: {seen}"

@@ -37,14 +37,15 @@ def test_every_delivery_gets_the_whole_answer_from_a_stock_server(server, zone_f
     with name_server(server, zone, tmp_path) as address:
         direct = [contents(ask_tcp(address, query(*question))) for question in QUESTIONS]
         for delivery, cookies in (
-            (delivery, cookies) for delivery in deliveries() for cookies in (False, True)
+            # No answer to QUIC is a wait of seconds, so it has one test of its own.
+            (delivery, cookies) for delivery in deliveries() if delivery != "quic" for cookies in (False, True)
         ):
             with resolver_sidecar(tmp_path, address, delivery, cookies=cookies) as channel:
                 answers = [contents(channel.ask(*question, zone).message) for question in QUESTIONS]
                 _, log = channel.stop()
             assert answers == direct, delivery
             assert not any(entry["retransmissions"] for entry in log), delivery
-            if delivery.startswith(("arrf", "qbf", "sl", "message")):
+            if delivery.startswith(("arrf", "qbf", "sl", "message", "parity")):
                 assert not any(entry["used"] for entry in log)
                 too_large = [entry for entry in log[:-1] if entry["answer_bytes"] > 1232]
                 assert too_large and all(entry["fallback"] for entry in too_large)

@@ -97,7 +97,7 @@ def test_binds_uncompressed_answer_costs_the_papers_bytes(delivery, kem, digest,
         assert check_macs(reply.message, reply.mac_key, digest) == 3
 
 
-@pytest.mark.parametrize("delivery", ["arrf-parallel", "qbf-1rtt", "sl-dnssec", "tcp-reuse"])
+@pytest.mark.parametrize("delivery", ["arrf-parallel", "qbf-1rtt", "sl-dnssec", "parity", "tcp-reuse", "tls", "quic"])
 def test_concurrent_exchanges_keep_apart(delivery, ml_dsa_zone, ml_dsa_server, tmp_path):
     with (
         server_sidecar(ml_dsa_server, delivery, "--kem-key", ml_dsa_zone.kem_file) as front,
@@ -114,7 +114,7 @@ def test_concurrent_exchanges_keep_apart(delivery, ml_dsa_zone, ml_dsa_server, t
         else:
             assert contents(reply.message) == contents(ask_tcp(ml_dsa_server, query(names[reply.id], "A")))
     ports = {flow["port"] for entry in log for flow in entry["flows"]}
-    assert len(ports) == (1 if delivery == "tcp-reuse" else 100)
+    assert len(ports) == (1 if delivery in ("tcp-reuse", "tls", "quic") else 100)
     assert all(entry["used"] for entry in log)
 
 

@@ -5,9 +5,14 @@
 # A link that this pod shapes or observes has a veth pair. The pair has no offloads, so what is read from it is what a
 # wire would carry: segmented, with checksums.
 set -euo pipefail
-links='' own_mtu='' tcp_options='' aliases='' refuses_strays='' relay_ports='' members='' metrics_ports=''
+links='' own_mtu='' tcp_options='' aliases='' refuses_strays='' fast_open='' relay_ports='' members='' metrics_ports=''
 # shellcheck source=/dev/null
 source wiring
+
+if [ -n "$fast_open" ] && ! echo 3 >/proc/sys/net/ipv4/tcp_fastopen; then
+  echo "TCP Fast Open needs a privileged container, which only a testbed that pqlab drives has" >&2
+  exit 1
+fi
 
 pod_mtu=$(</sys/class/net/eth0/mtu)
 # Locked metrics are never learnt. This stands in for tcp_no_metrics_save, which a pod may not set.

@@ -112,7 +112,12 @@ volumeMounts:
   - {name: work, mountPath: /tmp}
   - {name: testbed, mountPath: /testbed}
 securityContext:
+  {{- if .privileged }}
+  # Only then is /proc/sys writable. A kubelet refuses to set net.ipv4.tcp_fastopen unless it was told that it may.
+  privileged: true
+  {{- else }}
   allowPrivilegeEscalation: false
+  {{- end }}
   readOnlyRootFilesystem: true
   {{- if .capability }}
   # Kubernetes gives an added capability to no other user.

@@ -22,7 +22,7 @@ startupProbe:
 ---
 {{ include "testbed.pod" (dict "root" $ "role" .name "sysctls" $sysctls) }}
   initContainers:
-    - {{ include "testbed.container" (dict "root" $ "name" "prepare" "image" .image "resources" (list "prepare") "capability" $capability) | indent 6 | trim }}
+    - {{ include "testbed.container" (dict "root" $ "name" "prepare" "image" .image "resources" (list "prepare") "capability" $capability "privileged" .fastOpen) | indent 6 | trim }}
       command: [/testbed/prepare.sh, {{ quote .name }}, {{ ternary "" (print "signer." $.Release.Name) (not (empty (include "testbed.isDriven" $))) | quote }}, {{ ternary "" "lend" (empty .guestImages) | quote }}]
   containers:
     - {{ include "testbed.container" (dict "root" $ "name" .role "image" .image "resources" $resources) | indent 6 | trim }}

@@ -68,7 +68,8 @@ pub struct Download {
 pub struct ZoneFacts {
     /// In wire form.
     pub name: Bytes,
-    /// From its keys or, before those are known, its DS set. Empty for an unsigned zone.
+    /// Those of its keys that sign data. For DNSKEY, or before its keys are known, those of its DS set.
+    /// Empty for an unsigned zone.
     pub algorithms: Vec<u8>,
     /// The data of its *validated* DNSKEY records that hold KEM keys. Left empty when the answer must carry
     /// real signatures.

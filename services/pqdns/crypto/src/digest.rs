@@ -1,6 +1,7 @@
 //! Digests and what is built from them: DS, NSEC3 hashes, HMAC and HKDF.
 
-use openssl::sha::{Sha1, Sha256, Sha512, sha1, sha256, sha384};
+pub use openssl::sha::sha256;
+use openssl::sha::{Sha1, Sha256, Sha512, sha1, sha384};
 use pqdns_wire::{Dnskey, Ds, Name};
 
 pub const DS_SHA256: u8 = 2;

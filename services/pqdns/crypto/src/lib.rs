@@ -14,7 +14,7 @@ mod rates;
 
 pub use catalogue::{Algorithm, Catalogue, Standing};
 pub use cpu_level::{Calls, Code, CpuLevel};
-pub use digest::{DS_SHA256, Hash, ds_for, knows_ds_digest, nsec3_hash};
+pub use digest::{DS_SHA256, Hash, ds_for, knows_ds_digest, nsec3_hash, sha256};
 pub use family::stand_in::StandIn;
 pub use kem::{Encapsulation, Kem, KemKey};
 pub use keyfile::{PublicFile, Role, Secret, ZoneKey, is_key_file};

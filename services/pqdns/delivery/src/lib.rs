@@ -6,13 +6,17 @@
 mod arrf;
 mod asking;
 mod atr;
+mod compact;
 mod cookie;
+mod encrypted;
 mod ladders;
 mod message_fragments;
 mod online;
 mod operations;
 mod packet;
+mod parity;
 mod qbf;
+pub mod quic_stream;
 mod registry;
 mod rrsigs;
 mod serving;
@@ -24,6 +28,7 @@ mod udp;
 use std::time::Duration;
 
 pub use asking::{Action, Exchange, Peer, Report, Timers, Turn};
+pub use encrypted::Cryptography;
 pub use ladders::{LadderUse, Ladders, PendingAnswer};
 pub use online::{OnlineKeys, Unsigned};
 pub use operations::Operation;

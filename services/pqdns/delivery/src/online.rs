@@ -1,4 +1,4 @@
-//! Online signing: every answer's signatures are made afresh, and none is kept.
+//! Online signing: signatures made afresh for each answer, of which none is kept.
 //!
 //! The name server's RRSIGs only say which RRsets to sign, and with which key.
 
@@ -8,6 +8,7 @@ use bytes::Bytes;
 use pqdns_crypto::{Secret, SigningKey, ZoneKey};
 use pqdns_wire::{Edns, Message, Name, Rcode, Rrsig, Rtype};
 
+use crate::compact::compacted;
 use crate::packet::Packet;
 use crate::rrsigs::{remade, rrsig_in};
 use crate::serving::OTHER_ERROR;
@@ -19,12 +20,18 @@ const BACKDATING_SECONDS: u32 = 3600;
 const VALIDITY_SECONDS: u32 = 8 * 86_400;
 
 /// By an RRSIG's signer, algorithm and key tag.
-pub struct OnlineKeys(HashMap<(Name, u8, u16), SigningKey>);
+type Keys = HashMap<(Name, u8, u16), SigningKey>;
 
-/// An answer as the name server gave it.
+pub struct OnlineKeys {
+    /// Those that sign all data, and those that sign compact denials.
+    signing: Keys,
+    denying: Keys,
+}
+
+/// An answer that is yet to be signed.
 pub struct Unsigned {
     packet: Packet,
-    /// Its RRSIGs on data that one of the keys made, and that none did.
+    /// Its RRSIGs that are to be made, and those that should be but whose key is missing.
     pub ours: usize,
     pub foreign: usize,
 }
@@ -34,33 +41,47 @@ fn covers_data(rrsig: &Rrsig) -> bool {
     !matches!(rrsig.type_covered, Rtype::DNSKEY | Rtype::CDNSKEY | Rtype::CDS)
 }
 
-impl OnlineKeys {
-    pub fn new(keys: impl IntoIterator<Item = ZoneKey>) -> Result<Self, SettingError> {
-        let named = keys.into_iter().map(|key| {
-            let (id, name) = (key.algorithm_id(), (key.owner, key.dnskey.algorithm, key.dnskey.tag()));
-            match key.secret {
-                Secret::Signing(key) if key.algorithm().has_ladders => Err(SettingError(format!(
-                    "--sign-with holds an MTL key ({id}), which signs whole zones only"
-                ))),
-                Secret::Signing(key) => Ok((name, key)),
-                Secret::Kem(_) => {
-                    Err(SettingError(format!("--sign-with holds a KEM key ({id}), which cannot sign")))
-                }
+fn by_name(keys: Vec<ZoneKey>, flag: &str) -> Result<Keys, SettingError> {
+    let named = keys.into_iter().map(|key| {
+        let (id, name) = (key.algorithm_id(), (key.owner, key.dnskey.algorithm, key.dnskey.tag()));
+        match key.secret {
+            Secret::Signing(key) if key.algorithm().has_ladders => {
+                Err(SettingError(format!("{flag} holds an MTL key ({id}), which signs whole zones only")))
             }
-        });
-        named.collect::<Result<_, _>>().map(Self)
+            Secret::Signing(key) => Ok((name, key)),
+            Secret::Kem(_) => Err(SettingError(format!("{flag} holds a KEM key ({id}), which cannot sign"))),
+        }
+    });
+    named.collect()
+}
+
+impl OnlineKeys {
+    pub fn new(signing: Vec<ZoneKey>, denying: Vec<ZoneKey>) -> Result<Self, SettingError> {
+        Ok(Self { signing: by_name(signing, "--sign-with")?, denying: by_name(denying, "--deny-with")? })
     }
 
     fn key_of(&self, rrsig: &Rrsig) -> Option<&SigningKey> {
-        self.0.get(&(rrsig.signer.clone(), rrsig.algorithm, rrsig.key_tag)).filter(|_| covers_data(rrsig))
+        let keys = if rrsig.signature.is_empty() { &self.denying } else { &self.signing };
+        keys.get(&(rrsig.signer.clone(), rrsig.algorithm, rrsig.key_tag)).filter(|_| covers_data(rrsig))
     }
 
-    /// `None` if it is malformed.
+    fn lacks_key(&self, rrsig: &Rrsig) -> bool {
+        let is_due = rrsig.signature.is_empty() || (covers_data(rrsig) && !self.signing.is_empty());
+        is_due && self.key_of(rrsig).is_none()
+    }
+
+    /// `None` if it is malformed. A denial is made compact, unless a key for that is missing.
     pub fn read(&self, answer: Bytes) -> Option<Unsigned> {
-        let packet = Packet::parse(answer).ok()?;
-        let on_data: Vec<_> = packet.message.records().filter_map(rrsig_in).filter(covers_data).collect();
-        let ours = on_data.iter().filter_map(|rrsig| self.key_of(rrsig)).count();
-        Some(Unsigned { packet, ours, foreign: on_data.len() - ours })
+        let mut packet = Packet::parse(answer).ok()?;
+        let compact = (!self.denying.is_empty()).then(|| compacted(&packet.message)).flatten();
+        let rrsigs = |message: &Message| Vec::from_iter(message.records().filter_map(rrsig_in));
+        let mut lacking = rrsigs(compact.as_ref().unwrap_or(&packet.message));
+        lacking.retain(|rrsig| self.lacks_key(rrsig));
+        if let Some(compact) = compact.filter(|_| lacking.iter().all(|rrsig| !rrsig.signature.is_empty())) {
+            packet = Packet::encode(compact, packet.is_compressed()).ok()?;
+        }
+        let ours = rrsigs(&packet.message).iter().filter_map(|rrsig| self.key_of(rrsig)).count();
+        Some(Unsigned { packet, ours, foreign: lacking.len() })
     }
 
     /// `now` is in Unix seconds.
@@ -84,6 +105,11 @@ impl OnlineKeys {
 }
 
 impl Unsigned {
+    /// For one with nothing to sign.
+    pub fn into_bytes(self) -> Bytes {
+        self.packet.bytes
+    }
+
     /// SERVFAIL in its place: the signatures made offline are never sent instead.
     pub fn refusal(&self, reason: &str) -> Option<Bytes> {
         let answer: &Message = &self.packet.message;

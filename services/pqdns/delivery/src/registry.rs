@@ -1,12 +1,15 @@
 //! Every delivery, one row each.
 
+use std::fmt;
+
 use bytes::Bytes;
 use serde::Serialize;
 
 use crate::asking::Requester;
 use crate::serving::Responder;
 use crate::{
-    MAX_DATAGRAM_BYTES, ServerSettings, SettingError, arrf, atr, message_fragments, qbf, sl_dnssec, tcp, udp,
+    MAX_DATAGRAM_BYTES, ServerSettings, SettingError, arrf, atr, encrypted, message_fragments, parity, qbf,
+    sl_dnssec, tcp, udp,
 };
 
 /// Makes an EDNS option, as code and data, from the size of the largest datagram.
@@ -28,6 +31,20 @@ pub struct Parameter {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum TransportId {
     Tcp,
+    TcpFastOpen,
+    Tls,
+    Quic,
+}
+
+impl fmt::Display for TransportId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Tcp => "TCP",
+            Self::TcpFastOpen => "TCP Fast Open",
+            Self::Tls => "TLS",
+            Self::Quic => "QUIC",
+        })
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -42,6 +59,13 @@ pub struct Delivery {
     pub ignores_max_udp_size: bool,
     /// One query may bring several responses. No resolver waits for what it does not need, so its port closes at once.
     pub sends_extra_responses: bool,
+    /// A resolver that sends its own packets would not use it, whatever the server offers.
+    pub needs_resolver_sidecar: bool,
+    /// It goes by the zone's algorithms, which only pqlab's resolver tells the sidecar.
+    pub needs_zone_facts: bool,
+    /// The kernel must serve TCP Fast Open.
+    pub needs_fast_open: bool,
+    pub is_encrypted: bool,
     pub parameters: &'static [Parameter],
     /// Where its requester goes when it leaves UDP by its own choice. A fallback always goes to TCP.
     #[serde(skip)]
@@ -49,6 +73,9 @@ pub struct Delivery {
     /// With cookies on, the server gives all of a split answer only to an address that has proved itself.
     #[serde(skip)]
     pub needs_cookie: bool,
+    /// Whatever the setting. Its server then gives no answer to an address that has not proved itself.
+    #[serde(skip)]
+    pub always_uses_cookies: bool,
     /// What every query must carry for the responder to use the delivery.
     #[serde(skip)]
     pub(crate) query_option: Option<QueryOption>,
@@ -67,13 +94,31 @@ const TCP_FALLBACK: Delivery = Delivery {
     over_tcp: true,
     ignores_max_udp_size: false,
     sends_extra_responses: false,
+    needs_resolver_sidecar: false,
+    needs_zone_facts: false,
+    needs_fast_open: false,
+    is_encrypted: false,
     parameters: &[],
     transport: TransportId::Tcp,
     needs_cookie: false,
+    always_uses_cookies: false,
     query_option: None,
     requester: || Box::new(tcp::Tcp { udp_first: true, reuse: false }),
     responder: |_| Box::new(tcp::Truncating),
 };
+
+const BY_RESOLVERS_CHOICE: Delivery = Delivery { needs_resolver_sidecar: true, ..TCP_FALLBACK };
+
+const TCP_FALLBACK_REUSE: Delivery = Delivery {
+    id: "tcp-fallback-reuse",
+    name: "TCP fallback, reused",
+    summary: "What Unbound does: ask over UDP, and again over a kept TCP connection if the answer is truncated.",
+    requester: || Box::new(tcp::Tcp { udp_first: true, reuse: true }),
+    ..BY_RESOLVERS_CHOICE
+};
+
+const ENCRYPTED: Delivery =
+    Delivery { is_encrypted: true, requester: || Box::new(encrypted::Encrypted), ..BY_RESOLVERS_CHOICE };
 
 const OVER_UDP: Delivery = Delivery { over_tcp: false, ..TCP_FALLBACK };
 
@@ -81,26 +126,20 @@ const IN_FRAGMENTS: Delivery = Delivery { needs_cookie: true, ..OVER_UDP };
 
 pub static DELIVERIES: &[Delivery] = &[
     TCP_FALLBACK,
-    Delivery {
-        id: "tcp-fallback-reuse",
-        name: "TCP fallback, reused",
-        summary: "What Unbound does: ask over UDP, and again over a kept TCP connection if the answer is truncated.",
-        requester: || Box::new(tcp::Tcp { udp_first: true, reuse: true }),
-        ..TCP_FALLBACK
-    },
+    TCP_FALLBACK_REUSE,
     Delivery {
         id: "tcp-first",
         name: "TCP first",
         summary: "Skip UDP: a new TCP connection for every query.",
         requester: || Box::new(tcp::Tcp { udp_first: false, reuse: false }),
-        ..TCP_FALLBACK
+        ..BY_RESOLVERS_CHOICE
     },
     Delivery {
         id: "tcp-reuse",
         name: "TCP, reused",
         summary: "Skip UDP: every query goes over a TCP connection that is kept open and pipelined.",
         requester: || Box::new(tcp::Tcp { udp_first: false, reuse: true }),
-        ..TCP_FALLBACK
+        ..BY_RESOLVERS_CHOICE
     },
     Delivery {
         id: "udp",
@@ -182,16 +221,64 @@ pub static DELIVERIES: &[Delivery] = &[
         responder: |_| Box::new(message_fragments::Fragmenter),
         ..IN_FRAGMENTS
     },
+    Delivery {
+        id: "tcp-by-ds",
+        name: "TCP by DS",
+        summary: "Skip UDP, for a new TCP connection, where the zone's DS or keys name a large algorithm.",
+        needs_zone_facts: true,
+        requester: || Box::new(tcp::ByAlgorithm),
+        ..BY_RESOLVERS_CHOICE
+    },
+    Delivery {
+        id: "tcp-fast-open",
+        name: "TCP Fast Open",
+        summary: "Skip UDP: a new TCP connection for every query, which travels in its first packet.",
+        needs_fast_open: true,
+        transport: TransportId::TcpFastOpen,
+        requester: || Box::new(tcp::Tcp { udp_first: false, reuse: false }),
+        ..BY_RESOLVERS_CHOICE
+    },
+    Delivery {
+        id: "tls",
+        name: "TLS",
+        summary: "Every query goes over a TLS connection that is kept open, or else resumed.",
+        transport: TransportId::Tls,
+        ..ENCRYPTED
+    },
+    Delivery {
+        id: "quic",
+        name: "QUIC",
+        summary: "Every query is a stream of a QUIC connection that is kept open, or else resumed with no handshake to wait for.",
+        over_tcp: false,
+        transport: TransportId::Quic,
+        ..ENCRYPTED
+    },
+    Delivery {
+        id: "parity",
+        name: "Parity",
+        summary: "The answer travels as erasure-coded shards, with enough spares that a lost packet costs no time.",
+        always_uses_cookies: true,
+        query_option: Some(parity::first_shard),
+        requester: || Box::new(parity::Collector::new()),
+        responder: |_| Box::new(parity::Sharder::new()),
+        ..IN_FRAGMENTS
+    },
 ];
 
 impl Delivery {
     pub const DEFAULT: &'static Self = &TCP_FALLBACK;
+    pub(crate) const REUSING: &'static Self = &TCP_FALLBACK_REUSE;
 
     pub fn find(id: &str) -> Result<&'static Self, SettingError> {
         DELIVERIES.iter().find(|row| row.id == id).ok_or_else(|| {
             let known: Vec<_> = DELIVERIES.iter().map(|row| row.id).collect();
             SettingError(format!("'{id}' is no delivery; use one of: {}", known.join(", ")))
         })
+    }
+
+    /// Does what its requesters do only once, so that no query waits for it.
+    pub fn prepare(&self) {
+        (self.requester)();
     }
 
     pub fn all_parameters() -> impl Iterator<Item = &'static Parameter> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pqdns_crypto::{Catalogue, Role, ZoneKey};
 
-use crate::{DELIVERIES, Delivery, MAX_DATAGRAM_BYTES, Parameter, Timers};
+use crate::{Cryptography, DELIVERIES, Delivery, MAX_DATAGRAM_BYTES, Parameter, Timers};
 
 pub const DEFAULT_MAX_UDP_SIZE: u16 = 1232;
 /// Unbound's `outgoing-num-tcp`.
@@ -37,6 +37,8 @@ pub struct Settings {
     pub retransmit_timer: Option<Duration>,
     /// To all servers together.
     pub kept_connections: usize,
+    /// Of TLS and QUIC.
+    pub key_exchange: Cryptography,
 }
 
 impl Settings {
@@ -52,6 +54,7 @@ impl Settings {
             timers: Timers::default(),
             retransmit_timer: None,
             kept_connections: DEFAULT_KEPT_CONNECTIONS,
+            key_exchange: Cryptography::PostQuantum,
         }
     }
 
@@ -72,6 +75,8 @@ pub struct ServerSettings {
     pub max_udp_size: u16,
     pub second_delivery: &'static Delivery,
     pub cookies: bool,
+    /// Of TLS and QUIC.
+    pub certificate: Cryptography,
     /// One for each of the server's zones.
     pub kem_keys: Vec<Rc<ZoneKey>>,
     /// The cap on everything held for unfinished exchanges.
@@ -87,6 +92,7 @@ impl ServerSettings {
             max_udp_size: DEFAULT_MAX_UDP_SIZE,
             second_delivery: Delivery::DEFAULT,
             cookies: false,
+            certificate: Cryptography::Classical,
             kem_keys: Vec::new(),
             state_bytes: DEFAULT_STATE_BYTES,
             parameters: HashMap::new(),

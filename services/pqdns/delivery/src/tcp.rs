@@ -1,6 +1,6 @@
 //! The TCP baselines (RFC 7766).
 
-use crate::asking::{Context, Requester, Step};
+use crate::asking::{Context, Requester, Step, forecast};
 use crate::packet::Packet;
 use crate::serving::{Request, Responder, Response};
 
@@ -26,6 +26,21 @@ impl Requester for Tcp {
 
     fn on_reply(&mut self, reply: &Packet, cx: &mut Context) -> Step {
         cx.unless_truncated(reply).unwrap_or_else(|| self.stream())
+    }
+}
+
+/// Skips UDP where the zone's algorithms show that the answer cannot fit (draft-johani-dnsop-dnssec-alg-split).
+///
+/// The draft does so for DNSKEY, by the DS set. This does so for data too, by the keys that sign it.
+pub(crate) struct ByAlgorithm;
+
+impl Requester for ByAlgorithm {
+    fn start(&mut self, cx: &mut Context) -> Step {
+        Tcp { udp_first: forecast::least_answer_bytes(cx) <= cx.limit, reuse: false }.start(cx)
+    }
+
+    fn on_reply(&mut self, reply: &Packet, cx: &mut Context) -> Step {
+        Tcp { udp_first: true, reuse: false }.on_reply(reply, cx)
     }
 }
 

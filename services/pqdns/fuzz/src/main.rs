@@ -14,6 +14,7 @@ mod input;
 mod keys;
 mod messages;
 mod mtl;
+mod online;
 mod scratch;
 mod zone;
 
@@ -35,7 +36,7 @@ pub struct Target {
     parsers: &'static [Parser],
 }
 
-const TARGETS: [Target; 7] = [
+const TARGETS: [Target; 8] = [
     Target {
         name: "zone",
         max_heap_bytes: 64 << 20,
@@ -43,6 +44,11 @@ const TARGETS: [Target; 7] = [
     },
     Target { name: "rrfrag", max_heap_bytes: 32 << 20, parsers: &[delivery::ARRF] },
     Target { name: "qbf", max_heap_bytes: 32 << 20, parsers: &[delivery::QBF, delivery::MESSAGE_FRAGMENTS] },
+    Target {
+        name: "parity",
+        max_heap_bytes: 32 << 20,
+        parsers: &[delivery::PARITY, online::COMPACT, messages::QUIC_STREAM],
+    },
     Target { name: "sl-dnssec", max_heap_bytes: 32 << 20, parsers: &[delivery::SL_DNSSEC] },
     Target {
         name: "mtl",

@@ -1,6 +1,7 @@
 //! DNS messages, and the data of their DNSSEC records.
 
 use pqdns_crypto::{Catalogue, mtl::sig_tag};
+use pqdns_delivery::quic_stream::{framed, unframed};
 use pqdns_wire::{
     Bytes, Dnskey, Ds, Message, Nsec, Nsec3, Record, Rrsig, Rtype, TypeBitmap, WireError, parse_name,
     show_name,
@@ -10,6 +11,11 @@ use crate::Parser;
 use crate::answers::{Case, KINDS, Kind};
 
 pub const MESSAGE: Parser = Parser { name: "message", seeds, check: reads_back };
+pub const QUIC_STREAM: Parser = Parser {
+    name: "quic-stream",
+    seeds: || seeds().iter().map(|message| framed(message)).collect(),
+    check: |bytes| unframed(bytes).inspect(|message| assert_eq!(framed(message), bytes)).is_some(),
+};
 
 /// An answer of each kind that makes a small input. Every other one is compressed.
 pub fn cases(algorithm: &str) -> impl Iterator<Item = Case> + use<> {

@@ -53,8 +53,17 @@ impl Key {
     }
 }
 
-fn insists_on_post_quantum(policy: Policy, keys: &[Key]) -> bool {
-    policy == Policy::PostQuantum && keys.iter().any(|key| key.post_quantum && key.objection().is_none())
+fn insists_on_post_quantum(policy: Policy, keys: &[Key], zone: &Zone) -> bool {
+    let usable = || keys.iter().filter(|key| key.objection().is_none());
+    let has_no_ds =
+        |key: &&Key| key.verifier.is_some() && zone.ds.iter().all(|ds| ds.algorithm != key.dnskey.algorithm);
+    match policy {
+        Policy::AnySignature => false,
+        Policy::AlgorithmSplit if usable().any(|key| has_no_ds(&key)) => {
+            usable().filter(has_no_ds).any(|key| key.post_quantum)
+        }
+        Policy::PostQuantum | Policy::AlgorithmSplit => usable().any(|key| key.post_quantum),
+    }
 }
 
 pub struct ZoneKeys {
@@ -94,28 +103,32 @@ impl ZoneKeys {
         if keys.is_empty() {
             return Err(Fault::new(Code::DnskeyMissing, format!("no DNSKEY of {name} matches its DS")));
         }
-        let strict = policy == Policy::PostQuantum;
+        let strict = policy != Policy::AnySignature;
         let post_quantum_only = strict && zone.ds.iter().any(|ds| is_post_quantum(catalogue, ds.algorithm));
         let verifier = Verifier { zone: &zone.name, keys: &keys, mac: None, post_quantum_only, work, now };
         ladders::learn(&keys, &zone.name, response, work)?;
         let ttl = verifier.verify_exact(set)?;
         keys.append(&mut others);
-        let post_quantum_only = insists_on_post_quantum(policy, &keys);
+        let post_quantum_only = insists_on_post_quantum(policy, &keys, zone);
         Ok(Self { keys, post_quantum_only, expires: zone.expires.min(after(response.received, ttl)) })
     }
 
     /// For keys that the validated set refers to.
-    pub fn add(&mut self, fetched: Vec<Dnskey>, catalogue: &Catalogue, policy: Policy) {
+    pub fn add(&mut self, fetched: Vec<Dnskey>, zone: &Zone, catalogue: &Catalogue, policy: Policy) {
         self.keys.extend(fetched.into_iter().map(|dnskey| Key::new(dnskey, catalogue)));
-        self.post_quantum_only = insists_on_post_quantum(policy, &self.keys);
+        self.post_quantum_only = insists_on_post_quantum(policy, &self.keys, zone);
     }
 
     fn usable(&self) -> impl Iterator<Item = &Key> {
         self.keys.iter().filter(|key| key.objection().is_none())
     }
 
-    pub fn signature_algorithms(&self) -> impl Iterator<Item = u8> {
-        self.usable().filter(|key| key.verifier.is_some()).map(|key| key.dnskey.algorithm)
+    /// Those likely to sign the zone's data. It goes by the SEP flag, which is only a hint, so no verdict rests on it.
+    pub fn data_algorithms(&self) -> impl Iterator<Item = u8> {
+        let signing = || self.usable().filter(|key| key.verifier.is_some());
+        let is_zsk = |key: &Key| key.dnskey.flags & Dnskey::SEP == 0;
+        let has_zsk = signing().any(is_zsk);
+        signing().filter(move |key| is_zsk(key) || !has_zsk).map(|key| key.dnskey.algorithm)
     }
 
     pub fn kem_keys<'a>(&'a self, catalogue: &'a Catalogue) -> impl Iterator<Item = &'a Key> {

@@ -10,6 +10,9 @@ pub enum Policy {
     /// A post-quantum algorithm in a DS set must sign the keys, and one in a DNSKEY set must sign the data.
     /// Both sets are validated, so the demand cannot be stripped with the signature.
     PostQuantum,
+    /// As `post-quantum`, but where a zone has keys of algorithms that its DS set lacks, only those need sign the data
+    /// (draft-johani-dnsop-dnssec-alg-split). So a classical ZSK may stand under a post-quantum KSK.
+    AlgorithmSplit,
 }
 
 pub fn is_post_quantum(catalogue: &Catalogue, algorithm: u8) -> bool {

@@ -74,7 +74,7 @@ impl Resolver {
         let fetched = fetcher.all(named).await?;
         let now = self.clock.unix_seconds();
         let mut keys = ZoneKeys::validate(response, fetched, zone, &self.catalogue, self.policy, work, now)?;
-        keys.add(fetcher.all(others).await?, &self.catalogue, self.policy);
+        keys.add(fetcher.all(others).await?, zone, &self.catalogue, self.policy);
         Ok(keys)
     }
 }

@@ -78,7 +78,10 @@ impl KeyServer {
         let shared = server.clone();
         // The kernel sizes the send buffer, lest ours hold slow start back.
         let serve = move |stream, _| shared.clone().converse(stream);
-        daemon::serve(|| tcp::server::accept(listen, None, front.clone(), serve), ready)?;
+        daemon::serve(
+            || tcp::server::accept(tcp::server::socket_for(listen)?, listen, front.clone(), serve),
+            ready,
+        )?;
         Ok(KeyServerStats { tcp_connections: front.connections.get(), ..server.stats.get() })
     }
 

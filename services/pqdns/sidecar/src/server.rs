@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use pqdns_datagrams::{BATCH, Inbox, send_all};
 use pqdns_delivery::{
-    Effect, Ladders, MAX_QUERY_BYTES, OnlineKeys, Operation, Outgoing, Server, ServerCounters, TransportId,
+    Effect, Ladders, MAX_QUERY_BYTES, OnlineKeys, Operation, Outgoing, Server, ServerCounters,
 };
 use pqdns_metrics::{Exporter, Latency, Page};
 use serde::Serialize;
@@ -25,7 +25,7 @@ use tokio::task::spawn_local;
 
 use self::signer::{Signer, SignerCounters};
 use crate::daemon;
-use crate::transport::{self, FrontCounters, Mode, Note, Pipeline};
+use crate::transport::{self, FrontCounters, Mode, Note, Pipeline, tcp};
 
 #[derive(Debug, Serialize)]
 pub struct ServerStats {
@@ -61,11 +61,12 @@ pub fn run_server_sidecar(
     ready: impl FnOnce() -> io::Result<()>,
 ) -> io::Result<ServerStats> {
     daemon::raise_file_limit()?;
+    let (transport, certificate) = (server.transport, server.certificate);
     let start = || {
         let sidecar = Rc::new(Sidecar {
             server: RefCell::new(server),
             socket: daemon::listen_udp(listen)?,
-            backend: Pipeline::new(TransportId::Tcp, backend, Mode::Backend),
+            backend: Pipeline::new(tcp::client::plain(backend), Mode::Backend),
             signer: online_keys.map(Signer::start).transpose()?,
             ladders: ladders.map(|ladders| Rc::new(ladders.into())),
             backend_reconnects: Rc::default(),
@@ -73,7 +74,7 @@ pub fn run_server_sidecar(
             fetch_latency: Rc::default(),
         });
         let shared = sidecar.clone();
-        let front = transport::listen(sidecar.server.borrow().transport, listen, move |client, query| {
+        let front = transport::listen(transport, listen, certificate, move |client, query| {
             Box::pin(shared.clone().answer_stream(client, query))
         })?;
         spawn_local(sidecar.clone().serve_datagrams());
@@ -120,7 +121,7 @@ impl Sidecar {
         let (latency, started) = (self.fetch_latency.clone(), self.fetch_latency.start());
         self.backend.ask(query, move |note| match note {
             Note::Socket { reopened, .. } => reconnects.update(|count| count + u64::from(reopened)),
-            Note::Sent | Note::Progress | Note::Abandoned => {}
+            Note::Proof(_) | Note::FellBack(_) | Note::Sent | Note::Progress | Note::Abandoned => {}
             Note::Done(answer) => {
                 if let Some(done) = done.take() {
                     latency.stop(started.filter(|_| answer.is_ok()));

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pqdns_crypto::Catalogue;
-use pqdns_delivery::{DEFAULT_MAX_UDP_SIZE, Delivery, Settings, Timers};
+use pqdns_delivery::{Cryptography, DEFAULT_MAX_UDP_SIZE, Delivery, Settings, Timers};
 use pqdns_sidecar::{ConfigFile, Front, ResolverConfig, Route, run_resolver_sidecar};
 
 use crate::metrics::MetricsOption;
@@ -55,9 +55,12 @@ struct Alone {
     /// Whose rules to follow after a loss: unbound or bind
     #[arg(long, value_name = "ID", default_value = "unbound")]
     timers: Timers,
-    /// How many TCP connections may be kept open for further queries
+    /// How many connections may be kept open for further queries
     #[arg(long, value_name = "N")]
     kept_connections: Option<usize>,
+    /// Of TLS and QUIC: classical (X25519) or post-quantum (X25519 with ML-KEM-768)
+    #[arg(long, value_name = "KIND", default_value = "post-quantum")]
+    key_exchange: Cryptography,
     /// A fixed timer, in place of those rules
     #[arg(long, value_name = "N")]
     retransmit_timer_us: Option<u64>,
@@ -83,6 +86,7 @@ impl Alone {
             retries: self.retries.unwrap_or(default.retries),
             retransmit_timer: self.retransmit_timer_us.map(Duration::from_micros),
             timers: self.timers,
+            key_exchange: self.key_exchange,
             kept_connections: self.kept_connections.unwrap_or(default.kept_connections),
             ..default
         };

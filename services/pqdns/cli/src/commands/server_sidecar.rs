@@ -6,7 +6,8 @@ use std::rc::Rc;
 use clap::{Arg, ArgMatches, Command};
 use pqdns_crypto::{Catalogue, Role, ZoneKey};
 use pqdns_delivery::{
-    DEFAULT_MAX_UDP_SIZE, DEFAULT_STATE_BYTES, Delivery, Ladders, OnlineKeys, Server, ServerSettings,
+    Cryptography, DEFAULT_MAX_UDP_SIZE, DEFAULT_STATE_BYTES, Delivery, Ladders, OnlineKeys, Server,
+    ServerSettings,
 };
 use pqdns_sidecar::run_server_sidecar;
 
@@ -17,7 +18,7 @@ const MAX_KEM_KEYS: usize = 10_000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to take queries, over UDP and TCP
+    /// Where to take queries, over UDP and TCP. TLS and QUIC take the port 800 above it
     #[arg(long, value_name = "ADDR:PORT")]
     listen: SocketAddr,
     /// The name server, which is asked over TCP
@@ -32,6 +33,9 @@ pub struct Args {
     /// Give out DNS cookies, and serve fragments only to a valid one
     #[arg(long)]
     cookies: bool,
+    /// Of TLS and QUIC, made at the start: classical (ECDSA P-256) or post-quantum (ML-DSA-44)
+    #[arg(long, value_name = "KIND", default_value = "classical")]
+    certificate: Cryptography,
     /// A zone's KEM key, for sl-dnssec. Repeatable
     #[arg(long, value_name = "FILE.private")]
     kem_key: Vec<PathBuf>,
@@ -46,6 +50,9 @@ pub struct Args {
     /// Sign online: make this key's signatures afresh in every answer, but for those on keys. Repeatable
     #[arg(long, value_name = "FILE.private")]
     sign_with: Vec<PathBuf>,
+    /// Turn the NSEC records that this key signed into compact denials (RFC 9824), signed afresh. Repeatable
+    #[arg(long, value_name = "FILE.private")]
+    deny_with: Vec<PathBuf>,
     /// Merkle Tree Ladder mode: put into each answer just the ladders that its query does not list
     #[arg(long)]
     ladders: bool,
@@ -82,21 +89,24 @@ impl clap::FromArgMatches for Parameters {
 }
 
 fn online_keys(
-    files: &[PathBuf],
+    signing: &[PathBuf],
+    denying: &[PathBuf],
     delivery: &Delivery,
     catalogue: &Catalogue,
 ) -> anyhow::Result<Option<OnlineKeys>> {
-    if files.is_empty() {
+    if signing.is_empty() && denying.is_empty() {
         return Ok(None);
     }
     if delivery.needs_kem {
         return Err(bad_input(format!(
-            "{} would replace the signatures with MACs; leave out --sign-with",
+            "{} would replace the signatures with MACs; leave out --sign-with and --deny-with",
             delivery.id
         )));
     }
-    let keys: Result<Vec<_>, _> = files.iter().map(|file| ZoneKey::load(file, catalogue)).collect();
-    OnlineKeys::new(keys.map_err(bad_input)?).map(Some).map_err(bad_input)
+    let load = |files: &[PathBuf]| -> anyhow::Result<Vec<_>> {
+        files.iter().map(|file| ZoneKey::load(file, catalogue).map_err(bad_input)).collect()
+    };
+    OnlineKeys::new(load(signing)?, load(denying)?).map(Some).map_err(bad_input)
 }
 
 fn load_kem_key(file: &Path, catalogue: &Catalogue) -> anyhow::Result<Rc<ZoneKey>> {
@@ -130,11 +140,12 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         max_udp_size,
         second_delivery,
         cookies,
+        certificate: args.certificate,
         kem_keys,
         state_bytes,
         parameters,
     };
-    let online_keys = online_keys(&args.sign_with, delivery, catalogue)?;
+    let online_keys = online_keys(&args.sign_with, &args.deny_with, delivery, catalogue)?;
     let ladders = args.ladders.then(|| Ladders::new(catalogue.clone()));
     let server = Server::new(&settings).map_err(bad_input)?;
     let metrics = args.metrics.start()?;

@@ -105,10 +105,11 @@ impl Exchange {
         let largest = delivery.largest_datagram(settings.max_udp_size, settings.second_delivery);
         let full_size = if edns.is_some() { largest } else { largest.min(PLAIN_DATAGRAM_BYTES) };
         cookie::set(&mut query, None);
+        let carrier = delivery.carrier(settings.second_delivery);
         let mut exchange = Self {
-            cookies: settings.cookies && edns.is_some(),
+            cookies: (settings.cookies || carrier.always_uses_cookies) && edns.is_some(),
             flight: Flight::new(settings.window, full_size.into(), turn.timeouts, now),
-            carrier: delivery.carrier(settings.second_delivery),
+            carrier,
             settings,
             query,
             question,
@@ -221,6 +222,19 @@ impl Exchange {
         Some(label)
     }
 
+    /// After the answer: for how long to go on calling [`Self::on_spare`], if any is due.
+    pub fn wait_for_spares(&self, peer: &mut Peer, now: Instant) -> Option<Duration> {
+        self.requester.awaits_spares().then(|| self.settings.wait(self.timer(peer, now), 0))
+    }
+
+    /// Takes a datagram that came after the answer. Returns whether more are due.
+    pub fn on_spare(&mut self, bytes: &[u8]) -> bool {
+        if let Some(reply) = self.response(Bytes::copy_from_slice(bytes)) {
+            self.requester.on_spare(&reply);
+        }
+        self.requester.awaits_spares()
+    }
+
     pub fn on_timeout(&mut self, peer: &mut Peer, now: Instant) {
         if self.phase != Phase::Datagrams {
             return;
@@ -258,13 +272,13 @@ impl Exchange {
     /// Both resolvers then ask from the start, and not over TCP again.
     pub fn on_stream_timeout(&mut self, peer: &mut Peer, now: Instant) {
         let Phase::Stream(transport) = self.phase else { return };
-        if self.turn.has_other_servers {
-            return self.leave_stream(peer, now);
+        if self.goes_elsewhere(&format!("{transport} failed: no answer"), true, peer, now) {
+            return;
         }
         self.stream_timeouts += 1;
         if self.stream_timeouts > self.settings.retries {
-            let name = format!("{transport:?}").to_uppercase();
-            return self.fail(format!("{name} failed: no answer after {} retries", self.settings.retries));
+            return self
+                .fail(format!("{transport} failed: no answer after {} retries", self.settings.retries));
         }
         self.flight = Flight::new(self.settings.window, self.full_size.into(), 0, now);
         self.begin_again(peer, now);
@@ -272,12 +286,16 @@ impl Exchange {
 
     pub fn on_stream(&mut self, answer: Result<Bytes, String>, peer: &mut Peer, now: Instant) {
         let Phase::Stream(transport) = self.phase else { return };
-        let name = || format!("{transport:?}").to_uppercase();
         let answer = match answer.map(|bytes| self.response(bytes)) {
             Ok(Some(answer)) => answer,
-            Ok(None) => return self.fail(format!("the answer over {} is malformed", name())),
-            Err(_) if self.turn.has_other_servers => return self.leave_stream(peer, now),
-            Err(cause) => return self.fail(format!("{} failed: {cause}", name())),
+            Ok(None) => return self.fail(format!("the answer over {transport} is malformed")),
+            Err(cause) => {
+                let reason = format!("{transport} failed: {cause}");
+                if !self.goes_elsewhere(&reason, false, peer, now) {
+                    self.fail(reason);
+                }
+                return;
+            }
         };
         if let Some(since) = self.streamed_first_at {
             self.timer(peer, now).measured(now - since);
@@ -285,6 +303,16 @@ impl Exchange {
         let step =
             self.call(peer, now, |requester, cx| requester.on_stream_answer(Outcome::new(answer, true), cx));
         self.follow(step, peer, now);
+    }
+
+    /// After a connection has failed: whether the question goes to another server, or by another way to this one.
+    fn goes_elsewhere(&mut self, reason: &str, timed_out: bool, peer: &mut Peer, now: Instant) -> bool {
+        match self.call(peer, now, |requester, cx| requester.on_stream_failure(reason, timed_out, cx)) {
+            _ if self.turn.has_other_servers => self.leave_stream(peer, now),
+            Some(step) => self.follow(step, peer, now),
+            None => return false,
+        }
+        true
     }
 
     /// Ends this server's turn. A client has no time for a second wait on TCP at a server that has shown no sign of life.
@@ -304,12 +332,12 @@ impl Exchange {
         })
     }
 
-    fn call(
+    fn call<T>(
         &mut self,
         peer: &mut Peer,
         now: Instant,
-        method: impl FnOnce(&mut dyn Requester, &mut Context) -> Step,
-    ) -> Step {
+        method: impl FnOnce(&mut dyn Requester, &mut Context) -> T,
+    ) -> T {
         let Self { query, question, zone, settings, flight, .. } = self;
         let (limit, cookies) = (self.limit, self.cookies);
         let mut cx = Context { query, question, zone, settings, limit, cookies, peer, flight, now };
@@ -332,7 +360,7 @@ impl Exchange {
             Step::Restart(delivery, reason) => {
                 let timeouts = self.flight.silences().unwrap_or(0);
                 self.flight = Flight::new(self.settings.window, self.full_size.into(), timeouts, now);
-                (self.delivery, self.restarted) = (delivery, true);
+                (self.delivery, self.carrier, self.restarted) = (delivery, delivery, true);
                 self.note_fallback(reason);
                 self.begin_again(peer, now);
             }
@@ -340,7 +368,7 @@ impl Exchange {
     }
 
     /// The first reason is the one that explains the rest.
-    fn note_fallback(&mut self, reason: Option<String>) {
+    pub fn note_fallback(&mut self, reason: Option<String>) {
         self.report.fallback = self.report.fallback.take().or(reason);
     }
 

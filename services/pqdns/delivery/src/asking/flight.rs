@@ -92,6 +92,10 @@ impl Flight {
         self.sent.iter().any(|sent| sent.request.key == key)
     }
 
+    pub fn timeouts_of(&self, key: usize) -> u32 {
+        self.sent.iter().find(|sent| sent.request.key == key).map_or(0, |sent| sent.timeouts)
+    }
+
     pub fn is_idle(&self) -> bool {
         self.sent.is_empty() && self.queued.is_empty()
     }

@@ -2,6 +2,7 @@
 
 mod exchange;
 mod flight;
+pub(crate) mod forecast;
 mod peer;
 mod requester;
 mod timers;

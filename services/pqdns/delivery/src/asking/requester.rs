@@ -33,6 +33,18 @@ pub(crate) trait Requester {
     fn on_stream_answer(&mut self, outcome: Outcome, _: &mut Context) -> Step {
         Step::Done(outcome)
     }
+
+    /// The connection failed, or stayed silent. `None` leaves that to the rules for TCP.
+    fn on_stream_failure(&mut self, _reason: &str, _timed_out: bool, _: &mut Context) -> Option<Step> {
+        None
+    }
+
+    /// Whether replies are still due after the answer, from which it learns of the path.
+    fn awaits_spares(&self) -> bool {
+        false
+    }
+
+    fn on_spare(&mut self, _reply: &Packet) {}
 }
 
 pub(crate) enum Step {
@@ -83,7 +95,7 @@ pub(crate) struct Context<'a> {
     pub settings: &'a Settings,
     /// The EDNS size that is offered: no reply may be larger.
     pub limit: usize,
-    /// Whether requests carry a cookie: the setting is on, and the query has OPT.
+    /// Whether requests carry a cookie: the setting or the delivery wants one, and the query has OPT.
     pub cookies: bool,
     pub peer: &'a mut Peer,
     pub flight: &'a mut Flight,

@@ -25,10 +25,11 @@ pub(super) struct Admitted {
 
 impl Gate {
     pub fn new(settings: &ServerSettings) -> Self {
+        let carrier = settings.delivery.carrier(settings.second_delivery);
         Self {
             smallest: settings.delivery.min_udp_size,
             largest: settings.delivery.largest_datagram(settings.max_udp_size, settings.second_delivery),
-            secret: settings.cookies.then(cookie::Secret::random),
+            secret: (settings.cookies || carrier.always_uses_cookies).then(cookie::Secret::random),
         }
     }
 

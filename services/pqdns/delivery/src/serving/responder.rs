@@ -41,6 +41,11 @@ pub(crate) trait Responder {
     fn no_such_fragment(&self, follow_up: &Request) -> Bytes {
         follow_up.fit(follow_up.reply(Rcode::FORMERR), None)
     }
+
+    /// What a follow-up gets, if anything, when the answer needs no snapshot or can have none.
+    fn without_snapshot(&self, _follow_up: &Request, _to_first: &Bytes, refusal: Bytes) -> Option<Bytes> {
+        Some(refusal)
+    }
 }
 
 pub(crate) enum Reading {
@@ -79,6 +84,10 @@ pub(crate) trait Snapshot {
     /// What follows `first` with no request of its own.
     fn unasked(&self) -> &[Bytes] {
         &[]
+    }
+    /// Whether a follow-up wants no reply, given the answer.
+    fn is_void(&self, _request: &Request) -> bool {
+        false
     }
     /// `None` if the request asks for something that does not exist.
     fn follow_up(&self, request: &Request) -> Option<Bytes>;

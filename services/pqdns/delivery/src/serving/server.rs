@@ -12,7 +12,7 @@ use super::gate::{Admitted, Gate, cookie_refusal, with_cookie};
 use super::store::{Budget, Store};
 use super::{Outgoing, Reading, Request, Responder, Response, Snapshot};
 use crate::packet::{Packet, weight};
-use crate::{MAX_QUERY_BYTES, ServerSettings, SettingError, TransportId};
+use crate::{Cryptography, MAX_QUERY_BYTES, ServerSettings, SettingError, TransportId};
 
 const STATE_FULL: &str = "the server sidecar's state is full";
 const ID_IN_USE: &str = "this port and ID belong to another exchange";
@@ -69,6 +69,7 @@ struct Kept {
 
 pub struct Server {
     pub transport: TransportId,
+    pub certificate: Cryptography,
     responder: Box<dyn Responder>,
     gate: Gate,
     budget: Budget,
@@ -83,6 +84,7 @@ impl Server {
         settings.check()?;
         Ok(Self {
             transport: settings.delivery.carrier(settings.second_delivery).transport,
+            certificate: settings.certificate,
             responder: (settings.delivery.responder)(settings),
             gate: Gate::new(settings),
             budget: Budget::new(settings.state_bytes),
@@ -154,25 +156,33 @@ impl Server {
                 .collect();
         };
         let header = answer.message.header;
-        let truncated = |reason| vec![first.truncation_of(header, reason).into()];
+        let unkept = |responder: &dyn Responder,
+                      to_first: Vec<Outgoing>,
+                      refusal: &dyn Fn(&Request) -> Bytes| {
+            let reply = |request| responder.without_snapshot(request, &to_first[0].bytes, refusal(request));
+            let to_follow_ups = follow_ups.iter().filter_map(reply).collect();
+            (to_first, to_follow_ups)
+        };
         // Not `no_such_fragment`, which would claim that the answer ends there.
-        let refusals = || follow_ups.iter().map(|request| error(request, Rcode::REFUSED, None)).collect();
+        let truncated = |responder: &dyn Responder, reason| {
+            let to_first = vec![first.truncation_of(header, reason).into()];
+            unkept(responder, to_first, &|request| error(request, Rcode::REFUSED, None))
+        };
         let (to_first, to_follow_ups): (Vec<Outgoing>, Vec<Bytes>) = match self.deliver(&first, answer) {
-            Response::Truncate(reason) => (truncated(reason), refusals()),
-            Response::Datagrams(datagrams) => (
-                datagrams,
-                follow_ups.iter().map(|request| self.responder.no_such_fragment(request)).collect(),
-            ),
+            Response::Truncate(reason) => truncated(self.responder.as_ref(), reason),
+            Response::Datagrams(datagrams) => unkept(self.responder.as_ref(), datagrams, &|request| {
+                self.responder.no_such_fragment(request)
+            }),
             Response::Snapshot(snapshot) => {
                 let bytes = snapshot.weight() + weight(&first.message);
                 let (opening, kept) =
                     (opening(snapshot.as_ref()), Kept { query: first.message.clone(), snapshot });
                 if self.kept.insert(key.clone(), kept, bytes, &mut self.budget, now) {
                     self.counters.snapshots += 1;
-                    (opening, follow_ups.iter().map(|request| self.serve(&key, request)).collect())
+                    (opening, follow_ups.iter().filter_map(|request| self.serve(&key, request)).collect())
                 } else {
                     self.counters.refused += 1;
-                    (truncated(Some(STATE_FULL)), refusals())
+                    truncated(self.responder.as_ref(), Some(STATE_FULL))
                 }
             }
         };
@@ -262,15 +272,19 @@ impl Server {
             }
             _ => {
                 self.kept.refresh(&key, now);
-                Some(Effect::Send(client, vec![self.serve(&key, &request).into()]))
+                Some(Effect::Send(client, vec![self.serve(&key, &request)?.into()]))
             }
         }
     }
 
-    fn serve(&mut self, key: &ExchangeKey, follow_up: &Request) -> Bytes {
-        self.kept.get(key).and_then(|kept| kept.snapshot.follow_up(follow_up)).unwrap_or_else(|| {
+    fn serve(&mut self, key: &ExchangeKey, follow_up: &Request) -> Option<Bytes> {
+        let snapshot = self.kept.get(key).map(|kept| &kept.snapshot);
+        if snapshot.is_some_and(|snapshot| snapshot.is_void(follow_up)) {
+            return None;
+        }
+        snapshot.and_then(|snapshot| snapshot.follow_up(follow_up)).or_else(|| {
             self.counters.refused += 1;
-            self.responder.no_such_fragment(follow_up)
+            Some(self.responder.no_such_fragment(follow_up))
         })
     }
 

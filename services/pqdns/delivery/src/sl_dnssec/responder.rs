@@ -86,4 +86,8 @@ impl Responder for Authenticator {
     fn no_such_fragment(&self, follow_up: &Request) -> Bytes {
         self.second.no_such_fragment(follow_up)
     }
+
+    fn without_snapshot(&self, follow_up: &Request, to_first: &Bytes, refusal: Bytes) -> Option<Bytes> {
+        self.second.without_snapshot(follow_up, to_first, refusal)
+    }
 }

@@ -1,4 +1,4 @@
-//! What is particular to ATR and to message fragments.
+//! What is particular to ATR, message fragments and TCP by DS.
 
 use std::collections::HashSet;
 use std::net::SocketAddr;
@@ -187,5 +187,25 @@ fn a_fragment_that_breaks_the_drafts_rules_spoils_them_all() {
         }
         assert!(matches!(exchange.next_action(), Some(Action::Stream { .. })));
         assert!(exchange.report().fallback.as_ref().unwrap().contains(reason), "{reason}");
+    }
+}
+
+#[test]
+fn tcp_by_ds_skips_udp_only_where_the_algorithm_cannot_fit() {
+    let cases = [
+        ("ecdsa-p256", Kind::Positive, 1),
+        ("ecdsa-p256", Kind::Dnskey, 1),
+        ("falcon-512", Kind::Positive, 1),
+        ("falcon-512", Kind::Dnskey, 2),
+        // Its algorithm does not tell that this one is large.
+        ("falcon-512", Kind::Nxdomain, 3),
+        ("ml-dsa-44", Kind::Positive, 2),
+    ];
+    for (algorithm, kind, round_trips) in cases {
+        assert_eq!(
+            Lab::of("tcp-by-ds").ask(&Case::of(algorithm, kind)).round_trips,
+            round_trips,
+            "{algorithm} {kind:?}"
+        );
     }
 }

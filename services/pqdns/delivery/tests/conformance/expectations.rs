@@ -33,12 +33,14 @@ pub fn expected(lab: &Lab, case: &Case, run: &Run) -> Outcome {
     let used = |round_trips| Outcome::Used { round_trips };
     match lab.delivery.id {
         "tcp-first" => used(2),
-        "tcp-reuse" => used(1),
+        "tcp-reuse" | "tcp-fast-open" | "tls" | "quic" => used(1),
+        "tcp-by-ds" if requests == 0 => used(2),
         "sl-dnssec" => sl_dnssec(case, run, limit),
         "udp" | "atr" if size > limit => Outcome::Fallback,
         "udp" | "atr" if size > lab.settings.max_udp_size.into() => used(1),
+        "parity" if size <= limit && with_cookie(case) > limit => used(1),
         _ if size <= limit => Outcome::Plain,
-        "tcp-fallback" => used(3),
+        "tcp-fallback" | "tcp-by-ds" => used(3),
         "tcp-fallback-reuse" => used(2),
         "arrf-sequential" | "arrf-parallel" if !arrf_can(case, limit) => Outcome::Fallback,
         "qbf-sequential" | "qbf-2rtt" | "qbf-1rtt" if !qbf_can(case, limit) => Outcome::Fallback,
@@ -47,6 +49,7 @@ pub fn expected(lab: &Lab, case: &Case, run: &Run) -> Outcome {
         "qbf-1rtt" => used(flights(requests)),
         "message-fragments" if case.query.edns().unwrap().is_none() => Outcome::Fallback,
         "message-fragments" => used(1),
+        "parity" => parity_shards(case, limit).map_or(Outcome::Fallback, |_| used(1)),
         other => panic!("say here what {other} must achieve"),
     }
 }
@@ -59,6 +62,18 @@ pub fn observed(run: &Run, expected: &Outcome) -> Outcome {
         (false, None, 1) => Outcome::Plain,
         (_, _, round_trips) => panic!("{:?} after {round_trips} round trips", run.report),
     }
+}
+
+/// The answer's size between the sidecars, if it has OPT.
+fn with_cookie(case: &Case) -> usize {
+    case.answer_bytes().unwrap() + if case.query.edns().unwrap().is_some() { 28 } else { 0 }
+}
+
+/// A shard's message has the question, OPT, the cookie and 16 bytes of its own.
+fn parity_shards(case: &Case, limit: usize) -> Option<usize> {
+    case.query.edns().unwrap().filter(|_| with_cookie(case) <= 65_535)?;
+    let room = (limit - case.query.encode(false).unwrap().len() - 28 - 16) & !1;
+    Some(with_cookie(case).div_ceil(room)).filter(|&needed| needed <= 126)
 }
 
 /// Every record needs a 13-byte RRFRAG at least, and a requester holds at most 65,535 bytes.

@@ -10,6 +10,7 @@ mod ladders;
 mod limits;
 mod network;
 mod papers;
+mod parity;
 mod recovery;
 mod requesters;
 mod responders;

@@ -10,7 +10,7 @@ use pqdns_channel::{Answer, ZoneFacts};
 use pqdns_crypto::{Catalogue, Kem, KemKey, Secret, ZoneKey};
 use pqdns_delivery::{
     Action, Delivery, Effect, Exchange, ExchangeKey, Outgoing, Peer, Report, Server, ServerSettings,
-    Settings, Turn,
+    Settings, TransportId, Turn,
 };
 use pqdns_wire::{Message, Name, Question, Rrsig, Rtype};
 use rand::{Rng, RngCore, SeedableRng};
@@ -159,6 +159,7 @@ impl Lab {
             let Some(((at, _), event)) = self.events.pop_first() else { break };
             self.now = at;
             match event {
+                Event::AtClient(bytes) if run.result.is_some() => drop(exchange.on_spare(&bytes)),
                 Event::AtClient(bytes) => drop(exchange.on_datagram(&bytes, &mut self.peer, at)),
                 Event::StreamAnswer(bytes) => exchange.on_stream(Ok(bytes), &mut self.peer, at),
                 Event::AtServer(client, bytes) => match self.server.on_datagram(client, &bytes, at) {
@@ -192,8 +193,9 @@ impl Lab {
                 self.record(&bytes, &mut run.requests);
                 self.transmit(bytes, Duration::ZERO, true);
             }
-            // A handshake unless the connection is kept, then one round trip whatever the size.
-            Action::Stream { query, reuse, .. } => {
+            // A handshake unless the connection is kept or opens fast, then one round trip whatever the size.
+            Action::Stream { transport, query, reuse, .. } => {
+                let reuse = reuse || transport == TransportId::TcpFastOpen;
                 let query = self.server.on_stream_query(self.client, &query).ok().unwrap();
                 let fetched = case.serve(&query.fetch);
                 let answer = self.server.on_stream_answer(query, Some(fetched));

@@ -69,7 +69,8 @@ fn bind_waits_800_ms_three_times_and_once_offers_the_largest_size_that_it_has_se
 
 #[test]
 fn every_delivery_over_udp_waits_alike() {
-    for delivery in DELIVERIES.iter().filter(|row| !["tcp-first", "tcp-reuse"].contains(&row.id)) {
+    let skip_udp = ["tcp-first", "tcp-reuse", "tcp-by-ds", "tcp-fast-open", "tls", "quic"];
+    for delivery in DELIVERIES.iter().filter(|row| !skip_udp.contains(&row.id)) {
         let found = attempts(&mut lab(delivery.id, Timers::Unbound), &Case::of("ml-dsa-44", Kind::Full));
         let waits = Vec::from_iter(found.into_iter().map(|(_, wait)| wait));
         assert_eq!(waits, [376, 376, 752, 752, 1504], "{}", delivery.id);

@@ -22,15 +22,18 @@ pub const ARRF: Parser =
 pub const QBF: Parser = Parser { name: "qbf", seeds: || seeds(QBFS), check: |bytes| check(QBFS, bytes) };
 pub const MESSAGE_FRAGMENTS: Parser =
     Parser { name: "message-fragments", seeds: || seeds(BURSTS), check: |bytes| check(BURSTS, bytes) };
+pub const PARITY: Parser =
+    Parser { name: "parity", seeds: || seeds(SHARDS), check: |bytes| check(SHARDS, bytes) };
 pub const SL_DNSSEC: Parser =
     Parser { name: "sl-dnssec", seeds: || seeds(KEMS), check: |bytes| check(KEMS, bytes) };
 
 const ARRFS: &[&str] = &["arrf-parallel", "arrf-sequential"];
 const QBFS: &[&str] = &["qbf-2rtt", "qbf-1rtt", "qbf-sequential"];
 const BURSTS: &[&str] = &["message-fragments"];
+const SHARDS: &[&str] = &["parity"];
 const KEMS: &[&str] = &["sl-dnssec"];
-const SECOND_DELIVERIES: [&str; 5] =
-    ["tcp-fallback", "arrf-parallel", "qbf-1rtt", "message-fragments", "atr"];
+const SECOND_DELIVERIES: [&str; 6] =
+    ["tcp-fallback", "arrf-parallel", "qbf-1rtt", "message-fragments", "atr", "parity"];
 const UDP_SIZES: [u16; 5] = [0, 513, 1232, 4096, 20_000];
 
 thread_local! {

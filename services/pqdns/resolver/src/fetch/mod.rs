@@ -211,8 +211,8 @@ impl<'a> Fetch<'a> {
         sig_tag::add(&mut edns, tags);
         query.set_edns(Some(&edns));
         let query = query.encode(false).map_err(|cause| Fault::new(Code::Other, cause.to_string()))?;
-        let mut algorithms: Vec<u8> = match self.keys {
-            Some(keys) => keys.signature_algorithms().collect(),
+        let mut algorithms: Vec<u8> = match self.keys.filter(|_| question.rtype != Rtype::DNSKEY) {
+            Some(keys) => keys.data_algorithms().collect(),
             None => self.zone.ds.iter().map(|ds| ds.algorithm).collect(),
         };
         algorithms.sort_unstable();

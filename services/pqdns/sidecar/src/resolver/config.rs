@@ -39,6 +39,17 @@ pub enum Front {
     },
 }
 
+impl Front {
+    pub(super) fn routes(&self) -> Vec<&Route> {
+        match self {
+            Self::Channel { address_book, .. } | Self::Intercept { address_book, .. } => {
+                address_book.values().collect()
+            }
+            Self::Dns { route, .. } => vec![route],
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Route {
     pub host: SocketAddr,
@@ -70,6 +81,7 @@ pub struct ConfigFile {
     timers: Option<String>,
     retransmit_timer_us: Option<u64>,
     kept_connections: Option<usize>,
+    key_exchange: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -107,7 +119,9 @@ impl ConfigFile {
         let default = Settings::new(catalogue.clone());
         let second = Delivery::find(self.second_delivery.as_deref().unwrap_or(default.second_delivery.id));
         let timers = self.timers.map_or(Ok(default.timers), |id| id.parse());
+        let key_exchange = self.key_exchange.map_or(Ok(default.key_exchange), |id| id.parse());
         let settings = Settings {
+            key_exchange: key_exchange.map_err(|cause| format!("key_exchange: {cause}"))?,
             max_udp_size: self.max_udp_size.unwrap_or(default.max_udp_size),
             second_delivery: second.map_err(|cause| format!("second_delivery: {cause}"))?,
             cookies: self.cookies.unwrap_or(default.cookies),

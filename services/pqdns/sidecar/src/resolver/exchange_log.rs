@@ -14,7 +14,7 @@ use pqdns_delivery::LadderUse;
 use serde::Serialize;
 
 use crate::daemon::about;
-use crate::transport::Protocol;
+use crate::transport::{Proof, Protocol};
 
 const BATCH_ENTRIES: usize = 1024;
 /// If the disk falls this far behind, the sidecar waits: the log must be complete.
@@ -36,8 +36,10 @@ pub(super) struct Entry {
     pub used: bool,
     pub fallback: Option<String>,
     pub ladder: Option<LadderUse>,
-    /// When it first sent a cookie that the server had given.
+    /// When it first sent a cookie that the server had given, if the answer needed one.
     pub cookie_ns: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
     pub retransmissions: u64,
     pub reconnects: u64,
     pub flows: Vec<Flow>,

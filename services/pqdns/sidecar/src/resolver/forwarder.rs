@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bytes::Bytes;
 use pqdns_channel::ZoneFacts;
 use pqdns_datagrams::Inbox;
-use pqdns_delivery::{MAX_DATAGRAM_BYTES, MAX_QUERY_BYTES, PLAIN_DATAGRAM_BYTES, TransportId};
+use pqdns_delivery::{Cryptography, MAX_DATAGRAM_BYTES, MAX_QUERY_BYTES, PLAIN_DATAGRAM_BYTES, TransportId};
 use pqdns_wire::{Edns, Message, Opcode, Rcode, Rtype};
 use tokio::task::spawn_local;
 
@@ -49,7 +49,7 @@ pub(super) fn listen(
             }
         }
     });
-    transport::listen(TransportId::Tcp, address, move |client, query| {
+    transport::listen(TransportId::Tcp, address, Cryptography::Classical, move |client, query| {
         let forwarder = forwarder.clone();
         Box::pin(async move { forward(&forwarder, client, &query, false).await })
     })

@@ -33,6 +33,7 @@ pub fn run_resolver_sidecar(
     let log = Rc::new(ExchangeLog::create(exchange_log.as_deref())?);
     let start = || {
         let upstream = Upstream::start(settings, log.clone(), files);
+        front.routes().iter().try_for_each(|route| upstream.prepare(route))?;
         if let Some(exporter) = metrics {
             let upstream = upstream.clone();
             exporter.keep_publishing(move || upstream.metrics());

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pqdns_delivery::TransportId;
 
-use crate::transport::{Mode, Pipeline};
+use crate::transport::{Connector, Mode, Pipeline};
 
 /// `tcp-reuse-timeout`.
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
@@ -43,6 +43,7 @@ impl Pool {
         &mut self,
         transport: TransportId,
         server: SocketAddr,
+        connector: Rc<dyn Connector>,
         nagle: bool,
         now: Instant,
     ) -> Rc<Pipeline> {
@@ -59,7 +60,7 @@ impl Pool {
         if let Some((place, _)) = unused.filter(|_| self.kept.len() >= self.size) {
             self.kept.remove(place);
         }
-        let pipeline = Rc::new(Pipeline::new(transport, server, Mode::Kept { nagle }));
+        let pipeline = Rc::new(Pipeline::new(connector, Mode::Kept { nagle }));
         self.kept.push(Kept { to, pipeline: pipeline.clone(), used_at: now });
         pipeline
     }

@@ -7,13 +7,15 @@ mod trace;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::io;
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use pqdns_channel::{Answer, Failure, ZoneFacts};
-use pqdns_delivery::{Action, Exchange, Peer, Settings, Turn};
+use pqdns_delivery::{Action, Exchange, Peer, Settings, TransportId, Turn};
 use pqdns_metrics::Page;
 use pqdns_wire::Message;
 use serde::Serialize;
@@ -25,7 +27,7 @@ use super::exchange_log::{Direction, ExchangeLog};
 use super::metrics::Meter;
 use super::pool::Pool;
 use super::ports::Ports;
-use crate::transport::{self, Mode, Pipeline, Protocol};
+use crate::transport::{self, Connector, Mode, Pipeline, Protocol};
 
 /// As many as the resolver has queries in progress, with its reserve.
 const MAX_EXCHANGES: usize = 4608;
@@ -45,6 +47,7 @@ pub struct ResolverStats {
 
 struct Host {
     peer: RefCell<Peer>,
+    connectors: RefCell<HashMap<TransportId, Rc<dyn Connector>>>,
     /// Idle, between two keys of a zone.
     web: Cell<Option<download::Connection>>,
 }
@@ -57,7 +60,7 @@ enum End {
 pub(super) struct Upstream {
     settings: Rc<Settings>,
     hosts: RefCell<HashMap<SocketAddr, Rc<Host>>>,
-    ports: RefCell<Ports>,
+    ports: Rc<RefCell<Ports>>,
     pool: RefCell<Pool>,
     log: Rc<ExchangeLog>,
     stats: RefCell<ResolverStats>,
@@ -75,7 +78,7 @@ impl Upstream {
             pool: RefCell::new(Pool::new(settings.kept_connections)),
             settings: Rc::new(settings),
             hosts: RefCell::default(),
-            ports: RefCell::new(Ports::new(files / 3)),
+            ports: Rc::new(Ports::new(files / 3).into()),
             log,
             stats: RefCell::default(),
             meter: RefCell::default(),
@@ -195,8 +198,32 @@ impl Upstream {
     }
 
     fn host(&self, address: SocketAddr) -> Rc<Host> {
-        let new = || Rc::new(Host { peer: Peer::at(address.ip()).into(), web: Cell::default() });
+        let new = || {
+            Rc::new(Host {
+                peer: Peer::at(address.ip()).into(),
+                connectors: RefCell::default(),
+                web: Cell::default(),
+            })
+        };
         self.hosts.borrow_mut().entry(address).or_insert_with(new).clone()
+    }
+
+    fn connector(&self, transport: TransportId, server: SocketAddr) -> io::Result<Rc<dyn Connector>> {
+        let host = self.host(server);
+        let mut connectors = host.connectors.borrow_mut();
+        Ok(match connectors.entry(transport) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place
+                .insert(transport::find(transport).connector(server, self.settings.key_exchange)?)
+                .clone(),
+        })
+    }
+
+    /// Does beforehand what a first query would wait for, and fails if the route's transport cannot work here.
+    pub fn prepare(&self, route: &Route) -> io::Result<()> {
+        let carrier = route.delivery.carrier(self.settings.second_delivery);
+        carrier.prepare();
+        transport::find(carrier.transport).connector(route.host, self.settings.key_exchange).map(drop)
     }
 
     async fn drive(
@@ -208,7 +235,7 @@ impl Upstream {
         trace: &mut Trace<'_>,
     ) -> Result<End, String> {
         let (host, settings) = (self.host(route.host), self.settings.clone());
-        let peer = &host.peer;
+        let (peer, carrier) = (&host.peer, route.delivery.carrier(settings.second_delivery));
         let mut exchange = Exchange::start(
             route.delivery,
             settings,
@@ -224,7 +251,16 @@ impl Upstream {
             trace.entry.ladder = exchange.report().ladder;
             trace.entry.fallback.clone_from(&exchange.report().fallback);
             match exchange.next_action() {
-                Some(Action::Finish(result)) => return result.map(End::Answer),
+                Some(Action::Finish(result)) => {
+                    // The server gives anyone an answer that needs no fragments.
+                    if !(trace.entry.used || carrier.always_uses_cookies) {
+                        trace.entry.cookie_ns = None;
+                    }
+                    if let Some(wait) = exchange.wait_for_spares(&mut peer.borrow_mut(), Instant::now()) {
+                        trace.pass_on_spares(exchange, wait);
+                    }
+                    return result.map(End::Answer);
+                }
                 Some(Action::FailOver { timeouts }) => return Ok(End::Silence { timeouts }),
                 Some(Action::Datagram { bytes, label, repeated, has_server_cookie }) => {
                     let at_ns = trace.now_ns();
@@ -236,7 +272,7 @@ impl Upstream {
                         );
                         continue;
                     }
-                    if has_server_cookie && route.delivery.needs_cookie {
+                    if has_server_cookie && (route.delivery.needs_cookie || carrier.always_uses_cookies) {
                         trace.entry.cookie_ns.get_or_insert(at_ns);
                     }
                     trace.entry.retransmissions += u64::from(repeated);
@@ -247,12 +283,23 @@ impl Upstream {
                     if !trace.lingers {
                         trace.release_socket();
                     }
+                    let connector =
+                        self.connector(transport, route.host).map_err(|cause| cause.to_string())?;
                     let pipeline = if reuse {
-                        self.pool.borrow_mut().connection(transport, route.host, nagle, Instant::now())
+                        self.pool.borrow_mut().connection(
+                            transport,
+                            route.host,
+                            connector,
+                            nagle,
+                            Instant::now(),
+                        )
                     } else {
-                        Rc::new(Pipeline::new(transport, route.host, Mode::Once))
+                        Rc::new(Pipeline::new(connector, Mode::Once))
                     };
-                    match trace.stream(&pipeline, transport::find(transport).protocol(), query, wait).await {
+                    let answer =
+                        trace.stream(&pipeline, transport::find(transport).protocol(), query, wait).await;
+                    exchange.note_fallback(trace.entry.fallback.take());
+                    match answer {
                         Some(answer) => exchange.on_stream(answer, &mut peer.borrow_mut(), Instant::now()),
                         None => {
                             // Otherwise the next turn counts it.

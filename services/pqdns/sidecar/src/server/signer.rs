@@ -65,10 +65,10 @@ impl Signer {
     }
 
     async fn signed(&self, bytes: Option<Bytes>) -> Option<Bytes> {
-        let answer = self.keys.read(bytes.clone()?)?;
+        let answer = self.keys.read(bytes?)?;
         self.counters.borrow_mut().signatures_without_key += answer.foreign as u64;
         if answer.ours == 0 {
-            return bytes;
+            return Some(answer.into_bytes());
         }
         let (signed, outcome) = oneshot::channel();
         let outcome = match self.jobs.try_send(Job { answer, queued_at: Instant::now(), signed }) {

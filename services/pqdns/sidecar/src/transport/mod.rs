@@ -1,6 +1,10 @@
 //! What carries whole messages between the sidecars: a module and a row of [`find`] each.
 
+mod fast_open;
+mod handshake;
+mod quic;
 pub(crate) mod tcp;
+mod tls;
 
 use std::cell::Cell;
 use std::io;
@@ -9,7 +13,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 use bytes::Bytes;
-use pqdns_delivery::TransportId;
+use pqdns_delivery::{Cryptography, TransportId};
 use serde::Serialize;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::Instant;
@@ -17,16 +21,34 @@ use tokio::time::Instant;
 pub(crate) fn find(id: TransportId) -> &'static dyn Transport {
     match id {
         TransportId::Tcp => &tcp::Tcp,
+        TransportId::TcpFastOpen => &fast_open::FastOpen,
+        TransportId::Tls => &tls::Tls,
+        TransportId::Quic => &quic::Quic,
     }
 }
 
 pub(crate) trait Transport {
     /// What its packets are, for the exchange log.
     fn protocol(&self) -> Protocol;
+    /// `server` is where it takes plain DNS.
+    fn connector(&self, server: SocketAddr, key_exchange: Cryptography) -> io::Result<Rc<dyn Connector>>;
+    /// Binds, and spawns the tasks that serve. They serve plain TCP too, to which any delivery may fall back.
+    fn listen(&self, address: SocketAddr, certificate: Cryptography, handler: Rc<Handler>) -> io::Result<()>;
+}
+
+/// Opens connections to one server, and keeps what each leaves for the next: cookies, tickets and tokens.
+pub(crate) trait Connector {
     /// Spawns the task that owns a connection. It ends once `calls` is closed and each has had its last note.
-    fn connect(&self, server: SocketAddr, mode: Mode, calls: Calls);
-    /// Binds, and spawns the task that serves.
-    fn listen(&self, address: SocketAddr, handler: Rc<Handler>) -> io::Result<()>;
+    fn connect(self: Rc<Self>, mode: Mode, calls: Calls);
+}
+
+/// How the server knows that a UDP connection's address is not forged.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Proof {
+    /// By the first packet that follows one of its own.
+    Handshake,
+    Earlier,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -53,6 +75,9 @@ pub(crate) enum Note {
         port: u16,
         reopened: bool,
     },
+    Proof(Proof),
+    /// The transport did not do what it is for, for this reason.
+    FellBack(&'static str),
     Sent,
     /// Some of its answer has come.
     Progress,
@@ -83,9 +108,9 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     /// Connects when the first query comes.
-    pub fn new(id: TransportId, server: SocketAddr, mode: Mode) -> Self {
+    pub fn new(connector: Rc<dyn Connector>, mode: Mode) -> Self {
         let ((calls, queue), abandoned) = (mpsc::unbounded_channel(), Rc::new(Notify::new()));
-        find(id).connect(server, mode, Calls { queue, abandoned: abandoned.clone() });
+        connector.connect(mode, Calls { queue, abandoned: abandoned.clone() });
         Self { calls, abandoned, is_abandoned: Rc::default() }
     }
 
@@ -125,15 +150,12 @@ pub(crate) struct Handler {
     counters: Rc<FrontCounters>,
 }
 
-/// Listens on this transport and on TCP, to which any delivery may fall back.
 pub(crate) fn listen(
     id: TransportId,
     address: SocketAddr,
+    certificate: Cryptography,
     answer: impl Fn(SocketAddr, Bytes) -> Answer + 'static,
 ) -> io::Result<Rc<FrontCounters>> {
     let handler = Rc::new(Handler { answer: Box::new(answer), counters: Rc::default() });
-    if id != TransportId::Tcp {
-        find(id).listen(address, handler.clone())?;
-    }
-    tcp::Tcp.listen(address, handler.clone()).map(|()| handler.counters.clone())
+    find(id).listen(address, certificate, handler.clone()).map(|()| handler.counters.clone())
 }

@@ -8,8 +8,8 @@ from pathlib import Path
 import dns.name
 
 from pqlab.experiment.keys import Signing
-from pqlab.experiment.settings import LEVELS, Level, Settings, Zone
-from pqlab.pqdns.catalogue import Catalogue
+from pqlab.experiment.settings import COMPACT, LEVELS, Level, Settings, Zone
+from pqlab.pqdns.catalogue import Catalogue, Delivery
 
 MAX_UDP_PAYLOAD = 65_507
 # By IP version, from the ranges kept for documentation (RFC 5737, RFC 3849).
@@ -41,6 +41,8 @@ class ZonePlan:
     # Its first name server's, unless the parent's file has one.
     address: str
     signs_online: bool
+    # Its server's sidecar turns its NSEC chain into compact denials.
+    denies_online: bool
     servers: tuple[NameServer, ...]
     catalogue: Catalogue = field(compare=False, repr=False)
 
@@ -48,6 +50,15 @@ class ZonePlan:
     def algorithm(self) -> str:
         """The one that it stands for in results: that of its answers."""
         return self.signing.zsk_algorithm
+
+    @property
+    def has_keys_online(self) -> bool:
+        return self.signs_online or self.denies_online
+
+
+def carrier_of(settings: Settings, zone: ZonePlan) -> Delivery:
+    """The delivery of its large answers."""
+    return zone.catalogue.delivery(settings.transport.second_delivery if zone.kem else zone.delivery)
 
 
 def name_servers(settings: Settings, level: Level) -> list[NameServer]:
@@ -165,6 +176,7 @@ def _plan(settings: Settings, level: Level, origin: str, zone: Zone) -> ZonePlan
         catalogue=catalogue,
         delivery=delivery.id,
         signs_online=(zone.signing or settings.signing) == "online",
+        denies_online=settings.denial == COMPACT,
         kem=settings.kem if delivery.needs_kem else None,
         max_udp_size=MAX_UDP_PAYLOAD
         if delivery.ignores_max_udp_size

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pqlab.experiment.blocks import NOTHING
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.levels import plan_zones
+from pqlab.experiment.levels import carrier_of, plan_zones
 from pqlab.experiment.mix import parse_mix
 from pqlab.experiment.settings import LinkName, Settings, Transport
 from pqlab.parsing.quantities import show_duration, show_share
@@ -13,8 +13,6 @@ from pqlab.programs.registry import programs
 # RFC 8200, section 5.
 _SMALLEST_IPV6_MTU = 1280
 _IP_AND_TCP_HEADERS = {"4": 40, "6": 60}
-# These differ from tcp-fallback only in what the resolver's sidecar does.
-_RESOLVER_SIDE_DELIVERIES = ("tcp-first", "tcp-reuse", "tcp-fallback-reuse")
 _RESOLVER_SIDE_TRANSPORT = (
     "tcp_fallback",
     "window",
@@ -22,6 +20,7 @@ _RESOLVER_SIDE_TRANSPORT = (
     "timers",
     "kept_connections",
     "retransmit_timer_us",
+    "key_exchange",
 )
 
 
@@ -95,11 +94,13 @@ def unsupported_by_resolver(settings: Settings) -> str | None:
         return f"{resolver} has no post-quantum validation policy"
     if kept := _kept_when_warm(settings):
         return f"{resolver} cannot forget {kept} before each query; set workload.cache to natural or cold"
+    for delivery in (carrier_of(settings, zone) for zone in plan_zones(settings)):
+        if delivery.needs_zone_facts:
+            return f"{delivery.id} goes by each zone's algorithms, which {resolver} does not tell the sidecar"
+        if delivery.needs_resolver_sidecar and not settings.has_resolver_sidecar:
+            return f"{delivery.id} is the work of the resolver's sidecar; set resolver_sidecar to true"
     if settings.has_resolver_sidecar:
         return None
-    for zone in plan_zones(settings):
-        if zone.delivery in _RESOLVER_SIDE_DELIVERIES:
-            return f"{zone.delivery} is the work of the resolver's sidecar; set resolver_sidecar to true"
     for key in _RESOLVER_SIDE_TRANSPORT:
         if getattr(settings.transport, key) != getattr(Transport(), key):
             setting = f"transport.{key.removesuffix('_us')}"

@@ -9,7 +9,7 @@ _MAX_LEAVES = 1000
 
 def unsupported_online(settings: Settings) -> str | None:
     catalogue = settings.catalogue
-    for zone in (zone for zone in plan_zones(settings) if zone.signs_online):
+    for zone in (zone for zone in plan_zones(settings) if zone.has_keys_online):
         signers = [catalogue.algorithm(key.algorithm) for key in zone.signing.own_keys() if key.signs_data]
         causes = {
             "it is the work of the server's sidecar; set server_sidecar to true": not settings.server_sidecar,
@@ -21,5 +21,6 @@ def unsupported_online(settings: Settings) -> str | None:
             and most_leaves_on_a_server(settings) > _MAX_LEAVES,
         }
         if cause := next((cause for cause, applies in causes.items() if applies), None):
-            return f"the {zone.level} zone cannot be signed online: {cause}"
+            what = "be signed online" if zone.signs_online else "sign compact denials online"
+            return f"the {zone.level} zone cannot {what}: {cause}"
     return None

@@ -87,8 +87,8 @@ def _of_proxies(settings: Settings) -> str | None:
     for zone in plan_zones(settings):
         if not (delivery := programs().deliveries.get(zone.delivery)):
             continue
-        if zone.signs_online or zone.signing.has_ladders:
-            work = "signs online" if zone.signs_online else "chooses an answer's ladders"
+        if zone.has_keys_online or zone.signing.has_ladders:
+            work = "signs online" if zone.has_keys_online else "chooses an answer's ladders"
             return f"{delivery.id} takes the place of the server's sidecar, which {work}"
         if reason := _ignored(delivery.id, list(delivery.daemons), _udp_size(settings)):
             return reason

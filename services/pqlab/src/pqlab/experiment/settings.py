@@ -77,7 +77,11 @@ Strip = Annotated[str, one_of(lambda: STRIPS)]
 # The resolver keeps nothing for over a day.
 TimeToLive = Annotated[Microseconds, lasting("1s", "24h"), AfterValidator(_whole_seconds)]
 ZoneName = Annotated[str, AfterValidator(_zone_name)]
-Denial = Annotated[str, one_of(lambda: ["nsec", "nsec3", "nsec3-opt-out"])]
+_CHAINS, COMPACT = ["nsec", "nsec3", "nsec3-opt-out"], "compact"
+# What a signed zone file holds. Compact denials are made by a server.
+Chain = Annotated[str, one_of(lambda: _CHAINS)]
+Denial = Annotated[str, one_of(lambda: [*_CHAINS, COMPACT])]
+Cryptography = Annotated[str, one_of(lambda: ["classical", "post-quantum"])]
 Delay = Annotated[Microseconds, lasting("0ms", "1s")]
 Mtu = Annotated[Count, between(576, 65_535)]
 Burst = Annotated[Count, between(1, 100)]
@@ -266,6 +270,8 @@ class Transport(Section):
     retransmit_timer_us: Annotated[Microseconds, lasting("1ms", "60s")] | None = Field(
         None, alias="retransmit_timer"
     )
+    key_exchange: Cryptography | None = None
+    certificate: Cryptography | None = None
     atr_delay_us: Annotated[Microseconds, lasting("0ms", "1s")] = Field("10ms", alias="atr_delay")  # type: ignore[assignment]
 
 
@@ -334,7 +340,7 @@ class Settings(Section):
     rollover_from: AlgorithmId = "ecdsa-p256"
     strip: Strip = NONE
     signing: SigningMode = "offline"
-    validation: Annotated[str, one_of(lambda: ["any-signature", "post-quantum"])] = "any-signature"
+    validation: Annotated[str, one_of(lambda: ["any-signature", "post-quantum", "algorithm-split"])] = "any-signature"
     aggressive_denial: bool = False
     qname_minimisation: bool = False
     sig_tag: bool = True
@@ -354,6 +360,11 @@ class Settings(Section):
     @property
     def catalogue(self) -> Catalogue:
         return catalogue_of(self.algorithms, self.algorithm_numbers)
+
+    @property
+    def chain(self) -> str:
+        """The denial that its zones are signed with."""
+        return "nsec" if self.denial == COMPACT else self.denial
 
     @property
     def is_stock(self) -> bool:

@@ -18,7 +18,7 @@ def untimed_stand_ins(settings: Settings, time: str, zones: Iterable[ZonePlan] |
 
 def unsupported_stand_ins(settings: Settings) -> str | None:
     """Its operations would cost next to nothing, and that would pass for a result."""
-    online = [zone for zone in plan_zones(settings) if zone.signs_online]
+    online = [zone for zone in plan_zones(settings) if zone.has_keys_online]
     if online and (ids := untimed_stand_ins(settings, "sign_time_us", online)):
         return f"signing online needs the stand-in's time; set algorithms.{ids[0]}.sign_time"
     if settings.ramp.p99_us and (ids := untimed_stand_ins(settings, "verify_time_us")):

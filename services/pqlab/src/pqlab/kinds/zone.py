@@ -10,7 +10,7 @@ from pqlab.analysis.cells import Subject
 from pqlab.experiment.algorithms import AlgorithmId
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.load import Experiment
-from pqlab.experiment.settings import Denial, ZoneName
+from pqlab.experiment.settings import Chain, ZoneName
 from pqlab.kinds.job import JOB_WORDS, Job, JobKind, JobSettings
 from pqlab.parsing.quantities import Factor, between
 from pqlab.parsing.sections import Section, one_of
@@ -56,7 +56,7 @@ class ZoneSource(Section):
 
 class _Keys(Section):
     algorithm: AlgorithmId = "ml-dsa-44"
-    denial: Denial = "nsec"
+    denial: Chain = "nsec"
     keys: Annotated[str, one_of(lambda: ["ksk-zsk", "csk", "zsk-rollover", "ksk-rollover"])] = "ksk-zsk"
     ksk_algorithm: AlgorithmId | None = None
     hybrid: AlgorithmId | None = None

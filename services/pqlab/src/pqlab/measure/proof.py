@@ -9,14 +9,20 @@ from pqlab.measure.columns import LARGEST, Column, reduce_by
 def unproved_packets(batch: Batch) -> Column:
     """TCP proves an address by its handshake, and UDP by a cookie that the server gave (RFC 7873).
 
-    A cookie proves nothing where the answer needed no fragments, as the server sends that to anyone.
+    QUIC does so by a token, or by the first packet that the asker sends once it has heard the server (RFC 9000, 8.1).
     """
     exchanges, packets, owners = batch.exchanges, batch.packets, batch.packets["exchange"]
-    cookie_ns = np.where(exchanges["used"] & (exchanges["cookie_ns"] > 0), exchanges["cookie_ns"], LARGEST)[
-        owners
-    ]
-    udp, entered_ns, left_ns = packets["protocol"] == "udp", packets["entered_ns"], packets["left_ns"]
-    proves = udp & packets["is_request"] & (entered_ns >= cookie_ns) & (left_ns > 0)
-    proved_ns = reduce_by(np.minimum, owners[proves], left_ns[proves], exchanges.rows, LARGEST)[owners]
-    early = entered_ns < np.where(packets["is_request"], cookie_ns, proved_ns)
-    return np.asarray(packets["syn"] | (udp & early))
+    requests, entered_ns, left_ns = packets["is_request"], packets["entered_ns"], packets["left_ns"]
+    udp = (packets["protocol"] == "udp") & (exchanges["proof"] != "earlier")[owners]
+    shakes_hands = (exchanges["proof"] == "handshake")[owners]
+    # A cookie's socket serves one exchange, and a connection may serve several.
+    sockets, groups = np.unique(np.where(shakes_hands, -1 - packets["flow"], owners), return_inverse=True)
+
+    def first_arrival_ns(among: Column) -> Column:
+        among = among & udp & (left_ns > 0)
+        return np.asarray(reduce_by(np.minimum, groups[among], left_ns[among], len(sockets), LARGEST)[groups])
+
+    cookie_ns = np.where(exchanges["cookie_ns"] > 0, exchanges["cookie_ns"], LARGEST)[owners]
+    proving_ns = np.where(shakes_hands, first_arrival_ns(~requests), cookie_ns)
+    proved_ns = first_arrival_ns(requests & (entered_ns >= proving_ns))
+    return np.asarray(packets["syn"] | (udp & (entered_ns < np.where(requests, proving_ns, proved_ns))))

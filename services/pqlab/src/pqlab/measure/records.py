@@ -82,8 +82,10 @@ class Exchange:
     background: bool | None = None
     # "condensed" or "full", for an answer signed in Merkle Tree Ladder mode.
     ladder: str | None = None
-    # When it first sent a cookie that the server had given, and needs for fragments.
+    # When it first sent a cookie that the server had given, if the answer needed one.
     cookie_ns: int | None = None
+    # Of a QUIC connection: "handshake" while that is yet to prove the address, and then "earlier".
+    proof: str | None = None
 
 
 ANSWER, EXCHANGE = TypeAdapter(Answer), TypeAdapter(Exchange)

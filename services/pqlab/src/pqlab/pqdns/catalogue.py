@@ -70,6 +70,10 @@ class Delivery(BaseModel, frozen=True):
     over_tcp: bool = False
     ignores_max_udp_size: bool = False
     sends_extra_responses: bool = False
+    needs_resolver_sidecar: bool = False
+    needs_zone_facts: bool = False
+    needs_fast_open: bool = False
+    is_encrypted: bool = False
     parameters: list[Parameter] = []
 
 

@@ -11,6 +11,7 @@ from pqlab.analysis.stand_ins import StandIns
 from pqlab.backends.cpu import describe_cpu
 from pqlab.backends.local.preflight import host_sysctls
 from pqlab.experiment.describe import flat_settings
+from pqlab.experiment.levels import carrier_of, plan_zones
 from pqlab.experiment.load import Cell, Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.pqdns.catalogue import load_catalogue
@@ -57,7 +58,11 @@ def _sysctls(experiment: Experiment, elsewhere: Platform | None) -> dict[str, st
     """As they take effect. Each link's route names its congestion control, whatever the host's default is."""
     used = dict.fromkeys(cell.settings.tcp.congestion_control for cell in experiment.cells)
     by_route = {"net.ipv4.tcp_congestion_control": " ".join(used)}
-    return by_route | (elsewhere.sysctls if elsewhere else host_sysctls())
+    found = by_route | (elsewhere.sysctls if elsewhere else host_sysctls())
+    zones = ((cell.settings, zone) for cell in experiment.cells for zone in plan_zones(cell.settings))
+    if any(carrier_of(*each).needs_fast_open for each in zones):
+        found["net.ipv4.tcp_fastopen"] += ", but on where a delivery needs it"
+    return found
 
 
 def _testbed_versions(used: Mapping[str, AnyProgram], elsewhere: Platform | None) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pqlab.experiment.levels import ZonePlan, plan_leaf
+from pqlab.experiment.levels import ZonePlan, carrier_of, plan_leaf
 from pqlab.experiment.population import plan_hosts
 from pqlab.experiment.settings import Settings
 from pqlab.programs.program import AnyProgram
@@ -30,7 +30,8 @@ def compile_network(settings: Settings) -> Network:
     servers, offered = plan_hosts(settings), programs()
     proxied = {each.name: offered.deliveries.get(each.zone.delivery) for each in servers}
     asking: list[AnyProgram | None] = [*proxied.values()] if settings.has_resolver_sidecar else []
-    resolver = Host(RESOLVER, "resolver")
+    fast_open = {each.name: carrier_of(settings, each.zone).needs_fast_open for each in servers}
+    resolver = Host(RESOLVER, "resolver", uses_fast_open=any(fast_open.values()))
     if settings.is_stock:
         # It will try the real servers that a user's zone names. Its sidecar stands in for the testbed's.
         intercepted = [each.server.address for each in servers] if settings.has_resolver_sidecar else []
@@ -42,7 +43,8 @@ def compile_network(settings: Settings) -> Network:
         # With no sidecar, nothing maps addresses, so a name server has the one that its zone's parent gives.
         known_as = None if settings.has_resolver_sidecar else each.server.address
         serving = [offered.servers[settings.server], proxied[each.name] if settings.server_sidecar else None]
-        hosts.append(_running(Host(each.name, "server", known_as=known_as), serving))
+        host = Host(each.name, "server", known_as=known_as, uses_fast_open=fast_open[each.name])
+        hosts.append(_running(host, serving))
         links.append(
             Link(
                 each.name,

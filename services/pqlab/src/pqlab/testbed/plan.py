@@ -41,6 +41,8 @@ class Host:
     aliases: Sequence[str] = ()
     # A packet for an address outside the testbed is refused at once. Otherwise it is dropped, and fails the trial.
     refuses_strays: bool = False
+    # Its kernel sends or takes data in a SYN (RFC 7413).
+    uses_fast_open: bool = False
     # Records know a socket by its port, so hosts of one role must have none in common.
     ports: tuple[int, int] = (10_000, 65_535)
     # For Prometheus, by name.

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pqlab.experiment.levels import MAX_UDP_PAYLOAD, ZonePlan, plan_zones
+from pqlab.experiment.levels import MAX_UDP_PAYLOAD, carrier_of, plan_zones
 from pqlab.experiment.program_rules import forgets_answers
 from pqlab.experiment.settings import Settings
-from pqlab.pqdns.catalogue import Delivery
 from pqlab.programs.program import Control
 from pqlab.programs.registry import programs
 from pqlab.testbed.limits import PRIMING_TIMEOUT_S
@@ -30,11 +29,6 @@ _FLUSH = {"warm": "answers", "cold": "all"}
 _LINGER_MS = 15_000
 
 
-def _carrier(settings: Settings, zone: ZonePlan) -> Delivery:
-    """The delivery of its large answers."""
-    return zone.catalogue.delivery(settings.transport.second_delivery if zone.kem else zone.delivery)
-
-
 def _web_roots(zones: Sequence[ServedZone]) -> list[Path]:
     """What their host's web server holds. With none, there is no such server."""
     return [root for zone in zones if (root := zone.signed.web_root)]
@@ -42,7 +36,7 @@ def _web_roots(zones: Sequence[ServedZone]) -> list[Path]:
 
 def held_back_us(settings: Settings) -> int | None:
     """For how long a server holds a response back, if any does."""
-    is_held = any(_carrier(settings, zone).sends_extra_responses for zone in plan_zones(settings))
+    is_held = any(carrier_of(settings, zone).sends_extra_responses for zone in plan_zones(settings))
     return settings.transport.atr_delay_us if is_held else None
 
 
@@ -174,6 +168,7 @@ class Processes:
             "retries": transport.retries,
             "timers": transport.timers,
             "kept_connections": transport.kept_connections,
+            "key_exchange": transport.key_exchange,
             "retransmit_timer_us": transport.retransmit_timer_us,
         }
         return Process(
@@ -217,10 +212,14 @@ class Processes:
         ]
         if transport.cookies:
             options.append("--cookies")
-        for row in _carrier(self.settings, plan).parameters:
+        if transport.certificate:
+            options.append(f"--certificate={transport.certificate}")
+        for row in carrier_of(self.settings, plan).parameters:
             options.append(f"{row.flag}={getattr(transport, f'{row.id}_{row.unit}', row.default)}")
         if plan.signs_online:
             options += [f"--sign-with={key_file(key)}" for each in zones for key in each.signed.data_keys]
+        if plan.denies_online:
+            options += [f"--deny-with={key_file(key)}" for each in zones for key in each.signed.data_keys]
         if any(each.plan.signing.has_ladders for each in zones):
             options.append("--ladders")
         options += [f"--kem-key={key_file(key)}" for each in zones if (key := each.signed.kem_key)]

@@ -27,7 +27,7 @@ def chain_of(settings: Settings) -> list[ChainLink]:
     """From the root down, as the zones' owners publish it."""
     alike = (list(leaves) for _, leaves in groupby(plan_leaves(settings), key=lambda leaf: leaf.signing))
     groups = [*([plan] for plan in plan_ancestors(settings)), *alike]
-    return [link for plans in groups for link in _links(plans, strict=settings.validation == "post-quantum")]
+    return [link for plans in groups for link in _links(plans, settings.validation)]
 
 
 def classical_links(chain: list[ChainLink]) -> int:
@@ -37,19 +37,23 @@ def classical_links(chain: list[ChainLink]) -> int:
     return above + max(sum(link.classical for link in chain if link.zone == leaf) for leaf in leaves)
 
 
-def _links(plans: list[ZonePlan], *, strict: bool) -> list[ChainLink]:
+def _links(plans: list[ZonePlan], validation: str) -> list[ChainLink]:
     keys = plans[0].signing.own_keys()
+    # Any key of the DNSKEY set may sign data, a KSK too (RFC 6840, 6.2).
+    for_data = [key for key in keys if key.published]
+    if validation == "algorithm-split":
+        in_ds = {key.algorithm for key in keys if key.has_ds}
+        for_data = [key for key in for_data if key.algorithm not in in_ds] or for_data
 
     def link(covers: str, trusted: list[Key], signers: list[Key]) -> ChainLink:
         kinds = [key.post_quantum for key in trusted]
         names = (list(dict.fromkeys(key.algorithm for key in each)) for each in (trusted, signers))
-        classical = not any(kinds) if strict else not all(kinds)
+        classical = not all(kinds) if validation == "any-signature" else not any(kinds)
         return ChainLink(
             plans[0].level, plans[0].origin, len(plans), covers, next(names), next(names), classical
         )
 
     return [
         link("keys", [key for key in keys if key.has_ds], [key for key in keys if key.signs_keys]),
-        # Any key of the DNSKEY set may sign data, a KSK too (RFC 6840, 6.2).
-        link("data", [key for key in keys if key.published], [key for key in keys if key.signs_data]),
+        link("data", for_data, [key for key in keys if key.signs_data]),
     ]

@@ -95,11 +95,11 @@ async def build_hierarchy(settings: Settings, inputs: Inputs, cache: ZoneCache) 
             source = user.source if user else _generate(plan, ttl, contents)
             # The URIs of keys on a web server hold the address by which the parent names the server.
             named = replace(plan, address=glue[0]) if glue else plan
-            signed = await cache.signed(named, source, graft, settings.denial)
+            signed = await cache.signed(named, source, graft, settings.chain)
             changed = None
             if settings.zone_change and plan.level == "leaf":
                 source = _generate(plan, ttl, contents, settings.zone_change)
-                changed = await cache.signed(named, source, graft, settings.denial, signed)
+                changed = await cache.signed(named, source, graft, settings.chain, signed)
         return ServedZone(plan, signed, addresses, changed=changed)
 
     siblings = await together(*(sign(plan, None, "", []) for plan in leaves[1:]))

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use pqdns_channel::ZoneFacts;
+use pqdns_delivery::Exchange;
 use pqdns_wire::{Message, Name, show_name};
 use tokio::net::UdpSocket;
 use tokio::sync::mpsc;
@@ -81,6 +82,23 @@ impl<'a> Trace<'a> {
         }
     }
 
+    /// Lets an exchange that has ended see its spare replies. They are in no log.
+    pub fn pass_on_spares(&mut self, mut exchange: Exchange, wait: Duration) {
+        let Some((socket, port)) = self.socket.take() else { return };
+        let ports = self.upstream.ports.clone();
+        tokio::task::spawn_local(async move {
+            let mut buffer = vec![0; exchange.largest_reply()];
+            let reading = async {
+                while socket.recv(&mut buffer).await.is_ok_and(|length| exchange.on_spare(&buffer[..length]))
+                {
+                }
+            };
+            // Whatever has not come by then is lost.
+            let _ = tokio::time::timeout(wait, reading).await;
+            ports.borrow_mut().release(socket, port, Outstanding::LateReplies, Instant::now());
+        });
+    }
+
     pub fn event(
         &mut self,
         at_ns: u64,
@@ -127,6 +145,8 @@ impl<'a> Trace<'a> {
                     self.entry.flows.push(Flow { protocol, port });
                     self.entry.reconnects += u64::from(reopened);
                 }
+                Note::Proof(proof) => drop(self.entry.proof.get_or_insert(proof)),
+                Note::FellBack(reason) => self.entry.fallback = Some(reason.into()),
                 Note::Sent => self.event(at_ns, Direction::Sent, protocol, query_bytes, "query".into()),
                 Note::Progress => progress_at = at,
                 Note::Abandoned => return None,

@@ -5,18 +5,20 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::net::SocketAddr;
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::pin::pin;
+use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::{Buf, BufMut, BytesMut};
 use pqdns_wire::HEADER_BYTES;
 use socket2::{Domain, SockRef, Socket, Type};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
 
-use crate::transport::{Call, Calls, Mode, Note};
+use crate::transport::{Call, Calls, Connector, Mode, Note, fast_open};
 
 /// A connection that owes an answer and is silent this long is dead.
 pub(crate) const SILENCE: Duration = Duration::from_secs(10);
@@ -25,10 +27,55 @@ pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 const MAX_CALLS: usize = 8192;
 /// Connections in a row that may end without an answer before the calls on them fail.
-const MAX_FRUITLESS: u32 = 3;
+pub(crate) const MAX_FRUITLESS: u32 = 3;
 
-pub(super) async fn run(server: SocketAddr, mode: Mode, Calls { queue, abandoned }: Calls) {
-    let mut owner = Owner { server, mode, calls: queue, pending: BTreeMap::new(), serial: 0, fruitless: 0 };
+/// What a transport does to a TCP connection before it carries queries.
+pub(crate) trait Dialer: 'static {
+    type Stream: AsyncRead + AsyncWrite + Unpin;
+
+    /// Returns whether the first write is meant to travel in the SYN.
+    fn begin(&self, socket: &Socket, server: SocketAddr) -> io::Result<bool> {
+        connect(socket, server).map(|()| false)
+    }
+    async fn finish(&self, stream: TcpStream) -> io::Result<Self::Stream>;
+    fn socket(stream: &Self::Stream) -> &TcpStream;
+}
+
+struct Plain;
+
+impl Dialer for Plain {
+    type Stream = TcpStream;
+
+    async fn finish(&self, stream: TcpStream) -> io::Result<TcpStream> {
+        Ok(stream)
+    }
+
+    fn socket(stream: &TcpStream) -> &TcpStream {
+        stream
+    }
+}
+
+struct Target<D> {
+    server: SocketAddr,
+    dialer: D,
+}
+
+pub(crate) fn connector(server: SocketAddr, dialer: impl Dialer) -> Rc<dyn Connector> {
+    Rc::new(Target { server, dialer })
+}
+
+pub(crate) fn plain(server: SocketAddr) -> Rc<dyn Connector> {
+    connector(server, Plain)
+}
+
+impl<D: Dialer> Connector for Target<D> {
+    fn connect(self: Rc<Self>, mode: Mode, calls: Calls) {
+        tokio::task::spawn_local(run(self, mode, calls));
+    }
+}
+
+async fn run(target: Rc<Target<impl Dialer>>, mode: Mode, Calls { queue, abandoned }: Calls) {
+    let mut owner = Owner { target, mode, calls: queue, pending: BTreeMap::new(), serial: 0, fruitless: 0 };
     tokio::select! {
         biased;
         () = abandoned.notified() => {}
@@ -40,14 +87,20 @@ pub(super) async fn run(server: SocketAddr, mode: Mode, Calls { queue, abandoned
     }
 }
 
-struct Owner {
-    server: SocketAddr,
+struct Owner<D> {
+    target: Rc<Target<D>>,
     mode: Mode,
     calls: mpsc::UnboundedReceiver<Call>,
     /// Oldest first.
     pending: BTreeMap<u64, Call>,
     serial: u64,
     fruitless: u32,
+}
+
+struct Opened<S> {
+    stream: S,
+    port: u16,
+    has_early_data: bool,
 }
 
 /// What belongs to one connection.
@@ -57,6 +110,8 @@ struct Wire {
     ids: HashMap<u16, u64>,
     next_id: u16,
     output: BytesMut,
+    /// Some of it, or of what TLS has taken of it, has not reached the kernel.
+    is_unsent: bool,
     input: BytesMut,
 }
 
@@ -70,6 +125,7 @@ impl Wire {
         self.output.put_u16(call.query.len() as u16);
         self.output.put_u16(self.next_id);
         self.output.put_slice(&call.query[2..]);
+        self.is_unsent = true;
         self.next_id = self.next_id.wrapping_add(1);
         (call.notify)(Note::Sent);
     }
@@ -82,7 +138,7 @@ impl Wire {
     }
 }
 
-impl Owner {
+impl<D: Dialer> Owner<D> {
     async fn run(&mut self) {
         let mut reopened = false;
         loop {
@@ -92,7 +148,7 @@ impl Owner {
             }
             self.fruitless += 1;
             let cause = match self.connect(reopened).await {
-                Ok((stream, port)) => match self.converse(stream, port).await {
+                Ok(opened) => match self.converse(opened).await {
                     Ok(()) => return,
                     Err(cause) => cause,
                 },
@@ -128,15 +184,16 @@ impl Owner {
         Some((self.serial, self.pending.entry(self.serial).or_insert(call)))
     }
 
-    async fn connect(&mut self, reopened: bool) -> io::Result<(TcpStream, u16)> {
-        let (stream, port) = begin_connecting(self.server)?;
+    async fn connect(&mut self, reopened: bool) -> io::Result<Opened<D::Stream>> {
+        let target = self.target.clone();
+        let Opened { stream, port, has_early_data } = begin(target.server, &target.dialer)?;
         if self.mode == (Mode::Kept { nagle: true }) {
             stream.set_nodelay(false)?;
         }
         for (index, call) in self.pending.values_mut().enumerate() {
             (call.notify)(Note::Socket { port, reopened: reopened && index == 0 });
         }
-        let mut handshake = pin!(connected(stream, SILENCE));
+        let mut handshake = pin!(async { target.dialer.finish(connected(stream, SILENCE).await?).await });
         loop {
             tokio::select! {
                 biased;
@@ -144,14 +201,17 @@ impl Owner {
                 Some(call) = self.calls.recv() => if let Some((_, call)) = self.admit(call) {
                     (call.notify)(Note::Socket { port, reopened: false });
                 },
-                stream = &mut handshake => return Ok((stream?, port)),
+                stream = &mut handshake => return Ok(Opened { stream: stream?, port, has_early_data }),
             }
         }
     }
 
     /// `Ok` once nobody needs the connection any more.
-    async fn converse(&mut self, mut stream: TcpStream, port: u16) -> io::Result<()> {
-        let (mut reader, mut writer) = stream.split();
+    async fn converse(&mut self, opened: Opened<D::Stream>) -> io::Result<()> {
+        let Opened { mut stream, port, mut has_early_data } = opened;
+        // SAFETY: `stream` keeps it open until this function ends.
+        let socket = unsafe { BorrowedFd::borrow_raw(D::socket(&stream).as_raw_fd()) };
+        let (mut reader, mut writer) = tokio::io::split(&mut stream);
         let mut wire = Wire { next_id: rand::random(), ..Wire::default() };
         for (&serial, call) in &mut self.pending {
             wire.send(serial, call);
@@ -176,18 +236,28 @@ impl Owner {
                         return Err(io::Error::other("the server closed the connection"));
                     }
                     heard_at = Instant::now();
+                    if std::mem::take(&mut has_early_data) && !fast_open::took_early_data(socket) {
+                        for call in self.pending.values_mut() {
+                            (call.notify)(Note::FellBack("the server did not take the query in the SYN"));
+                        }
+                    }
                     self.hand_out(&mut wire)?;
                     if self.mode == Mode::Backend && !self.pending.is_empty() {
-                        SockRef::from(reader.as_ref()).set_tcp_quickack(true)?;
+                        SockRef::from(&socket).set_tcp_quickack(true)?;
                     }
                 }
                 // A failed write shows as a failed read, but only after the answers that are still to be read.
-                written = writer.write_buf(&mut wire.output), if !wire.output.is_empty() => if written.is_err() {
-                    wire.output.clear();
-                },
+                written = write(&mut writer, &mut wire.output), if wire.is_unsent => {
+                    wire.is_unsent = false;
+                    if written.is_err() {
+                        wire.output.clear();
+                    }
+                }
                 _ = checks.tick(), if !self.pending.is_empty() => self.check(heard_at)?,
             }
         }
+        // TLS has a last word. Nothing depends on its arriving.
+        let _ = timeout(CHECK_EVERY, writer.shutdown()).await;
         Ok(())
     }
 
@@ -217,17 +287,31 @@ impl Owner {
     }
 }
 
+/// Safe to cancel.
+async fn write(writer: &mut (impl AsyncWrite + Unpin), output: &mut BytesMut) -> io::Result<()> {
+    writer.write_all_buf(output).await?;
+    writer.flush().await
+}
+
 /// By hand, so that the local port is known even if the handshake fails.
-pub(crate) fn begin_connecting(server: SocketAddr) -> io::Result<(TcpStream, u16)> {
+fn begin(server: SocketAddr, dialer: &impl Dialer) -> io::Result<Opened<TcpStream>> {
     let socket = Socket::new(Domain::for_address(server), Type::STREAM.nonblocking(), None)?;
     socket.set_tcp_nodelay(true)?;
-    match socket.connect(&server.into()) {
-        Err(cause) if cause.raw_os_error() != Some(libc::EINPROGRESS) => return Err(cause),
-        _ => {}
-    }
+    let has_early_data = dialer.begin(&socket, server)?;
     let stream = TcpStream::from_std(socket.into())?;
-    let port = stream.local_addr()?.port();
-    Ok((stream, port))
+    Ok(Opened { port: stream.local_addr()?.port(), stream, has_early_data })
+}
+
+pub(crate) fn connect(socket: &Socket, server: SocketAddr) -> io::Result<()> {
+    match socket.connect(&server.into()) {
+        Err(cause) if cause.raw_os_error() != Some(libc::EINPROGRESS) => Err(cause),
+        _ => Ok(()),
+    }
+}
+
+/// With its local port.
+pub(crate) fn begin_connecting(server: SocketAddr) -> io::Result<(TcpStream, u16)> {
+    begin(server, &Plain).map(|opened| (opened.stream, opened.port))
 }
 
 pub(crate) async fn connected(stream: TcpStream, within: Duration) -> io::Result<TcpStream> {
@@ -235,6 +319,6 @@ pub(crate) async fn connected(stream: TcpStream, within: Duration) -> io::Result
     stream.take_error()?.map_or(Ok(stream), Err)
 }
 
-fn timed_out(what: &str, after: Duration) -> io::Error {
+pub(crate) fn timed_out(what: &str, after: Duration) -> io::Error {
     io::Error::new(io::ErrorKind::TimedOut, format!("{what} within {} s", after.as_secs()))
 }

@@ -7,7 +7,9 @@ use std::io;
 use std::net::SocketAddr;
 use std::rc::Rc;
 
-use super::{Calls, Handler, Mode, Protocol, Transport};
+use pqdns_delivery::Cryptography;
+
+use super::{Connector, Handler, Protocol, Transport};
 
 pub(super) struct Tcp;
 
@@ -16,11 +18,11 @@ impl Transport for Tcp {
         Protocol::Tcp
     }
 
-    fn connect(&self, server: SocketAddr, mode: Mode, calls: Calls) {
-        tokio::task::spawn_local(client::run(server, mode, calls));
+    fn connector(&self, server: SocketAddr, _: Cryptography) -> io::Result<Rc<dyn Connector>> {
+        Ok(client::plain(server))
     }
 
-    fn listen(&self, address: SocketAddr, handler: Rc<Handler>) -> io::Result<()> {
-        server::listen(address, handler)
+    fn listen(&self, address: SocketAddr, _: Cryptography, handler: Rc<Handler>) -> io::Result<()> {
+        server::listen(address, false, handler)
     }
 }

@@ -94,6 +94,8 @@ class Support:
 def _needs_capabilities(network: Network) -> str | None:
     if network.tcp != Tcp():
         return f"{_RESTRICTED}, the tcp settings cannot be applied"
+    if any(host.uses_fast_open for host in network.hosts):
+        return f"{_RESTRICTED}, a pod cannot turn TCP Fast Open on"
     if network.pcap or network.logs_payloads:
         return f"{_RESTRICTED}, packets cannot be captured"
     if any(host.aliases or host.known_as or host.refuses_strays for host in network.hosts):

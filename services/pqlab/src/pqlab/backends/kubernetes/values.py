@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pqlab.backends.kubernetes.wiring import serves_fast_open
 from pqlab.testbed.plan import Network
 
 
@@ -24,6 +25,7 @@ def plan_values(network: Network) -> dict[str, Any]:
             "ports": list(host.ports),
             "metricsPorts": dict(host.metrics_ports),
             "near": host.name in network.near_hosts,
+            **({"fastOpen": True} if serves_fast_open(host) else {}),
             **({"guestImages": list(host.guest_images)} if host.guest_images else {}),
         }
         for host in network.hosts

@@ -11,6 +11,11 @@ from pqlab.testbed.plan import Host, Link, Network, Process
 FIRST_RELAY_PORT, RELAY_PORTS = 7168, 256
 
 
+def serves_fast_open(host: Host) -> bool:
+    """A pod may ask by TCP Fast Open as it is. To serve it, a sysctl must change."""
+    return host.uses_fast_open and host.role == "server"
+
+
 @dataclass(frozen=True)
 class Wiring:
     network: Network
@@ -87,6 +92,7 @@ class Wiring:
             "metrics_ports": " ".join(map(str, host.metrics_ports.values())),
             "aliases": " ".join(host.aliases),
             "refuses_strays": "yes" if host.refuses_strays else "",
+            "fast_open": "yes" if serves_fast_open(host) else "",
             "relay_ports": f"{FIRST_RELAY_PORT} {0x10000 - RELAY_PORTS:#x}",
         }
         return "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in values.items())

@@ -67,6 +67,7 @@ def setup_script(network: Network) -> str:
             commands[host.name].append(f"route add default via {via}{on_link}")
         pinned = sysctls.PINNED | {"ipv4/ip_local_port_range": "{} {}".format(*host.ports)}
         pinned |= _REORDERING_SYSCTLS if any(link.impairment.reorder for link in network.links) else {}
+        pinned |= {"ipv4/tcp_fastopen": "3"} if host.uses_fast_open else {}
         pinning = pin_commands(pinned | _IPV6_SYSCTLS) if network.ipv6 else [_NO_IPV6, *pin_commands(pinned)]
         lines += [f": >{host.name}.net", f"unshare --net={host.name}.net {_shell(pinning)}"]
     lines.append(_batch(hub))

@@ -98,7 +98,7 @@ class Resolution(Kind[Settings]):
                 if warning := sampling_warning(settings):
                     inputs.warn(warning)
         inputs.warn_of_other_denials(
-            (getattr(each.zones, level).file, each.denial)
+            (getattr(each.zones, level).file, each.chain)
             for each in cells
             for level in ("root", "tld", "leaf")
         )

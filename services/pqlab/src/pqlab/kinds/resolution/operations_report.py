@@ -21,12 +21,13 @@ _SHOWN = [
     Shown("resolver_host_cpu_ms", "CPU (µs)", 1e3),
 ]
 _MOST_ROWS_PRINTED = 24
+_ONLINE = (("signing", "online"), ("denial", "compact"))
 
 
 def operations_report(every: Sequence[ReportedCell]) -> Report:
     """Empty unless a zone is signed online."""
     settings = (each for cell in every for each in cell.settings.items())
-    online = any(key.rpartition(".")[2] == "signing" and text == "online" for key, text in settings)
+    online = any((key.rpartition(".")[2], text) in _ONLINE for key, text in settings)
     layout = Layout.by_labels(every if online else [])
     title, is_long = "Cryptographic operations per query", len(layout.rows) > _MOST_ROWS_PRINTED
     note = (

@@ -14,7 +14,7 @@ WORDS: dict[str, tuple[str, ...]] = {
     "key_chunk_size": ("Key chunk size", "How much of a chunked key each record holds.", "bytes"),
     "kem": ("KEM", "The key encapsulation of sl-dnssec."),
     "server": ("Name server", "The program that serves each zone."),
-    "denial": ("Denial", "How a zone proves that a name is missing."),
+    "denial": ("Denial", "How a zone proves that a name is missing. compact is signed online."),
     "server_sidecar": ("Server sidecar", "Without it, the resolver faces the stock name server."),
     "resolver": (
         "Resolver",
@@ -38,7 +38,8 @@ WORDS: dict[str, tuple[str, ...]] = {
     "signing": ("Signing", "online: the server's sidecar signs each answer afresh."),
     "validation": (
         "Validation policy",
-        "post-quantum: a zone that has a post-quantum key must sign with it.",
+        "post-quantum: a zone that has a post-quantum key must sign with it. "
+        "algorithm-split: the same, but a ZSK may have another algorithm than the KSK, even a classical one.",
     ),
     "aggressive_denial": (
         "Aggressive denial",
@@ -120,7 +121,9 @@ WORDS: dict[str, tuple[str, ...]] = {
         "Timers",
         "Whose rules say when to ask again, with what EDNS size, and which server.",
     ),
-    "transport.kept_connections": ("Kept connections", "How many TCP connections stay open. 10 if empty."),
+    "transport.kept_connections": ("Kept connections", "How many stay open. 10 if empty."),
+    "transport.key_exchange": ("Key exchange", "Of tls and quic. post-quantum if empty: X25519 with ML-KEM-768."),
+    "transport.certificate": ("Certificate", "Of tls and quic. classical if empty; post-quantum is ML-DSA-44."),
     "transport.atr_delay": ("ATR delay", "How long after the large response atr sends its truncated one."),
     "workload.queries": ("Queries", "Per trial. If empty, 20, or the whole query file."),
     "workload.precision": ("Precision", "Ends a trial early once its mean latency is known to this share."),
