@@ -59,12 +59,16 @@ def test_a_server_that_restarts_is_reached_again(delivery, ml_dsa_zone, ml_dsa_s
 
 
 @ENCRYPTED
-def test_a_server_without_it_is_tried_once_and_then_asked_in_the_clear(delivery, ml_dsa_zone, ml_dsa_server, tmp_path):
+def test_a_server_without_it_is_tried_once_and_then_asked_in_the_clear(
+    delivery, ml_dsa_zone, ml_dsa_server, tmp_path
+):
     with resolver_sidecar(tmp_path, ml_dsa_server, delivery, retransmit_timer_us=None) as channel:
         replies = [channel.ask("test0.example.", "A", ml_dsa_zone) for _ in range(2)]
         _, [first, second] = channel.stop()
     assert all(reply.message.answer for reply in replies)
-    assert first["fallback"] == second["fallback"] and first["fallback"].startswith(f"{delivery.upper()} failed")
+    assert first["fallback"] == second["fallback"] and first["fallback"].startswith(
+        f"{delivery.upper()} failed"
+    )
     assert len(first["flows"]) == len(second["flows"]) + 1
 
 

@@ -38,7 +38,10 @@ def test_every_delivery_gets_the_whole_answer_from_a_stock_server(server, zone_f
         direct = [contents(ask_tcp(address, query(*question))) for question in QUESTIONS]
         for delivery, cookies in (
             # No answer to QUIC is a wait of seconds, so it has one test of its own.
-            (delivery, cookies) for delivery in deliveries() if delivery != "quic" for cookies in (False, True)
+            (delivery, cookies)
+            for delivery in deliveries()
+            if delivery != "quic"
+            for cookies in (False, True)
         ):
             with resolver_sidecar(tmp_path, address, delivery, cookies=cookies) as channel:
                 answers = [contents(channel.ask(*question, zone).message) for question in QUESTIONS]

@@ -97,7 +97,9 @@ def test_binds_uncompressed_answer_costs_the_papers_bytes(delivery, kem, digest,
         assert check_macs(reply.message, reply.mac_key, digest) == 3
 
 
-@pytest.mark.parametrize("delivery", ["arrf-parallel", "qbf-1rtt", "sl-dnssec", "parity", "tcp-reuse", "tls", "quic"])
+@pytest.mark.parametrize(
+    "delivery", ["arrf-parallel", "qbf-1rtt", "sl-dnssec", "parity", "tcp-reuse", "tls", "quic"]
+)
 def test_concurrent_exchanges_keep_apart(delivery, ml_dsa_zone, ml_dsa_server, tmp_path):
     with (
         server_sidecar(ml_dsa_server, delivery, "--kem-key", ml_dsa_zone.kem_file) as front,

@@ -74,7 +74,9 @@ def option(message, code):
     return next(each.to_wire() for each in message.options if each.otype == code)
 
 
-@pytest.mark.parametrize(("name", "size"), [("test0", 1232), ("missing", 1232), ("test0", 513), ("alias", 4096)])
+@pytest.mark.parametrize(
+    ("name", "size"), [("test0", 1232), ("missing", 1232), ("test0", 513), ("alias", 4096)]
+)
 def test_the_sidecar_sends_the_shards_that_the_page_describes(name, size, ml_dsa_server):
     asked = query(f"{name}.example.", "A")
 
@@ -93,4 +95,6 @@ def test_the_sidecar_sends_the_shards_that_the_page_describes(name, size, ml_dsa
     sent = [option(reply, PARITY) for reply in replies]
     answer = b"".join(each[12:] for each in sent)[:length]
     assert sent == options(answer, needed)
-    assert contents(dns.message.from_wire(answer)) == contents(ask_tcp(ml_dsa_server, query(f"{name}.example.", "A")))
+    assert contents(dns.message.from_wire(answer)) == contents(
+        ask_tcp(ml_dsa_server, query(f"{name}.example.", "A"))
+    )

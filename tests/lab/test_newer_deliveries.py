@@ -15,17 +15,26 @@ POST_QUANTUM = {"transport.certificate": "post-quantum"}
 SPLIT = {"ksk_algorithm": "ml-dsa-44", "zsk_algorithm": "ecdsa-p256", "delivery": "tcp-by-ds"}
 CASES = {
     **{each: {"delivery": each} for each in ("tcp-by-ds", "tcp-fast-open", "tls", "quic", "parity")},
-    **{f"cold {each}": COLD | {"delivery": each} for each in ("tcp-first", "tcp-fast-open", "quic", "parity")},
+    **{
+        f"cold {each}": COLD | {"delivery": each} for each in ("tcp-first", "tcp-fast-open", "quic", "parity")
+    },
     "small tcp-by-ds": {"delivery": "tcp-by-ds", "algorithm": "ecdsa-p256"},
     "cold small parity": COLD | {"delivery": "parity", "algorithm": "ecdsa-p256"},
     "cold large quic": COLD | POST_QUANTUM | {"delivery": "quic"},
     "cold classical quic": COLD | {"delivery": "quic", "transport.key_exchange": "classical"},
     "resumed tls": RESUMING | POST_QUANTUM | {"delivery": "tls"},
     "resumed quic": RESUMING | POST_QUANTUM | {"delivery": "quic"},
-    "parity behind all": {"delivery": "parity", "link.block": "tcp+ip-fragments+unknown-records+extra-responses"},
+    "parity behind all": {
+        "delivery": "parity",
+        "link.block": "tcp+ip-fragments+unknown-records+extra-responses",
+    },
     "split": SPLIT | {"validation": "algorithm-split"},
     "split refused": SPLIT | {"validation": "post-quantum"},
-    "stripped": {"hybrid": "ecdsa-p256", "zones.leaf.strip": "data-signatures", "validation": "algorithm-split"},
+    "stripped": {
+        "hybrid": "ecdsa-p256",
+        "zones.leaf.strip": "data-signatures",
+        "validation": "algorithm-split",
+    },
 }
 
 
@@ -80,7 +89,9 @@ def test_a_post_quantum_certificate_costs_quic_a_round_trip_at_each_server(resul
 
 
 def test_a_classical_key_exchange_saves_ml_kems_bytes(results):
-    hybrid, classical = (mean(results, case, "upstream_tx_bytes") for case in ("cold quic", "cold classical quic"))
+    hybrid, classical = (
+        mean(results, case, "upstream_tx_bytes") for case in ("cold quic", "cold classical quic")
+    )
     assert hybrid - classical > 2 * 1000
 
 
@@ -91,7 +102,9 @@ def test_parity_amplifies_nothing_for_an_unproved_address(results, case):
 
 def test_only_the_split_policy_takes_a_classical_zsk_and_it_still_notices_stripping(results):
     assert results.trial(case="split")["classical_links"] == "2"
-    assert set(column(results, "split refused", "security") + column(results, "stripped", "security")) == {"bogus"}
+    assert set(column(results, "split refused", "security") + column(results, "stripped", "security")) == {
+        "bogus"
+    }
 
 
 def test_a_compact_denial_costs_one_signature_and_stock_resolvers_validate_it(tmp_path):
@@ -100,17 +113,25 @@ def test_a_compact_denial_costs_one_signature_and_stock_resolvers_validate_it(tm
     questions = ["missing A", "a.b.missing A", "ns TXT", "empty A", "x.any A", "y.any TXT"]
     (tmp_path / "queries").write_text("".join(each.replace(" ", ".example ") + "\n" for each in questions))
     settings = ONE_ZONE | {"denial": "compact", "algorithm": "ecdsa-p256", "zones.leaf.file": "leaf.zone"}
-    settings |= {"workload": {"file": "queries", "timeout": "30s"}, "measurement": {"tolerance": "10s", "cpu": True}}
+    settings |= {
+        "workload": {"file": "queries", "timeout": "30s"},
+        "measurement": {"tolerance": "10s", "cpu": True},
+    }
     results = run(tmp_path, settings, {"resolver": ["pqlab", "unbound", "bind"]})
     for trial in results.trials:
-        assert [(row["rcode"], row["security"]) for row in results.queries(trial)] == [("NOERROR", "secure")] * 6
+        assert [(row["rcode"], row["security"]) for row in results.queries(trial)] == [
+            ("NOERROR", "secure")
+        ] * 6
     assert results.trial(resolver="pqlab")["server_signatures_per_query"] == "1"
 
 
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
-        ({"delivery": "tcp-by-ds", "resolver": "unbound", "resolver_sidecar": True}, "does not tell the sidecar"),
+        (
+            {"delivery": "tcp-by-ds", "resolver": "unbound", "resolver_sidecar": True},
+            "does not tell the sidecar",
+        ),
         ({"delivery": "quic", "resolver": "unbound"}, "set resolver_sidecar to true"),
         ({"denial": "compact", "server_sidecar": False}, "cannot sign compact denials online"),
     ],

@@ -340,7 +340,9 @@ class Settings(Section):
     rollover_from: AlgorithmId = "ecdsa-p256"
     strip: Strip = NONE
     signing: SigningMode = "offline"
-    validation: Annotated[str, one_of(lambda: ["any-signature", "post-quantum", "algorithm-split"])] = "any-signature"
+    validation: Annotated[str, one_of(lambda: ["any-signature", "post-quantum", "algorithm-split"])] = (
+        "any-signature"
+    )
     aggressive_denial: bool = False
     qname_minimisation: bool = False
     sig_tag: bool = True

@@ -122,8 +122,14 @@ WORDS: dict[str, tuple[str, ...]] = {
         "Whose rules say when to ask again, with what EDNS size, and which server.",
     ),
     "transport.kept_connections": ("Kept connections", "How many stay open. 10 if empty."),
-    "transport.key_exchange": ("Key exchange", "Of tls and quic. post-quantum if empty: X25519 with ML-KEM-768."),
-    "transport.certificate": ("Certificate", "Of tls and quic. classical if empty; post-quantum is ML-DSA-44."),
+    "transport.key_exchange": (
+        "Key exchange",
+        "Of tls and quic. post-quantum if empty: X25519 with ML-KEM-768.",
+    ),
+    "transport.certificate": (
+        "Certificate",
+        "Of tls and quic. classical if empty; post-quantum is ML-DSA-44.",
+    ),
     "transport.atr_delay": ("ATR delay", "How long after the large response atr sends its truncated one."),
     "workload.queries": ("Queries", "Per trial. If empty, 20, or the whole query file."),
     "workload.precision": ("Precision", "Ends a trial early once its mean latency is known to this share."),
