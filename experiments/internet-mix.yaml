@@ -48,6 +48,10 @@ cases:
     tcp-fallback-reuse: {delivery: tcp-fallback-reuse}
     tcp-first: {delivery: tcp-first}
     tcp-reuse: {delivery: tcp-reuse}
+    tcp-by-ds: {delivery: tcp-by-ds}
+    tcp-fast-open: {delivery: tcp-fast-open}
+    tls: {delivery: tls}
+    quic: {delivery: quic}
     udp: {delivery: udp}
     atr: {delivery: atr}
     message-fragments: {delivery: message-fragments}
@@ -56,6 +60,9 @@ cases:
     qbf-sequential: {delivery: qbf-sequential}
     qbf-2rtt: {delivery: qbf-2rtt}
     qbf-1rtt: {delivery: qbf-1rtt}
+    parity: {delivery: parity}
+    falcon-512 parity: {algorithm: falcon-512, delivery: parity}
+    algorithm split: {ksk_algorithm: ml-dsa-44, zsk_algorithm: ecdsa-p256, validation: algorithm-split, delivery: tcp-by-ds}
     sl-dnssec: {delivery: sl-dnssec}
     online qbf-1rtt: {signing: online, delivery: qbf-1rtt}
     ml-dsa-44-mtl: {algorithm: ml-dsa-44-mtl, delivery: tcp-fallback-reuse}

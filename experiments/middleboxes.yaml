@@ -11,5 +11,5 @@ settings:
   # Wide enough for many trials to be calibrated side by side.
   measurement: {tolerance: 20ms}
 matrix:
-  delivery: [tcp-fallback, udp, arrf-parallel, qbf-1rtt, sl-dnssec, atr, message-fragments]
+  delivery: [tcp-fallback, udp, arrf-parallel, qbf-1rtt, parity, sl-dnssec, atr, message-fragments]
   link.block: [none, tcp, ip-fragments, unknown-records, extra-responses]

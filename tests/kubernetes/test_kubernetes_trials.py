@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-from kubernetes_runs import COUNTS, UNIMPAIRED, provenance, run
+from kubernetes_runs import COUNTS, SHORT, UNIMPAIRED, provenance, run
 
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.thorough]
 # The Role in docs/kubernetes.md.
@@ -61,6 +61,14 @@ def test_ten_trials_at_once_count_what_the_local_backend_counts(namespace, tmp_p
     described = provenance(on_cluster)
     assert (described["backend"], described["shaper"]) == ("kubernetes", "builtin")
     assert {"bind", "coredns", "kubernetes", "liboqs"} <= described["versions"].keys()
+
+
+def test_each_transport_takes_one_round_trip(namespace, tmp_path):
+    settings = {"transport": {"retransmit_timer": "10s"}, "workload": {"queries": 4, "timeout": "60s"}}
+    matrix = {"delivery": ["tcp-fast-open", "tls", "quic", "parity"]}
+    results = run(tmp_path, namespace.environment(tmp_path), SHORT | settings | {"denial": "compact"}, matrix)
+    keys = ("status", "secure", "fallbacks", "upstream_round_trips")
+    assert [[trial[key] for key in keys] for trial in results.trials] == [["ok", "4", "0", "1"]] * 4
 
 
 def test_many_clients_share_a_workload_over_lossy_links(namespace, tmp_path):

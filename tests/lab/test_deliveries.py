@@ -10,7 +10,7 @@ DELIVERIES = [delivery.id for delivery in load_catalogue().deliveries if deliver
 FRAGMENTING = [
     row.id
     for row in load_catalogue().deliveries
-    if not (row.over_tcp or row.ignores_max_udp_size or row.needs_kem or row.is_encrypted)
+    if not (row.over_tcp or row.ignores_max_udp_size or row.needs_kem or row.needs_resolver_sidecar)
 ]
 
 

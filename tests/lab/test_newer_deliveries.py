@@ -18,6 +18,16 @@ CASES = {
     **{
         f"cold {each}": COLD | {"delivery": each} for each in ("tcp-first", "tcp-fast-open", "quic", "parity")
     },
+    **{
+        f"mixed {each}": {"delivery": each, "workload.missing": "50%", "workload.queries": 20}
+        for each in ("qbf-1rtt", "parity")
+    },
+    "lossy tcp-fast-open": {
+        "delivery": "tcp-fast-open",
+        "links.leaf.loss": "10%",
+        "workload.queries": 100,
+        "workload.queries_per_second": 50,
+    },
     "small tcp-by-ds": {"delivery": "tcp-by-ds", "algorithm": "ecdsa-p256"},
     "cold small parity": COLD | {"delivery": "parity", "algorithm": "ecdsa-p256"},
     "cold large quic": COLD | POST_QUANTUM | {"delivery": "quic"},
@@ -30,6 +40,11 @@ CASES = {
     },
     "split": SPLIT | {"validation": "algorithm-split"},
     "split refused": SPLIT | {"validation": "post-quantum"},
+    "stripped in a rollover": {
+        "zones.leaf.rollover": "algorithm-new-ds",
+        "zones.leaf.strip": "data-signatures",
+        "validation": "algorithm-split",
+    },
     "stripped": {
         "hybrid": "ecdsa-p256",
         "zones.leaf.strip": "data-signatures",
@@ -95,9 +110,33 @@ def test_a_classical_key_exchange_saves_ml_kems_bytes(results):
     assert hybrid - classical > 2 * 1000
 
 
-@pytest.mark.parametrize("case", ["cold parity", "cold small parity"])
-def test_parity_amplifies_nothing_for_an_unproved_address(results, case):
-    assert 1 < mean(results, case, "unproved_amplification") < 1.5
+def test_parity_gives_an_unproved_address_only_what_fits_a_datagram(results):
+    assert 1 < mean(results, "cold parity", "unproved_amplification") < 1.5
+    small = "cold small parity"
+    assert column(results, small, "unproved_amplification") == column(results, small, "amplification")
+
+
+def test_a_fast_open_cookie_proves_an_address(results):
+    assert mean(results, "tcp-fast-open", "unproved_amplification") == 0
+    assert mean(results, "cold tcp-fast-open", "unproved_tx_bytes") > 0
+
+
+def test_a_lost_syn_is_no_fallback_of_fast_open(results):
+    trial = results.trial(case="lossy tcp-fast-open")
+    assert sum(int(each) > 1 for each in column(results, "lossy tcp-fast-open", "upstream_round_trips")) > 5
+    assert trial["fallbacks"] == "0"
+
+
+def test_what_quic_sends_again_is_unknown_and_not_zero(results):
+    assert results.trial(case="quic")["retransmitted_share"] == ""
+    assert results.trial(case="tls")["retransmitted_share"] == "0"
+
+
+def test_qbf_and_parity_guess_alike_where_denials_are_larger(results):
+    """Only the first denial takes a second round trip."""
+    for case in ("mixed qbf-1rtt", "mixed parity"):
+        assert column(results, case, "upstream_round_trips").count("2") <= 1
+        assert column(results, case, "rcode").count("NXDOMAIN") > 3
 
 
 def test_only_the_split_policy_takes_a_classical_zsk_and_it_still_notices_stripping(results):
@@ -105,6 +144,11 @@ def test_only_the_split_policy_takes_a_classical_zsk_and_it_still_notices_stripp
     assert set(column(results, "split refused", "security") + column(results, "stripped", "security")) == {
         "bogus"
     }
+
+
+def test_the_split_policy_takes_a_rollovers_leftover_keys_and_the_link_is_classical(results):
+    trial = results.trial(case="stripped in a rollover")
+    assert (trial["secure"], trial["classical_links"]) == ("4", "1")
 
 
 def test_a_compact_denial_costs_one_signature_and_stock_resolvers_validate_it(tmp_path):

@@ -51,7 +51,6 @@ NOT_LIMITS = {
     "calibration/loss.rs": "MIN_PINGS MIN_SPACING",
     "shaper/daemon.rs": "DRAIN_LIMIT",
     "cookie.rs": "MAX_OPTION_BYTES",
-    "parity/redundancy.rs": "MAX_REMEMBERED",
     "transport/handshake.rs": "MAX_SESSIONS",
     "quic/server.rs": "MAX_STREAMS",
     "arrf/mod.rs": "MIN_UDP_SIZE",

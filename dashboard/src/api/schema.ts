@@ -1285,6 +1285,21 @@ export interface components {
              */
             sends_extra_responses?: boolean;
             /**
+             * Needs Resolver Sidecar
+             * @default false
+             */
+            needs_resolver_sidecar?: boolean;
+            /**
+             * Needs Zone Facts
+             * @default false
+             */
+            needs_zone_facts?: boolean;
+            /**
+             * Needs Fast Open
+             * @default false
+             */
+            needs_fast_open?: boolean;
+            /**
              * Parameters
              * @default []
              */

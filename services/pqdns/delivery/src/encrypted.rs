@@ -11,6 +11,8 @@ use crate::{Delivery, SettingError, Timers};
 
 /// How long a server that failed is asked in the clear (RFC 9539, 4.3).
 const DAMPING: Duration = Duration::from_secs(86_400);
+/// How long a server that has never answered may stay silent. BIND's wait alone is shorter than a lost SYN takes.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Of a key exchange or a certificate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +38,7 @@ impl FromStr for Cryptography {
 enum Status {
     #[default]
     Unknown,
+    Trying(Instant),
     Success,
     Failure(Instant, String),
 }
@@ -57,7 +60,11 @@ impl Requester for Encrypted {
                 let reason = reason.clone();
                 in_the_clear(reason, cx)
             }
-            _ => Step::Stream { reuse: true },
+            Status::Success | Status::Trying(_) => Step::Stream { reuse: true },
+            status => {
+                *status = Status::Trying(cx.now);
+                Step::Stream { reuse: true }
+            }
         }
     }
 
@@ -71,8 +78,13 @@ impl Requester for Encrypted {
     }
 
     fn on_stream_failure(&mut self, reason: &str, timed_out: bool, cx: &mut Context) -> Option<Step> {
-        // Then it is loss, and the query is repeated as over TCP.
-        if timed_out && matches!(cx.peer.state(), Status::Success) {
+        // The query is then repeated as over TCP.
+        let may_be_loss = match *cx.peer.state() {
+            Status::Success => true,
+            Status::Trying(since) => cx.now < since + PATIENCE,
+            _ => false,
+        };
+        if timed_out && may_be_loss {
             return None;
         }
         *cx.peer.state() = Status::Failure(cx.now, reason.into());

@@ -65,7 +65,6 @@ pub struct Delivery {
     pub needs_zone_facts: bool,
     /// The kernel must serve TCP Fast Open.
     pub needs_fast_open: bool,
-    pub is_encrypted: bool,
     pub parameters: &'static [Parameter],
     /// Where its requester goes when it leaves UDP by its own choice. A fallback always goes to TCP.
     #[serde(skip)]
@@ -73,7 +72,7 @@ pub struct Delivery {
     /// With cookies on, the server gives all of a split answer only to an address that has proved itself.
     #[serde(skip)]
     pub needs_cookie: bool,
-    /// Whatever the setting. Its server then gives no answer to an address that has not proved itself.
+    /// Whatever the setting.
     #[serde(skip)]
     pub always_uses_cookies: bool,
     /// What every query must carry for the responder to use the delivery.
@@ -97,7 +96,6 @@ const TCP_FALLBACK: Delivery = Delivery {
     needs_resolver_sidecar: false,
     needs_zone_facts: false,
     needs_fast_open: false,
-    is_encrypted: false,
     parameters: &[],
     transport: TransportId::Tcp,
     needs_cookie: false,
@@ -117,8 +115,7 @@ const TCP_FALLBACK_REUSE: Delivery = Delivery {
     ..BY_RESOLVERS_CHOICE
 };
 
-const ENCRYPTED: Delivery =
-    Delivery { is_encrypted: true, requester: || Box::new(encrypted::Encrypted), ..BY_RESOLVERS_CHOICE };
+const ENCRYPTED: Delivery = Delivery { requester: || Box::new(encrypted::Encrypted), ..BY_RESOLVERS_CHOICE };
 
 const OVER_UDP: Delivery = Delivery { over_tcp: false, ..TCP_FALLBACK };
 

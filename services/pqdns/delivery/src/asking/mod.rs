@@ -4,6 +4,7 @@ mod exchange;
 mod flight;
 pub(crate) mod forecast;
 mod peer;
+pub(crate) mod recent;
 mod requester;
 mod timers;
 

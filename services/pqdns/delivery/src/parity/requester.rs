@@ -6,8 +6,8 @@ use bytes::Bytes;
 
 use super::code::{self, MAX_NEEDED};
 use super::format::{HEAD_BYTES, Outline, Shard, Want};
-use super::redundancy::{Sizes, Tally};
-use crate::asking::{Context, FIRST, Outcome, Requester, Step, forecast, truncation_reason};
+use super::redundancy::Tally;
+use crate::asking::{Context, FIRST, Outcome, Requester, Step, forecast, recent, truncation_reason};
 use crate::cookie;
 use crate::packet::{Packet, uncompressed_len};
 
@@ -15,7 +15,6 @@ use crate::packet::{Packet, uncompressed_len};
 #[derive(Default)]
 struct Known {
     loss: Rc<Cell<Tally>>,
-    sizes: Sizes,
     /// Its last large answer came as a bare TC, so it gets one request until it sends a shard.
     sent_no_shards: bool,
 }
@@ -69,7 +68,7 @@ impl Collector {
     fn note_whole(&mut self, needed: usize, cx: &mut Context) {
         let due = 0..self.before.requests_for(needed);
         self.spares = due.filter(|index| cx.flight.awaits(FIRST + index)).collect();
-        cx.peer.state::<Known>().sizes.learn(&cx.zone.algorithms, cx.question.rtype, needed);
+        recent::learn(cx, needed);
     }
 
     fn on_plain_reply(&mut self, reply: &Packet, cx: &mut Context) -> Step {
@@ -95,8 +94,7 @@ impl Collector {
 
 /// Before any answer of its kind, what the least one would need.
 fn guess(cx: &mut Context) -> usize {
-    let learnt = cx.peer.state::<Known>().sizes.largest(&cx.zone.algorithms, cx.question.rtype);
-    learnt.unwrap_or_else(|| {
+    recent::largest(cx).unwrap_or_else(|| {
         let bare = uncompressed_len(cx.query) + cookie::MAX_OPTION_BYTES;
         let room = cx.limit.saturating_sub(bare + HEAD_BYTES).max(1);
         forecast::least_answer_bytes(cx).div_ceil(room).clamp(1, MAX_NEEDED)

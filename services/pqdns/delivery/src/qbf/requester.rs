@@ -4,7 +4,7 @@ use pqdns_wire::{MAX_MESSAGE_BYTES, Message};
 use super::assembly::Assembly;
 use super::format::{self, MAX_REQUESTS, NAME_TOO_LONG};
 use super::guess;
-use crate::asking::{Context, FIRST, Requester, Step, truncation_reason};
+use crate::asking::{Context, FIRST, Requester, Step, recent, truncation_reason};
 use crate::packet::Packet;
 
 #[derive(PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Assembler {
 
     fn learn(&self, requests: usize, cx: &mut Context) {
         if self.pace == Pace::Guessing {
-            guess::learn(cx, requests);
+            recent::learn(cx, requests);
         }
     }
 }

@@ -260,7 +260,8 @@ impl Server {
         if let Some(fetching) = self.fetching.get_mut(&key) {
             let bytes = weight(&request.message);
             if !self.budget.take(bytes) {
-                return self.refuse(client, request.fit(request.reply(Rcode::REFUSED), None));
+                // With TC, so that it cannot be taken for the name server's answer.
+                return self.refuse(client, request.fit(request.truncated(Rcode::REFUSED), None));
             }
             fetching.bytes += bytes;
             fetching.follow_ups.push(request);

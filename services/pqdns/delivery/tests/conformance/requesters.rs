@@ -129,13 +129,13 @@ fn qbf_1rtt_keeps_the_whole_answer_whatever_its_guesses_got() {
 }
 
 #[test]
-fn qbf_1rtt_guesses_from_the_algorithm_and_then_from_the_last_answer() {
+fn qbf_1rtt_guesses_from_the_algorithm_and_then_from_the_last_answers() {
     let (minimal, full) = (Case::of("ml-dsa-44", Kind::Positive), Case::of("ml-dsa-44", Kind::Full));
     let mut lab = Lab::of("qbf-1rtt");
     let runs = [&minimal, &full, &full, &minimal, &minimal].map(|case| lab.ask(case));
     assert_eq!(
         runs.map(|run| (run.requests.len(), run.round_trips)),
-        [(3, 1), (8, 2), (8, 1), (8, 1), (3, 1)]
+        [(3, 1), (8, 2), (8, 1), (8, 1), (8, 1)]
     );
 }
 

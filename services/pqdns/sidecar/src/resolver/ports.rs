@@ -57,6 +57,7 @@ pub(super) struct Ports {
     resting: VecDeque<(Instant, u16)>,
     resting_lightly: VecDeque<(Instant, u16)>,
     lingering: VecDeque<(Instant, std::net::UdpSocket)>,
+    /// Of lingering sockets. One that is lent out takes a place.
     max_lingering: usize,
     /// That of the last exchange, and a socket of it that is not yet bound.
     domain: Domain,
@@ -156,6 +157,21 @@ impl Ports {
         if self.lingering.len() > self.max_lingering {
             self.close_oldest();
         }
+    }
+
+    /// Whether an exchange that has ended may keep its socket for a while.
+    pub fn lend(&mut self) -> bool {
+        let Some(fewer) = self.max_lingering.checked_sub(1) else { return false };
+        self.max_lingering = fewer;
+        if self.lingering.len() > fewer {
+            self.close_oldest();
+        }
+        true
+    }
+
+    pub fn take_back(&mut self, socket: UdpSocket, port: u16, now: Instant) {
+        self.max_lingering += 1;
+        self.release(socket, port, Outstanding::LateReplies, now);
     }
 
     pub fn close_due(&mut self, now: Instant) {

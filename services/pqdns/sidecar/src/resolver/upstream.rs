@@ -235,7 +235,7 @@ impl Upstream {
         trace: &mut Trace<'_>,
     ) -> Result<End, String> {
         let (host, settings) = (self.host(route.host), self.settings.clone());
-        let (peer, carrier) = (&host.peer, route.delivery.carrier(settings.second_delivery));
+        let peer = &host.peer;
         let mut exchange = Exchange::start(
             route.delivery,
             settings,
@@ -253,7 +253,7 @@ impl Upstream {
             match exchange.next_action() {
                 Some(Action::Finish(result)) => {
                     // The server gives anyone an answer that needs no fragments.
-                    if !(trace.entry.used || carrier.always_uses_cookies) {
+                    if !trace.entry.used {
                         trace.entry.cookie_ns = None;
                     }
                     if let Some(wait) = exchange.wait_for_spares(&mut peer.borrow_mut(), Instant::now()) {
@@ -272,7 +272,7 @@ impl Upstream {
                         );
                         continue;
                     }
-                    if has_server_cookie && (route.delivery.needs_cookie || carrier.always_uses_cookies) {
+                    if has_server_cookie && route.delivery.needs_cookie {
                         trace.entry.cookie_ns.get_or_insert(at_ns);
                     }
                     trace.entry.retransmissions += u64::from(repeated);

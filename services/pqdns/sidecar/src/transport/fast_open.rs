@@ -13,7 +13,7 @@ use tokio::net::TcpStream;
 
 use super::tcp::client::{self, Dialer};
 use super::tcp::server;
-use super::{Connector, Handler, Protocol, Transport};
+use super::{Connector, Handler, Note, Proof, Protocol, Transport};
 
 const SYSCTL: &str = "/proc/sys/net/ipv4/tcp_fastopen";
 const FOR_CLIENTS: u32 = 1;
@@ -76,8 +76,8 @@ impl Dialer for Cookie {
     }
 }
 
-/// Asked once the server has answered.
-pub(super) fn took_early_data(socket: BorrowedFd) -> bool {
+/// What came of the query in the SYN, once the server has answered. A lost SYN is only a retransmission.
+pub(super) fn note(socket: BorrowedFd) -> Option<Note> {
     // SAFETY: `tcp_info` holds only numbers, and the kernel writes at most `length` bytes of it.
     let info = unsafe {
         let (mut info, mut length) = (mem::zeroed::<libc::tcp_info>(), size_of::<libc::tcp_info>() as u32);
@@ -85,7 +85,11 @@ pub(super) fn took_early_data(socket: BorrowedFd) -> bool {
         libc::getsockopt(socket.as_raw_fd(), libc::IPPROTO_TCP, libc::TCP_INFO, into, &mut length);
         info
     };
-    info.tcpi_options & TCPI_OPT_SYN_DATA != 0
+    if info.tcpi_options & TCPI_OPT_SYN_DATA != 0 {
+        return Some(Note::Proof(Proof::Earlier));
+    }
+    // Data that the server did not take is sent again once. A lost SYN makes it twice.
+    (info.tcpi_total_retrans <= 1).then_some(Note::FellBack("the server did not take the query in the SYN"))
 }
 
 /// `queue` bounds the connections whose handshake is not complete.

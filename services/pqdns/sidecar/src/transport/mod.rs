@@ -42,7 +42,7 @@ pub(crate) trait Connector {
     fn connect(self: Rc<Self>, mode: Mode, calls: Calls);
 }
 
-/// How the server knows that a UDP connection's address is not forged.
+/// How the server knows that an address is not forged, where TCP's handshake does not tell it.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Proof {

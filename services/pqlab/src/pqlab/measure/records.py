@@ -84,7 +84,7 @@ class Exchange:
     ladder: str | None = None
     # When it first sent a cookie that the server had given, if the answer needed one.
     cookie_ns: int | None = None
-    # Of a QUIC connection: "handshake" while that is yet to prove the address, and then "earlier".
+    # "handshake" while QUIC's is yet to prove the address. "earlier" after that, or if a token or Fast Open did.
     proof: str | None = None
 
 

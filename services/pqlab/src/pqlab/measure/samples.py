@@ -104,6 +104,9 @@ def _packet_columns(batch: Batch) -> dict[str, Any]:
     tx, rx, unproved_tx, unproved_rx = (
         total(packets["bytes"] * among) for among in (sent, received, sent & unproved, received & unproved)
     )
+    # What QUIC sends again is encrypted.
+    has_proof = np.isin(batch.exchanges["proof"], ["handshake", "earlier"])[packets["exchange"]]
+    by_quic = total(has_proof & (packets["protocol"] == "udp")) > 0
     return {
         "upstream_round_trips": pa.array(batch.round_trips, mask=~batch.has_round_trips),
         "upstream_tx_packets": total(sent),
@@ -111,7 +114,7 @@ def _packet_columns(batch: Batch) -> dict[str, Any]:
         "upstream_tx_bytes": tx,
         "upstream_rx_bytes": rx,
         "amplification": pa.array(rx / np.maximum(tx, 1), mask=tx == 0),
-        "tcp_retransmissions": total(packets["repeated"]),
+        "tcp_retransmissions": pa.array(total(packets["repeated"]), mask=by_quic),
         "lost_packets": total((packets["fate"] == "lost") | (packets["fate"] == "queue-full")),
         "blocked_packets": total(packets["blocked"]),
         "icmp_errors": total(icmp & ~packets["is_copy"]),

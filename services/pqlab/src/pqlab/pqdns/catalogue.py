@@ -73,7 +73,6 @@ class Delivery(BaseModel, frozen=True):
     needs_resolver_sidecar: bool = False
     needs_zone_facts: bool = False
     needs_fast_open: bool = False
-    is_encrypted: bool = False
     parameters: list[Parameter] = []
 
 

@@ -84,8 +84,8 @@ impl<'a> Trace<'a> {
 
     /// Lets an exchange that has ended see its spare replies. They are in no log.
     pub fn pass_on_spares(&mut self, mut exchange: Exchange, wait: Duration) {
-        let Some((socket, port)) = self.socket.take() else { return };
         let ports = self.upstream.ports.clone();
+        let Some((socket, port)) = self.socket.take_if(|_| ports.borrow_mut().lend()) else { return };
         tokio::task::spawn_local(async move {
             let mut buffer = vec![0; exchange.largest_reply()];
             let reading = async {
@@ -95,7 +95,7 @@ impl<'a> Trace<'a> {
             };
             // Whatever has not come by then is lost.
             let _ = tokio::time::timeout(wait, reading).await;
-            ports.borrow_mut().release(socket, port, Outstanding::LateReplies, Instant::now());
+            ports.borrow_mut().take_back(socket, port, Instant::now());
         });
     }
 

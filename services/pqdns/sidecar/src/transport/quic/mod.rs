@@ -19,6 +19,8 @@ const ALPN: &[u8] = b"doq";
 /// RFC 9250, 4.3.
 const NO_ERROR: VarInt = VarInt::from_u32(0);
 const PROTOCOL_ERROR: VarInt = VarInt::from_u32(2);
+/// What one connection may hold of each direction's data.
+const WINDOW_BYTES: u32 = 1 << 20;
 
 pub(super) struct Quic;
 
@@ -42,6 +44,7 @@ fn transport_config(streams: u32) -> Arc<TransportConfig> {
     let mut config = TransportConfig::default();
     config.max_concurrent_bidi_streams(streams.into()).max_concurrent_uni_streams(0u32.into());
     config.max_idle_timeout(IDLE_TIMEOUT.try_into().ok()).datagram_receive_buffer_size(None);
+    config.send_window(WINDOW_BYTES.into()).receive_window(WINDOW_BYTES.into());
     // Datagrams as large as the other deliveries', each handed to the kernel by itself.
     config.initial_mtu(DEFAULT_MAX_UDP_SIZE).mtu_discovery_config(None).enable_segmentation_offload(false);
     config.into()

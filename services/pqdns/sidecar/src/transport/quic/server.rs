@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_local;
 use tokio::time::timeout;
 
-use super::{ALPN, PROTOCOL_ERROR, endpoint, transport_config};
+use super::{ALPN, NO_ERROR, PROTOCOL_ERROR, endpoint, transport_config};
 use crate::transport::tcp::server::{IDLE_TIMEOUT, MAX_CONNECTIONS, MAX_UNANSWERED};
 use crate::transport::{Handler, handshake};
 
@@ -26,12 +26,17 @@ pub(super) fn listen(address: SocketAddr, certificate: Cryptography, handler: Rc
     let mut config =
         ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls).map_err(io::Error::other)?));
     config.transport_config(transport_config(MAX_STREAMS)).max_incoming(MAX_CONNECTIONS);
-    let (endpoint, unanswered) = (endpoint(address, Some(config))?, Rc::new(Semaphore::new(MAX_UNANSWERED)));
+    let (endpoint, unanswered) = (endpoint(address, Some(config))?, Arc::new(Semaphore::new(MAX_UNANSWERED)));
     spawn_local(async move {
         while let Some(incoming) = endpoint.accept().await {
             if endpoint.open_connections() >= MAX_CONNECTIONS {
                 handler.counters.dropped.update(|count| count + 1);
                 incoming.refuse();
+            } else if endpoint.open_connections() >= MAX_CONNECTIONS / 2
+                && !incoming.remote_address_validated()
+            {
+                // Forged addresses must not take every place (RFC 9000, 8.1.2).
+                let _ = incoming.retry();
             } else if let Ok(Ok((connection, _))) = incoming.accept().map(|connecting| connecting.into_0rtt())
             {
                 spawn_local(converse(connection, handler.clone(), unanswered.clone()));
@@ -41,11 +46,20 @@ pub(super) fn listen(address: SocketAddr, certificate: Cryptography, handler: Rc
     Ok(())
 }
 
-async fn converse(connection: Connection, handler: Rc<Handler>, unanswered: Rc<Semaphore>) {
+async fn converse(connection: Connection, handler: Rc<Handler>, unanswered: Arc<Semaphore>) {
+    let own = Arc::new(Semaphore::new(1));
     while let Ok(stream) = connection.accept_bi().await {
-        let (connection, handler, unanswered) = (connection.clone(), handler.clone(), unanswered.clone());
+        let place = tokio::select! {
+            biased;
+            place = own.clone().acquire_owned() => place,
+            place = unanswered.clone().acquire_owned() => place,
+        };
+        let (connection, handler) = (connection.clone(), handler.clone());
         spawn_local(async move {
-            timeout(IDLE_TIMEOUT, answer(stream, &connection, &handler, &unanswered)).await
+            if timeout(IDLE_TIMEOUT, answer(stream, &connection, &handler)).await.is_err() {
+                connection.close(NO_ERROR, b"");
+            }
+            drop(place);
         });
     }
 }
@@ -54,7 +68,6 @@ async fn answer(
     (mut sending, mut receiving): (SendStream, RecvStream),
     connection: &Connection,
     handler: &Handler,
-    unanswered: &Semaphore,
 ) {
     let read = match receiving.read_to_end(2 + MAX_QUERY_BYTES).await {
         Ok(read) => read,
@@ -65,10 +78,7 @@ async fn answer(
         handler.counters.dropped.update(|count| count + 1);
         return connection.close(PROTOCOL_ERROR, b"");
     };
-    let place = unanswered.acquire().await;
-    let answer = (handler.answer)(connection.remote_address(), Bytes::copy_from_slice(query)).await;
-    drop(place);
-    match answer {
+    match (handler.answer)(connection.remote_address(), Bytes::copy_from_slice(query)).await {
         // Dropping the stream ends it. An error means that the client has gone.
         Some(answer) => drop(sending.write_all(&framed(&answer)).await),
         None => connection.close(PROTOCOL_ERROR, b""),

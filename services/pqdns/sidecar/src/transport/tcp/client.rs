@@ -236,10 +236,10 @@ impl<D: Dialer> Owner<D> {
                         return Err(io::Error::other("the server closed the connection"));
                     }
                     heard_at = Instant::now();
-                    if std::mem::take(&mut has_early_data) && !fast_open::took_early_data(socket) {
-                        for call in self.pending.values_mut() {
-                            (call.notify)(Note::FellBack("the server did not take the query in the SYN"));
-                        }
+                    if std::mem::take(&mut has_early_data)
+                        && let Some((note, mut call)) = fast_open::note(socket).zip(self.pending.first_entry())
+                    {
+                        (call.get_mut().notify)(note);
                     }
                     self.hand_out(&mut wire)?;
                     if self.mode == Mode::Backend && !self.pending.is_empty() {
