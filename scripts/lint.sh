@@ -26,7 +26,7 @@ CGO_ENABLED=0 go -C services/coredns vet -trimpath ./...
 CGO_ENABLED=0 go -C tests/kubernetes/schemas vet -trimpath ./...
 ruff format --check --quiet .
 ruff check --quiet .
-mypy --cache-dir "$cache/mypy" services/pqlab/src bench grafana scripts/{pages,*_page,wheel_hook}.py
+mypy --cache-dir "$cache/mypy" services/pqlab/src bench findings grafana scripts/{pages,*_page,wheel_hook}.py
 lint-imports --no-cache
 python -m grafana --check
 python scripts/pages.py --check

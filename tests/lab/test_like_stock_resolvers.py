@@ -91,3 +91,15 @@ def test_a_connection_that_was_given_up_belongs_to_the_query_that_opened_it():
     )
     ports = {each.name: sorted(flow.port for flow in each.flows) for each in observer.exchanges(packets)}
     assert ports == {"a.": [1, 3, 7], "b.": [2], "c.": [7]}
+
+
+def test_a_malformed_query_over_tcp_is_an_exchange_too():
+    cut = b"\x00\x0a" + bytes(10)
+    packets = [
+        Packet("leaf", True, at_ns, at_ns + 1, len(payload), "tcp", 7, flags, seq, None, False, payload)
+        for at_ns, flags, seq, payload in [(40, "S", 200, b""), (42, "PA", 201, cut)]
+    ]
+    observer = Observer(
+        "unbound", {"leaf": Server("192.0.2.3:53", ".", "tcp-fallback")}, 1232, lambda *_: "1/2"
+    )
+    assert [(each.cause, each.started_ns) for each in observer.exchanges(packets)] == [("1/2", 40)]

@@ -105,7 +105,8 @@ class Observer:
         found: list[_Asked] = []
         latest: dict[tuple[str, str, str, str], _Asked] = {}
         for query, link, flow in sorted(queries, key=lambda each: each[0].sent_ns):
-            if not (question := _question(query.head)):
+            # An overloaded Unbound sends malformed queries over TCP, and their packets count too.
+            if not (question := _question(query.head) or (("", "") if flow.protocol == "tcp" else None)):
                 continue
             key = (cause := self.cause_of(*question, query.sent_ns), link, *question)
             asked = latest.get(key)

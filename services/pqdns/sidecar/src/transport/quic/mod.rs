@@ -2,6 +2,7 @@
 
 mod client;
 mod server;
+mod socket;
 
 use std::io;
 use std::net::SocketAddr;
@@ -51,6 +52,6 @@ fn transport_config(streams: u32) -> Arc<TransportConfig> {
 }
 
 fn endpoint(address: SocketAddr, server: Option<ServerConfig>) -> io::Result<Endpoint> {
-    let socket = daemon::listen_udp(address)?.into_std()?;
-    Endpoint::new(EndpointConfig::default(), server, socket, Arc::new(TokioRuntime))
+    let socket = Arc::new(socket::Unjoined::new(daemon::listen_udp(address)?.into_std()?)?);
+    Endpoint::new_with_abstract_socket(EndpointConfig::default(), server, socket, Arc::new(TokioRuntime))
 }

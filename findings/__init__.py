@@ -1,0 +1,1 @@
+"""Measures and writes the tables and charts of docs/findings.md."""
