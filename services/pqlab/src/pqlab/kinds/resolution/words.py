@@ -38,8 +38,10 @@ WORDS: dict[str, tuple[str, ...]] = {
     "signing": ("Signing", "online: the server's sidecar signs each answer afresh."),
     "validation": (
         "Validation policy",
-        "post-quantum: a zone that has a post-quantum key must sign with it. "
-        "algorithm-split: the same, but a ZSK may have another algorithm than the KSK, even a classical one.",
+        (
+            "post-quantum: a zone that has a post-quantum key must sign with it. "
+            "algorithm-split: the same, but a ZSK may have another algorithm than the KSK, even a classical one."
+        ),
     ),
     "aggressive_denial": (
         "Aggressive denial",
