@@ -2,7 +2,7 @@ version: 1
 name: longer-ttls
 description: >-
   Does a TTL twelve times as long leave a resolver a twelfth of the validations?
-  One second stands for five minutes. Sets ten popular names beside ten thousand with a long tail.
+  One second stands for five minutes. The fewer the names, the more often each is asked for, as at a busier resolver.
 repetitions: 3
 settings:
   measurement: {cpu: true}
@@ -14,5 +14,5 @@ settings:
     warm_up: 12s
     duration: 12s
 matrix:
-  workload.names: [10, 10000]
+  workload.names: [10, 200, 10000]
   ttl.hosts: [1s, 12s]

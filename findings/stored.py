@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -27,6 +27,11 @@ class Figure:
     value: float | None
     low: float | None
     high: float | None
+
+    def __add__(self, other: "Figure") -> "Figure":
+        """The ends add up, which overstates the interval."""
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Figure(*(None if one is None or two is None else one + two for one, two in pairs))
 
 
 def measure(name: str) -> None:

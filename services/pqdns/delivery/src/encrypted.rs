@@ -12,7 +12,7 @@ use crate::{Delivery, SettingError, Timers};
 /// How long a server that failed is asked in the clear (RFC 9539, 4.3).
 const DAMPING: Duration = Duration::from_secs(86_400);
 /// How long a server that has never answered may stay silent. BIND's wait alone is shorter than a lost SYN takes.
-const PATIENCE: Duration = Duration::from_secs(3);
+const FIRST_WAIT: Duration = Duration::from_secs(3);
 
 /// Of a key exchange or a certificate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl Requester for Encrypted {
         // The query is then repeated as over TCP.
         let may_be_loss = match *cx.peer.state() {
             Status::Success => true,
-            Status::Trying(since) => cx.now < since + PATIENCE,
+            Status::Trying(since) => cx.now < since + FIRST_WAIT,
             _ => false,
         };
         if timed_out && may_be_loss {
