@@ -13,6 +13,7 @@ cases:
     no loss: {}
     5% loss: {link.loss: 5%}
     5% in outages of 20 ms: {link.loss: 5%, link.loss_duration: 20ms}
-    a shallow queue: {link.rate: 10Mbit, link.queue: 4}
+    5% loss with BBR: {link.loss: 5%, tcp.congestion_control: bbr}
+    5% loss at 7 Mbit/s with a queue of 4: {link.loss: 5%, link.rate: 7Mbit, link.queue: 4}
 matrix:
   delivery: [qbf-1rtt, parity, tcp-reuse, quic]
