@@ -6,7 +6,7 @@ FUZZ_TARGETS ?= zone rrfrag qbf parity sl-dnssec mtl channel pcap experiment
 FUZZ_SECONDS ?= 600
 sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -type f -print)
 
-.PHONY: help demo build test test-kubernetes lint format bench fuzz dist kind kind-down clean pqdns coredns dashboard test-tools
+.PHONY: help demo build test test-kubernetes lint format bench findings fuzz dist kind kind-down clean pqdns coredns dashboard test-tools
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -37,6 +37,9 @@ bench: build test-tools ## Measure speed; needs a quiet machine
 	echo "== kubernetes_testbeds"; \
 	scripts/kubernetes/with-cluster.sh --prebuilt $(VENV)/bin/python bench/kubernetes_testbeds.py || missed=1; \
 	exit $$missed
+
+findings: build ## Write the findings' tables from the kept figures; RUN="all" measures them first
+	@$(VENV)/bin/python -m findings --run $(RUN)
 
 fuzz: build/bin/pqdns build/bin/pqlab ## Fuzz each parser for FUZZ_SECONDS (600) of CPU time
 	@scripts/fuzz/build.sh

@@ -6,6 +6,7 @@ from pqlab.analysis.charts.bars import Bar, Panel, bar_chart
 from pqlab.analysis.charts.image import image_of, svg_of
 from pqlab.analysis.statistics import show_figure
 
+IMAGE = "images/findings.png"
 _WIDTH_PX = 1000
 
 

@@ -30,6 +30,7 @@ mypy --cache-dir "$cache/mypy" services/pqlab/src bench findings grafana scripts
 lint-imports --no-cache
 python -m grafana --check
 python scripts/pages.py --check
+python -m findings --check
 scripts/lint-charts.sh
 scripts/build-dashboard.sh lint
 shellcheck --external-sources .ci/run scripts/*.sh scripts/*/*.sh charts/*/files/*.sh
