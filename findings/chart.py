@@ -19,6 +19,8 @@ def _bar(name: str, metric: str) -> Bar:
 def png() -> bytes:
     order = sorted(NEEDS, key=lambda name: figure("mix", "latency_mean_ms", name).value or 0)
     axes = {"latency_mean_ms": "Mean latency of answered queries (ms)", "upstream_bytes": "Bytes a query"}
-    panels = [Panel([_bar(name, id_) for name in order], axis, logarithmic=True) for id_, axis in axes.items()]
+    panels = [
+        Panel([_bar(name, id_) for name in order], axis, logarithmic=True) for id_, axis in axes.items()
+    ]
     spec = bar_chart(panels, "Each approach on internet-mix", ["whiskers: 95% interval"], _WIDTH_PX)
     return image_of(svg_of(spec), "png")

@@ -53,7 +53,9 @@ def _mix() -> str:
         failed, sent = (figure("mix", metric, name) for metric in (_UNANSWERED, "upstream_bytes"))
         return [f"`{name}`", *latencies, _plain(failed, 100), _within(sent), *_cpu(name), *NEEDS[name]]
 
-    order = sorted(_axis("mix", "approach"), key=lambda name: figure("mix", "latency_mean_ms", name).value or 0)
+    order = sorted(
+        _axis("mix", "approach"), key=lambda name: figure("mix", "latency_mean_ms", name).value or 0
+    )
     heads = ["Approach", "Median", "Mean", "p99", "Failed (%)", "Bytes", "Resolver CPU", "Servers' CPU"]
     return _table([*heads, "Server keeps", "Must change"], map(row, order), words_at_end=2)
 
