@@ -23,13 +23,12 @@ def main() -> None:
     for page in PAGES:
         found = (ROOT / page).read_text()
         wanted = _PLACE.sub(lambda place: f"{place[1]}\n{TABLES[place[2]]()}\n\n{place[3]}", found)
-        if given.check:
-            if found != wanted:
-                sys.exit(f"{page} is stale; run make findings")
-            continue
-        (ROOT / page).write_text(wanted)
-        if chart.IMAGE in wanted:
-            (ROOT / "docs" / chart.IMAGE).write_bytes(chart.png())
+        if not given.check:
+            (ROOT / page).write_text(wanted)
+        elif found != wanted:
+            sys.exit(f"{page} is stale; run make findings")
+    if not given.check and any(chart.IMAGE in (ROOT / page).read_text() for page in PAGES):
+        (ROOT / "docs" / chart.IMAGE).write_bytes(chart.png())
 
 
 main()

@@ -1,7 +1,7 @@
 """The findings' chart."""
 
-from findings.deploying import NEEDS
 from findings.stored import figure
+from findings.tables import fastest_first
 from pqlab.analysis.charts.bars import Bar, Panel, bar_chart
 from pqlab.analysis.charts.image import image_of, svg_of
 from pqlab.analysis.statistics import show_figure
@@ -17,7 +17,7 @@ def _bar(name: str, metric: str) -> Bar:
 
 
 def png() -> bytes:
-    order = sorted(NEEDS, key=lambda name: figure("mix", "latency_mean_ms", name).value or 0)
+    order = fastest_first()
     axes = {"latency_mean_ms": "Mean latency of answered queries (ms)", "upstream_bytes": "Bytes a query"}
     panels = [
         Panel([_bar(name, id_) for name in order], axis, logarithmic=True) for id_, axis in axes.items()

@@ -39,6 +39,12 @@ def _axis(run: str, name: str) -> list[str]:
     return [str(label) for label in (tree.get("cases", {}) | tree.get("matrix", {}))[name]]
 
 
+def fastest_first() -> list[str]:
+    return sorted(
+        _axis("mix", "approach"), key=lambda name: figure("mix", "latency_mean_ms", name).value or 0
+    )
+
+
 def _cpu(approach: str) -> list[str]:
     run = "cpu" if approach in _axis("cpu", "approach") else "mix"
     resolver, servers, sidecars = (
@@ -53,11 +59,8 @@ def _mix() -> str:
         failed, sent = (figure("mix", metric, name) for metric in (_UNANSWERED, "upstream_bytes"))
         return [f"`{name}`", *latencies, _plain(failed, 100), _within(sent), *_cpu(name), *NEEDS[name]]
 
-    order = sorted(
-        _axis("mix", "approach"), key=lambda name: figure("mix", "latency_mean_ms", name).value or 0
-    )
     heads = ["Approach", "Median", "Mean", "p99", "Failed (%)", "Bytes", "Resolver CPU", "Servers' CPU"]
-    return _table([*heads, "Server keeps", "Must change"], map(row, order), words_at_end=2)
+    return _table([*heads, "Server keeps", "Must change"], map(row, fastest_first()), words_at_end=2)
 
 
 def _headline() -> str:
