@@ -153,6 +153,21 @@ def _delete(page):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
+def test_focus_leaves_a_deleted_run_that_is_still_listed(open_page, api):
+    with imported(api.url, RUNNER_TOKEN, bundle("name: lingers", [[40]])):
+        page = open_page("/runs?search=lingers")
+        expect(page.get_by_role("article")).to_have_count(1)
+        # Each later list is the first one again, so the row outlasts the dialog.
+        lists = "**/api/v1/runs?*search=lingers*"
+        with page.expect_response(lists) as listed:
+            page.reload()
+        stale = listed.value.json()
+        page.route(lists, lambda route: route.fulfill(json=stale))
+        _delete(page)
+        expect(page.get_by_role("article")).to_have_count(1)
+        expect(page.get_by_role("main")).to_be_focused()
+
+
 def test_deleted_run_is_gone_from_the_history(open_page, api):
     with imported(api.url, RUNNER_TOKEN, bundle("name: soon-gone", [[40]])) as [id_]:
         page = open_page(f"/runs/{id_}")

@@ -17,9 +17,11 @@ interface Props {
 export function RunMenu({ run, size, onDeleted }: Props) {
   const opener = useRef<HTMLButtonElement>(null);
   const [dialog, setDialog] = useState<"resume" | "extend" | "tags" | "delete" | null>(null);
+  const [isGone, setIsGone] = useState(false);
   const close = () => setDialog(null);
   const takesTrials = run.can_change && hasEnded(run.status) && run.origin !== "import";
-  if (!useMayLaunch()) return null;
+  // A deleted run's row may outlast the dialog, and must not get the focus back only to vanish with it.
+  if (!useMayLaunch() || isGone) return null;
   return (
     <>
       <Menu>
@@ -65,7 +67,9 @@ export function RunMenu({ run, size, onDeleted }: Props) {
       {dialog === "resume" && <ResumeDialog {...{ run, close, opener }} />}
       {dialog === "extend" && <ExtendDialog {...{ run, close, opener }} />}
       {dialog === "tags" && <TagsDialog {...{ run, close, opener }} />}
-      {dialog === "delete" && <DeleteDialog {...{ run, close, opener, onDeleted }} />}
+      {dialog === "delete" && (
+        <DeleteDialog {...{ run, close, opener, onDeleted }} onGone={() => setIsGone(true)} />
+      )}
     </>
   );
 }

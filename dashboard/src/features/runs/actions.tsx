@@ -81,7 +81,13 @@ export function TagsDialog({ run, close, opener }: DialogProps) {
   );
 }
 
-export function DeleteDialog({ run, close, opener, onDeleted }: DialogProps & { onDeleted?: () => void }) {
+interface DeleteProps extends DialogProps {
+  onDeleted?: () => void;
+  /** Takes the place of `close` once the run is deleted and the lists are fetched again. */
+  onGone: () => void;
+}
+
+export function DeleteDialog({ run, close, opener, onDeleted, onGone }: DeleteProps) {
   const navigate = useNavigate();
   const deleting = useMutation({
     mutationFn: () => body(api.DELETE("/api/v1/runs/{run_id}", pathOf(run))),
@@ -95,7 +101,7 @@ export function DeleteDialog({ run, close, opener, onDeleted }: DialogProps & { 
       // A preset's files are uploads too, and listing the presets brings them back.
       await queryClient.invalidateQueries({ queryKey: ["presets"], refetchType: "none" });
       await queryClient.invalidateQueries({ queryKey: ["runs"] });
-      close();
+      onGone();
     },
   });
   return (
