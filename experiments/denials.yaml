@@ -2,7 +2,7 @@ version: 1
 name: denials
 description: >-
   What does a missing name cost with each kind of denial?
-  Aggressive denial answers from the cache, so it saves most in a small zone.
+  Aggressive denial answers from the cache, so it saves all or nothing in the last two cases.
 repetitions: 3
 settings:
   delivery: tcp-fallback-reuse
@@ -13,7 +13,8 @@ cases:
     nsec3: {denial: nsec3, workload.names: 20}
     nsec: {denial: nsec, workload.names: 20}
     compact: {denial: compact, workload.names: 20}
-    aggressive nsec in 20 names: {aggressive_denial: true, workload.names: 20}
-    aggressive nsec in 5000 names: {aggressive_denial: true, workload.names: 5000}
+    aggressive nsec with every span cached: {aggressive_denial: true, workload.names: 20}
+    # Each missing name then falls between another two hosts.
+    aggressive nsec with no span cached: {aggressive_denial: true, workload.names: 5000}
 matrix:
   algorithm: [ecdsa-p256, falcon-512, ml-dsa-44]

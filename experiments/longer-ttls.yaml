@@ -2,10 +2,10 @@ version: 1
 name: longer-ttls
 description: >-
   Does a TTL twelve times as long leave a resolver a twelfth of the validations?
-  One second stands for five minutes. The fewer the names, the more often each is asked for, as at a busier resolver.
+  One second stands for five minutes. So 500 queries a second stand for 1.7, and 5,000 for 17.
 repetitions: 3
 settings:
-  measurement: {cpu: true}
+  measurement: {cpu: true, tolerance: 20ms}
   algorithm: ml-dsa-44
   workload:
     cache: natural
@@ -13,6 +13,10 @@ settings:
     queries_per_second: 500
     warm_up: 12s
     duration: 12s
+cases:
+  traffic:
+    10 names: {workload.names: 10}
+    10000 names: {workload.names: 10000}
+    10000 names at ten times the rate: {workload.names: 10000, workload.queries_per_second: 5000}
 matrix:
-  workload.names: [10, 200, 10000]
   ttl.hosts: [1s, 12s]

@@ -12,4 +12,4 @@ settings:
   measurement: {tolerance: 20ms}
 matrix:
   delivery: [tcp-fallback, udp, arrf-parallel, qbf-1rtt, parity, sl-dnssec, atr, message-fragments]
-  link.block: [none, tcp, ip-fragments, unknown-records, extra-responses]
+  link.block: [none, tcp, ip-fragments, unknown-records, extra-responses, after-first-reply]
