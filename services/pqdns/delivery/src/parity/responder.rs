@@ -1,4 +1,4 @@
-use std::cell::OnceCell;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use pqdns_wire::{Message, Rcode};
@@ -9,12 +9,14 @@ use crate::packet::{Packet, uncompressed_len};
 use crate::serving::{Reading, Request, Responder, Response, Snapshot};
 
 /// Every request is a follow-up, so each needs a valid cookie and any may be the first to arrive.
-pub(crate) struct Sharder;
+pub(crate) struct Sharder {
+    spares: Arc<Mutex<Spares>>,
+}
 
 impl Sharder {
     pub fn new() -> Self {
         code::prepare_encoder();
-        Self
+        Self { spares: Arc::default() }
     }
 }
 
@@ -31,7 +33,7 @@ impl Responder for Sharder {
             if Want::read(&first.message).is_none() {
                 return Response::Truncate(None);
             }
-            match Shards::new(first, answer) {
+            match Shards::new(first, answer, self.spares.clone()) {
                 Some(shards) => Response::Snapshot(Box::new(shards)),
                 None => Response::Truncate(Some("the answer needs more shards than are allowed")),
             }
@@ -43,24 +45,40 @@ impl Responder for Sharder {
     }
 }
 
+/// Those of the answer that last needed one. They would more than double each snapshot, and the requests for them
+/// come back to back.
+#[derive(Default)]
+struct Spares {
+    originals: Vec<Bytes>,
+    shards: Vec<Bytes>,
+}
+
+impl Spares {
+    fn get(&mut self, originals: &[Bytes], spare: usize) -> Option<Bytes> {
+        if self.originals != originals {
+            *self = Self { originals: originals.to_vec(), shards: code::spares(originals)? };
+        }
+        self.shards.get(spare).cloned()
+    }
+}
+
 struct Shards {
     outline: Outline,
     originals: Vec<Bytes>,
-    /// Made when the first is asked for.
-    spares: OnceCell<Option<Vec<Bytes>>>,
+    spares: Arc<Mutex<Spares>>,
     /// The reply to a query that came with a ciphertext, and so is no follow-up.
     first: Bytes,
 }
 
 impl Shards {
-    fn new(first: &Request, answer: &Packet) -> Option<Self> {
+    fn new(first: &Request, answer: &Packet, spares: Arc<Mutex<Spares>>) -> Option<Self> {
         let room = first.limit.checked_sub(uncompressed_len(&first.reply(Rcode::NOERROR)) + HEAD_BYTES)? & !1;
         let needed =
             (room > 0).then(|| answer.bytes.len().div_ceil(room)).filter(|&count| count <= MAX_NEEDED)?;
         let outline = Outline::of(&answer.bytes, needed as u8)?;
         let originals = code::originals(&answer.bytes, needed);
         let first = reply(first, Shard { index: 0, outline, data: originals[0].clone() })?;
-        Some(Self { outline, originals, spares: OnceCell::new(), first })
+        Some(Self { outline, originals, spares, first })
     }
 }
 
@@ -71,7 +89,7 @@ fn reply(request: &Request, shard: Shard) -> Option<Bytes> {
 
 impl Snapshot for Shards {
     fn weight(&self) -> usize {
-        code::total(self.originals.len()) * (self.originals[0].len() + size_of::<Bytes>()) + self.first.len()
+        self.originals.len() * (self.originals[0].len() + size_of::<Bytes>()) + self.first.len()
     }
 
     fn first(&self) -> Bytes {
@@ -85,9 +103,9 @@ impl Snapshot for Shards {
     fn follow_up(&self, request: &Request) -> Option<Bytes> {
         let Want { index, .. } = Want::read(&request.message)?;
         let data = match usize::from(index).checked_sub(self.originals.len()) {
-            Some(spare) => self.spares.get_or_init(|| code::spares(&self.originals)).as_ref()?.get(spare)?,
-            None => &self.originals[usize::from(index)],
+            Some(spare) => self.spares.lock().ok()?.get(&self.originals, spare)?,
+            None => self.originals[usize::from(index)].clone(),
         };
-        reply(request, Shard { index, outline: self.outline, data: data.clone() })
+        reply(request, Shard { index, outline: self.outline, data })
     }
 }

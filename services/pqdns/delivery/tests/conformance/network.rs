@@ -48,7 +48,7 @@ pub struct Lab {
     pub rng: ChaCha8Rng,
     /// Set it when the answer is malformed on purpose, to keep its datagrams from dnspython.
     pub serves_malformed: bool,
-    client: SocketAddr,
+    pub client: SocketAddr,
     events: BTreeMap<(Instant, u64), Event>,
     serial: u64,
     link_free_at: Instant,

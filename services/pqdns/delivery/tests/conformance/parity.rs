@@ -127,3 +127,24 @@ fn with_its_state_full_the_server_sends_the_requester_to_tcp() {
     let last = (0..30).map(|_| lab.ask(&minimal())).last().unwrap();
     assert_eq!(last.fallback(), "the server sidecar's state is full");
 }
+
+#[test]
+fn a_snapshot_takes_little_more_room_than_qbfs() {
+    let [ours, qbf] = ["parity", "qbf-1rtt"].map(|id| {
+        let mut lab = Lab::of(id);
+        runs(&mut lab, &minimal(), 0.0, 0);
+        lab.server.counters().peak_state_bytes as f64 / lab.server.counters().snapshots as f64
+    });
+    assert!(ours < 1.2 * qbf, "{ours} and {qbf}");
+}
+
+#[test]
+fn a_spare_is_the_same_after_those_of_another_answer() {
+    let mut lab = Lab::of("parity");
+    lab.ask(&minimal());
+    let (run, client) = (lab.ask(&minimal()), lab.client);
+    assert!(lab.ask(&Case::of("ml-dsa-44", Kind::Nxdomain)).report.used);
+    let effect = lab.server.on_datagram(client, &run.requests[3], lab.now);
+    let Some(Effect::Send(_, replies)) = effect else { panic!("{effect:?}") };
+    assert_eq!(replies[0].bytes, run.replies[3]);
+}
