@@ -1,6 +1,6 @@
 """The experiments behind the findings: ready ones, and variations of `internet-mix`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,15 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 Tree = dict[str, Any]
+Variations = dict[str, tuple[Tree, tuple[str, ...]]]
 
 WITH_TCP = ("falcon-512", "tcp-fallback-reuse", "tcp-reuse", "tcp-fast-open", "sl-dnssec")
 # The approaches that the findings call better or worse than another.
 CONTENDERS = (*WITH_TCP, "quic", "qbf-1rtt", "parity")
+TODAY, UNCHANGED = "ecdsa-p256", "unchanged"
 _SLOWER = {"workload.queries_per_second": 25}
 # Each changes one thing, for the approaches on which it bears.
-VARIATIONS: dict[str, tuple[Tree, Iterable[str]]] = {
+VARIATIONS: Variations = {
     "25 queries a second": (_SLOWER, CONTENDERS),
     "50% missing": ({"workload.missing": "50%"}, CONTENDERS),
     "BIND's timers": ({"transport.timers": "bind"}, CONTENDERS),
@@ -25,6 +27,10 @@ VARIATIONS: dict[str, tuple[Tree, Iterable[str]]] = {
         {"transport.kept_connections": 100},
         ("tcp-fallback-reuse", "tcp-reuse", "quic"),
     ),
+}
+# What the variations are set against: no change, and today's algorithm under each change that bears on all.
+BASELINES: Variations = {UNCHANGED: ({}, (TODAY, *CONTENDERS))} | {
+    variation: (change, (TODAY,)) for variation, (change, names) in VARIATIONS.items() if names == CONTENDERS
 }
 # Stock resolvers fetch a zone's keys only if it also has a classical signature.
 BESIDE_STOCK: dict[str, Tree] = {
@@ -62,17 +68,20 @@ def _cpu() -> Tree:
     return mix
 
 
-def _variations() -> Tree:
+def _varied(variations: Variations, more_cases: Tree) -> Tree:
     mix = _mix(warm_up="10s", duration="30s")
     approaches = mix["cases"]["approach"]
     cases = {
         f"{variation}: {name}": approaches[name] | change
-        for variation, (change, names) in VARIATIONS.items()
+        for variation, (change, names) in variations.items()
         for name in names
     }
-    hybrid = {"hybrid": "ecdsa-p256"} | _SLOWER
-    cases |= {f"hybrid: {name}": hybrid | case for name, case in BESIDE_STOCK.items()}
-    return mix | {"cases": {"case": cases}}
+    return mix | {"cases": {"case": cases | more_cases}}
+
+
+def _variations() -> Tree:
+    hybrid = {"hybrid": TODAY} | _SLOWER
+    return _varied(VARIATIONS, {f"hybrid: {name}": hybrid | case for name, case in BESIDE_STOCK.items()})
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,7 @@ EXPERIMENTS = {
     "mix": Experiment(lambda: _mix(duration="60s"), 18),
     "cpu": Experiment(_cpu, 18),
     "variations": Experiment(_variations, 18),
+    "baselines": Experiment(lambda: _varied(BASELINES, {}), 18),
     "loss": Experiment(lambda: _ready("parity"), 12),
     "denials": Experiment(lambda: _ready("denials"), 15),
     "ttls": Experiment(lambda: _ready("longer-ttls"), 10),

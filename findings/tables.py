@@ -1,14 +1,17 @@
 """The findings' tables, by the names that mark their places in the pages."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from findings.deploying import NEEDS
-from findings.experiments import BESIDE_STOCK, CONTENDERS, EXPERIMENTS, VARIATIONS
+from findings.experiments import BESIDE_STOCK, CONTENDERS, EXPERIMENTS, TODAY, UNCHANGED, VARIATIONS
 from findings.stored import Figure, figure
 from pqlab.analysis.statistics import show_figure
 
 HEADLINE = ("ecdsa-p256", "falcon-512", "tcp-fallback-reuse", "tcp-fast-open", "quic", "qbf-1rtt", "parity")
-_UNANSWERED = "unanswered_share"
+_FRAGMENTING = ("qbf-1rtt", "parity")
+_MEAN, _TAIL, _UNANSWERED = "latency_mean_ms", "latency_p99_ms", "unanswered_share"
 
 
 def _number(value: float) -> str:
@@ -20,13 +23,14 @@ def _plain(found: Figure, scale: float = 1) -> str:
 
 
 def _within(found: Figure, scale: float = 1) -> str:
-    """With the longer side of its interval."""
+    """With the longer side of its interval, rounded up, and both to the same place."""
     if found.value is None:
         return "failed"
     if found.low is None or found.high is None:
         return f"{_plain(found, scale)}±?"
-    side = max(found.value - found.low, found.high - found.value) * scale
-    return f"{_plain(found, scale)}±{_number(max(side, 0.1))}"
+    value, side = found.value * scale, max(found.value - found.low, found.high - found.value) * scale
+    places = 0 if side >= 1 else 1 if value >= 10 else 2
+    return f"{value:,.{places}f}±{math.ceil(side * 10**places) / 10**places:,.{places}f}"
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], *, words_at_end: int = 0) -> str:
@@ -34,6 +38,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], *, words_at_end:
     return "\n".join(f"| {' | '.join(row)} |" for row in (heads, rule, *rows))
 
 
+@cache
 def _axis(run: str, name: str) -> list[str]:
     tree = EXPERIMENTS[run].tree()
     return [str(label) for label in (tree.get("cases", {}) | tree.get("matrix", {}))[name]]
@@ -72,49 +77,66 @@ def _headline() -> str:
     return _table(["Approach", "Mean (ms)", "p99 (ms)", "Failed (%)", "Bytes"], map(row, HEADLINE))
 
 
-def _mean_and_failures(case: str) -> str:
-    mean, failed = (figure("variations", metric, case) for metric in ("latency_mean_ms", _UNANSWERED))
+def varied(metric: str, variation: str, approach: str) -> Figure | None:
+    """None if that change was not tried on that approach."""
+    case = f"{variation}: {approach}"
+    runs = (run for run in ("variations", "baselines") if case in _axis(run, "case"))
+    return next((figure(run, metric, case) for run in runs), None)
+
+
+def _mean_and_failures(variation: str, approach: str) -> str:
+    mean, failed = (varied(metric, variation, approach) for metric in (_MEAN, _UNANSWERED))
+    if not mean or not failed:
+        return ""
     return _within(mean) + (f" ({_plain(failed, 100)}%)" if (failed.value or 0) >= 0.001 else "")
 
 
 def _variations() -> str:
-    def entry(variation: str, name: str) -> str:
-        return _mean_and_failures(f"{variation}: {name}") if name in VARIATIONS[variation][1] else ""
+    def tail(variation: str, name: str) -> str:
+        found = varied(_TAIL, variation, name)
+        return _within(found) if found else ""
 
-    rows = ([f"`{name}`", *(entry(each, name) for each in VARIATIONS)] for name in CONTENDERS)
-    return _table(["", *VARIATIONS], rows)
+    changes = [UNCHANGED, *VARIATIONS]
+    rows = [
+        [f"`{name}`", *(_mean_and_failures(each, name) for each in changes)] for name in (TODAY, *CONTENDERS)
+    ]
+    rows += [[f"p99, `{name}`", *(tail(each, name) for each in changes)] for name in _FRAGMENTING]
+    return _table(["Mean", *changes], rows)
 
 
 def _stock() -> str:
-    return _table(list(BESIDE_STOCK), [[_mean_and_failures(f"hybrid: {name}") for name in BESIDE_STOCK]])
+    heads = [name if "resolver" in case else "pqlab like it" for name, case in BESIDE_STOCK.items()]
+    return _table(["", *heads], [["Mean", *(_mean_and_failures("hybrid", name) for name in BESIDE_STOCK)]])
 
 
 def _loss() -> str:
-    def entry(*labels: str) -> str:
-        tail, sent = (figure("loss", metric, *labels) for metric in ("latency_p99_ms", "upstream_bytes"))
-        return f"{_within(tail)}; {_plain(sent)}"
+    paths = _axis("loss", "path")
 
-    deliveries = _axis("loss", "delivery")
-    rows = ([path, *(entry(path, each) for each in deliveries)] for path in _axis("loss", "path"))
-    return _table(["p99; bytes", *(f"`{each}`" for each in deliveries)], rows)
+    def row(label: str, metric: str, name: str, show: Callable[[Figure], str] = _within) -> list[str]:
+        return [label, *(show(figure("loss", metric, path, name)) for path in paths)]
+
+    rows = [row(f"`{name}`", _MEAN, name) for name in _axis("loss", "approach")]
+    rows += [row(f"p99, `{name}`", _TAIL, name) for name in _FRAGMENTING]
+    rows += [row(f"Bytes, `{name}`", "upstream_bytes", name, _plain) for name in _FRAGMENTING]
+    return _table(["Mean", *paths], rows)
 
 
 def _denials() -> str:
     algorithms = _axis("denials", "algorithm")
     rows = (
-        [proof, *(_within(figure("denials", "upstream_bytes", proof, each)) for each in algorithms)]
+        [proof, *(_plain(figure("denials", "upstream_bytes", proof, each)) for each in algorithms)]
         for proof in _axis("denials", "proof")
     )
     return _table(["Bytes", *(f"`{each}`" for each in algorithms)], rows)
 
 
 def _ttls() -> str:
-    names = _axis("ttls", "workload.names")
+    ttls = _axis("ttls", "ttl.hosts")
     rows = (
-        [f"TTL {ttl}", *(_within(figure("ttls", "validations_per_second", each, ttl)) for each in names)]
-        for ttl in _axis("ttls", "ttl.hosts")
+        [traffic, *(_within(figure("ttls", "validations_per_second", traffic, ttl)) for ttl in ttls)]
+        for traffic in _axis("ttls", "traffic")
     )
-    return _table(["Validations a second", *(f"{int(each):,} names" for each in names)], rows)
+    return _table(["Validations a second", *(f"TTL {ttl}" for ttl in ttls)], rows)
 
 
 TABLES: dict[str, Callable[[], str]] = {

@@ -1,0 +1,158 @@
+"""Each claim of docs/findings.md, against the kept figures. "Less" means that the intervals do not meet."""
+
+import re
+
+import pytest
+
+from findings.experiments import CONTENDERS, TODAY, UNCHANGED, VARIATIONS
+from findings.stored import Figure, figure
+from findings.tables import varied
+from support.programs import ROOT
+
+MEAN, TAIL, BYTES, FAILED = "latency_mean_ms", "latency_p99_ms", "upstream_bytes", "unanswered_share"
+KEPT, BIND, MISSING = "all connections kept", "BIND's timers", "50% missing"
+OUTAGES, QUEUE = "5% in outages of 20 ms", "5% loss at 7 Mbit/s with a queue of 4"
+ALGORITHMS = ["ecdsa-p256", "falcon-512", "ml-dsa-44"]
+
+
+def less(one, other):
+    return one.high < other.low
+
+
+def alike(one, other):
+    return not less(one, other) and not less(other, one)
+
+
+def not_less_in(metric, one, other):
+    """The columns that have both approaches, and in which the first is not less."""
+    pairs = {
+        each: (varied(metric, each, one), varied(metric, each, other)) for each in (UNCHANGED, *VARIATIONS)
+    }
+    tried = {each: pair for each, pair in pairs.items() if all(pair)}
+    assert {UNCHANGED, "25 queries a second", MISSING, BIND} <= tried.keys()
+    return [each for each, pair in tried.items() if not less(*pair)]
+
+
+def test_intervals_that_meet_support_no_claim():
+    assert less(Figure(1, 0, 2), Figure(4, 3, 5)) and alike(Figure(1, 0, 3), Figure(4, 3, 5))
+
+
+def test_the_page_fits_in_1500_words_with_its_tables():
+    text = re.sub(r"<!--.*?-->", "", (ROOT / "docs/findings.md").read_text())
+    assert sum(bool(re.search(r"\w", word)) for word in text.split()) <= 1500
+
+
+@pytest.mark.parametrize("approach", ["parity", "quic", "qbf-1rtt", "algorithm split"])
+def test_post_quantum_can_be_as_fast_as_today(approach):
+    assert alike(figure("mix", MEAN, approach), figure("mix", MEAN, TODAY))
+
+
+@pytest.mark.parametrize("approach", ["tcp-reuse", "tcp-fast-open", "falcon-512"])
+def test_fallback_with_ml_dsa_is_slower_than(approach):
+    assert not_less_in(MEAN, approach, "tcp-fallback-reuse") == []
+
+
+def test_the_failures_of_fallback_vanish_with_binds_timers():
+    assert varied(FAILED, UNCHANGED, "tcp-fallback-reuse").low > 0
+    assert varied(FAILED, BIND, "tcp-fallback-reuse").value == 0
+
+
+def test_falcon_is_slower_than_ecdsa_and_more_so_with_missing_names():
+    assert not_less_in(MEAN, TODAY, "falcon-512") == []
+    assert less(varied(MEAN, UNCHANGED, "falcon-512"), varied(MEAN, MISSING, "falcon-512"))
+    assert alike(varied(MEAN, UNCHANGED, TODAY), varied(MEAN, MISSING, TODAY))
+
+
+def test_kept_connections_help_tcp_more_than_congestion_control():
+    kept = varied(MEAN, KEPT, "tcp-reuse")
+    assert all(less(kept, varied(MEAN, each, "tcp-reuse")) for each in (UNCHANGED, "CUBIC", "BBR"))
+    assert alike(kept, varied(MEAN, UNCHANGED, "parity"))
+
+
+def test_quic_sends_most_unless_all_connections_are_kept():
+    others = set(CONTENDERS) - {"quic"}
+    assert {column for each in others for column in not_less_in(BYTES, each, "quic")} == {KEPT}
+
+
+def test_sl_dnssec_sends_least_of_those_with_ml_dsa_and_sometimes_fails():
+    others = set(CONTENDERS) - {"sl-dnssec", "falcon-512"}
+    assert [column for each in others for column in not_less_in(BYTES, "sl-dnssec", each)] == []
+    assert figure("mix", FAILED, "sl-dnssec").value > 0
+
+
+def test_parity_has_a_shorter_tail_than_qbf():
+    assert not_less_in(TAIL, "parity", "qbf-1rtt") == []
+    assert less(figure("mix", TAIL, "parity"), figure("mix", TAIL, "qbf-1rtt"))
+
+
+def test_approaches_that_were_not_varied():
+    assert figure("mix", BYTES, "algorithm split").high < 1.5 * figure("mix", BYTES, TODAY).low
+    for each in ("ml-dsa-44-mtl", "sphincs-sha2-128s-mtl"):
+        assert less(figure("mix", BYTES, each), figure("mix", BYTES, "tcp-fallback-reuse"))
+        assert figure("mix", "tcp_share", each).value > 0
+    for each in ("udp", "atr", "message-fragments"):
+        assert figure("mix", "unproved_amplification", each).low > 15
+    assert all(figure("mix", FAILED, each).low > 0.03 for each in ("uov-ip chunked", "uov-ip http"))
+
+
+@pytest.mark.parametrize(("stock", "ours"), [("Unbound", "tcp-fallback-reuse"), ("BIND", "tcp-fallback")])
+def test_our_fallback_cannot_be_told_from_a_real_resolvers(stock, ours):
+    assert all(alike(varied(each, "hybrid", ours), varied(each, "hybrid", stock)) for each in (MEAN, FAILED))
+
+
+def loss(metric, path, approach):
+    return figure("loss", metric, path, approach)
+
+
+def test_independent_loss_costs_parity_bytes_and_hardly_any_time():
+    assert loss(MEAN, "5% loss", "parity").high < loss(MEAN, "no loss", "parity").low + 2
+    assert loss(TAIL, "5% loss", "parity").value < loss("latency_p50_ms", "no loss", "parity").value + 5
+    for path, most in (("5% loss", 2), ("no loss", 1.5)):
+        assert loss(BYTES, path, "parity").high < most * loss(BYTES, path, "qbf-1rtt").low
+
+
+@pytest.mark.parametrize("path", [OUTAGES, QUEUE])
+def test_parity_gains_nothing_in_outages_or_behind_a_shallow_queue(path):
+    assert alike(loss(MEAN, path, "parity"), loss(MEAN, path, "qbf-1rtt"))
+    assert less(loss(BYTES, path, "qbf-1rtt"), loss(BYTES, path, "parity"))
+
+
+def test_only_bbr_carries_the_rate_through_heavy_loss():
+    assert all(loss(MEAN, "5% loss", each).low > 500 for each in ("tcp-reuse with CUBIC", "quic"))
+    assert loss(MEAN, "5% loss", "tcp-reuse with BBR").high < 100
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_denials(algorithm):
+    aggressive = ["aggressive nsec with every span cached", "aggressive nsec with no span cached"]
+    sizes = [figure("denials", BYTES, each, algorithm) for each in ("compact", "nsec", "nsec3", *aggressive)]
+    compact, nsec, nsec3, cached, uncached = sizes
+    assert less(compact, nsec) and less(compact, nsec3)
+    assert cached.value == 0 and uncached.value >= nsec.value
+    assert all(0.99 * each.value <= each.low and each.high <= 1.01 * each.value for each in sizes)
+    assert figure("denials", "tcp_share", "compact", algorithm).value == (algorithm != TODAY)
+
+
+def validations_per_second(names, rate, ttl_s):
+    harmonic = sum(1 / rank for rank in range(1, names + 1))
+    return sum(1 / (rank * harmonic / rate + ttl_s) for rank in range(1, names + 1))
+
+
+@pytest.mark.parametrize("ttl_s", [1, 12])
+@pytest.mark.parametrize(
+    ("traffic", "names", "rate"),
+    [
+        ("10 names", 10, 500),
+        ("10000 names", 10_000, 500),
+        ("10000 names at ten times the rate", 10_000, 5000),
+    ],
+)
+def test_the_formula_for_ttls_fits(traffic, names, rate, ttl_s):
+    measured = figure("ttls", "validations_per_second", traffic, f"{ttl_s}s").value
+    assert measured == pytest.approx(validations_per_second(names, rate, ttl_s), rel=0.07)
+
+
+@pytest.mark.parametrize(("rate", "gain"), [(1000, 2.4), (100_000, 10)])
+def test_what_the_formula_predicts(rate, gain):
+    short, long = (validations_per_second(1_000_000, rate, ttl_s) for ttl_s in (300, 3600))
+    assert short / long == pytest.approx(gain, abs=0.05)
