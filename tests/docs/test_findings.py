@@ -3,10 +3,10 @@
 import re
 
 import pytest
-
 from findings.experiments import CONTENDERS, TODAY, UNCHANGED, VARIATIONS
 from findings.stored import Figure, figure
 from findings.tables import varied
+
 from support.programs import ROOT
 
 MEAN, TAIL, BYTES, FAILED = "latency_mean_ms", "latency_p99_ms", "upstream_bytes", "unanswered_share"
