@@ -12,7 +12,7 @@ NEEDS = {
     "tcp-first": ("connection", _RESOLVERS),
     "tcp-reuse": ("connection", _RESOLVERS),
     "tcp-by-ds": ("connection", _RESOLVERS),
-    "tcp-fast-open": ("connection", "+ resolvers, kernels"),
+    "tcp-fast-open": ("connection", _BOTH),
     "tls": ("session", _BOTH),
     "quic": ("session", _BOTH),
     "udp": ("none", "+ EDNS size"),
@@ -30,6 +30,6 @@ NEEDS = {
     "online qbf-1rtt": ("snapshot", "+ both ends, online key"),
     "ml-dsa-44-mtl": ("connection", _BOTH),
     "sphincs-sha2-128s-mtl": ("connection", _BOTH),
-    "uov-ip chunked": ("none", "+ resolvers, key records"),
+    "uov-ip chunked": ("connection", "+ resolvers, key records"),
     "uov-ip http": ("connection", "+ resolvers, web server"),
 }

@@ -19,18 +19,25 @@ def _number(value: float) -> str:
 
 
 def _plain(found: Figure, scale: float = 1) -> str:
-    return "failed" if found.value is None else _number(found.value * scale)
+    return "?" if found.value is None else _number(found.value * scale)
 
 
 def _within(found: Figure, scale: float = 1) -> str:
     """With the longer side of its interval, rounded up, and both to the same place."""
-    if found.value is None:
-        return "failed"
-    if found.low is None or found.high is None:
+    if found.value is None or found.low is None or found.high is None:
         return f"{_plain(found, scale)}±?"
     value, side = found.value * scale, max(found.value - found.low, found.high - found.value) * scale
     places = 0 if side >= 1 else 1 if value >= 10 else 2
     return f"{value:,.{places}f}±{math.ceil(side * 10**places) / 10**places:,.{places}f}"
+
+
+def _ranged(found: Figure) -> str:
+    """For a tail, whose interval is far from even."""
+    if found.value is None:
+        return "failed"
+    if found.low is None or found.high is None:
+        return f"{_plain(found)} (?)"
+    return f"{_plain(found)} ({math.floor(found.low):,}\N{EN DASH}{math.ceil(found.high):,})"
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]], *, words_at_end: int = 0) -> str:
@@ -58,9 +65,13 @@ def _cpu(approach: str) -> list[str]:
     return [_within(resolver, 1000), _within(servers + sidecars, 1000)]
 
 
+def _mean_and_tail(approach: str) -> list[str]:
+    return [_within(figure("mix", _MEAN, approach)), _ranged(figure("mix", _TAIL, approach))]
+
+
 def _mix() -> str:
     def row(name: str) -> list[str]:
-        latencies = [_within(figure("mix", f"latency_{each}_ms", name)) for each in ("p50", "mean", "p99")]
+        latencies = [_within(figure("mix", "latency_p50_ms", name)), *_mean_and_tail(name)]
         failed, sent = (figure("mix", metric, name) for metric in (_UNANSWERED, "upstream_bytes"))
         return [f"`{name}`", *latencies, _plain(failed, 100), _within(sent), *_cpu(name), *NEEDS[name]]
 
@@ -70,9 +81,8 @@ def _mix() -> str:
 
 def _headline() -> str:
     def row(name: str) -> list[str]:
-        latencies = [_within(figure("mix", f"latency_{each}_ms", name)) for each in ("mean", "p99")]
         failed, sent = (figure("mix", metric, name) for metric in (_UNANSWERED, "upstream_bytes"))
-        return [f"`{name}`", *latencies, _plain(failed, 100), _plain(sent)]
+        return [f"`{name}`", *_mean_and_tail(name), _plain(failed, 100), _plain(sent)]
 
     return _table(["Approach", "Mean (ms)", "p99 (ms)", "Failed (%)", "Bytes"], map(row, HEADLINE))
 
@@ -94,7 +104,7 @@ def _mean_and_failures(variation: str, approach: str) -> str:
 def _variations() -> str:
     def tail(variation: str, name: str) -> str:
         found = varied(_TAIL, variation, name)
-        return _within(found) if found else ""
+        return _ranged(found) if found else ""
 
     changes = [UNCHANGED, *VARIATIONS]
     rows = [
@@ -116,7 +126,7 @@ def _loss() -> str:
         return [label, *(show(figure("loss", metric, path, name)) for path in paths)]
 
     rows = [row(f"`{name}`", _MEAN, name) for name in _axis("loss", "approach")]
-    rows += [row(f"p99, `{name}`", _TAIL, name) for name in _FRAGMENTING]
+    rows += [row(f"p99, `{name}`", _TAIL, name, _ranged) for name in _FRAGMENTING]
     rows += [row(f"Bytes, `{name}`", "upstream_bytes", name, _plain) for name in _FRAGMENTING]
     return _table(["Mean", *paths], rows)
 

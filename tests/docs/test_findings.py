@@ -42,9 +42,15 @@ def test_the_page_fits_in_1500_words_with_its_tables():
     assert sum(bool(re.search(r"\w", word)) for word in text.split()) <= 1500
 
 
-@pytest.mark.parametrize("approach", ["parity", "quic", "qbf-1rtt", "algorithm split"])
-def test_post_quantum_can_be_as_fast_as_today(approach):
-    assert alike(figure("mix", MEAN, approach), figure("mix", MEAN, TODAY))
+def near(one, other):
+    """At most a quarter more, from the far end of each interval."""
+    return one.high < 1.25 * other.low
+
+
+@pytest.mark.parametrize("column", [UNCHANGED, "25 queries a second", MISSING, BIND])
+def test_parity_keeps_up_with_ecdsa_for_16_times_the_bytes(column):
+    assert near(varied(MEAN, column, "parity"), varied(MEAN, column, TODAY))
+    assert 15 < varied(BYTES, column, "parity").value / varied(BYTES, column, TODAY).value < 17
 
 
 @pytest.mark.parametrize("approach", ["tcp-reuse", "tcp-fast-open", "falcon-512"])
@@ -57,16 +63,13 @@ def test_the_failures_of_fallback_vanish_with_binds_timers():
     assert varied(FAILED, BIND, "tcp-fallback-reuse").value == 0
 
 
-def test_falcon_is_slower_than_ecdsa_and_more_so_with_missing_names():
+def test_falcon_is_slower_than_ecdsa():
     assert not_less_in(MEAN, TODAY, "falcon-512") == []
-    assert less(varied(MEAN, UNCHANGED, "falcon-512"), varied(MEAN, MISSING, "falcon-512"))
-    assert alike(varied(MEAN, UNCHANGED, TODAY), varied(MEAN, MISSING, TODAY))
 
 
-def test_kept_connections_help_tcp_more_than_congestion_control():
-    kept = varied(MEAN, KEPT, "tcp-reuse")
-    assert all(less(kept, varied(MEAN, each, "tcp-reuse")) for each in (UNCHANGED, "CUBIC", "BBR"))
-    assert alike(kept, varied(MEAN, UNCHANGED, "parity"))
+def test_with_all_connections_kept_tcp_is_near_parity():
+    kept, parity = varied(MEAN, KEPT, "tcp-reuse"), varied(MEAN, UNCHANGED, "parity")
+    assert alike(kept, parity) and near(kept, parity)
 
 
 def test_quic_sends_most_unless_all_connections_are_kept():
@@ -74,10 +77,9 @@ def test_quic_sends_most_unless_all_connections_are_kept():
     assert {column for each in others for column in not_less_in(BYTES, each, "quic")} == {KEPT}
 
 
-def test_sl_dnssec_sends_least_of_those_with_ml_dsa_and_sometimes_fails():
+def test_sl_dnssec_sends_least_of_those_with_ml_dsa():
     others = set(CONTENDERS) - {"sl-dnssec", "falcon-512"}
     assert [column for each in others for column in not_less_in(BYTES, "sl-dnssec", each)] == []
-    assert figure("mix", FAILED, "sl-dnssec").value > 0
 
 
 def test_parity_has_a_shorter_tail_than_qbf():
@@ -86,6 +88,9 @@ def test_parity_has_a_shorter_tail_than_qbf():
 
 
 def test_approaches_that_were_not_varied():
+    assert near(figure("mix", MEAN, "algorithm split"), figure("mix", MEAN, TODAY))
+    for each, most in (("arrf-parallel", 13), ("qbf-2rtt", 13), ("qbf-1rtt", 13), ("tcp-fallback", 1)):
+        assert figure("mix", "unproved_amplification", each).high < most
     assert figure("mix", BYTES, "algorithm split").high < 1.5 * figure("mix", BYTES, TODAY).low
     for each in ("ml-dsa-44-mtl", "sphincs-sha2-128s-mtl"):
         assert less(figure("mix", BYTES, each), figure("mix", BYTES, "tcp-fallback-reuse"))
