@@ -63,12 +63,14 @@ def test_ten_trials_at_once_count_what_the_local_backend_counts(namespace, tmp_p
     assert {"bind", "coredns", "kubernetes", "liboqs"} <= described["versions"].keys()
 
 
-def test_each_transport_takes_one_round_trip(namespace, tmp_path):
+def test_each_transport_takes_its_round_trips(namespace, tmp_path):
     settings = {"transport": {"retransmit_timer": "10s"}, "workload": {"queries": 4, "timeout": "60s"}}
-    matrix = {"delivery": ["tcp-fast-open", "tls", "quic", "parity"]}
+    round_trips = {"tcp-fast-open": "1", "tls": "1", "quic": "1", "parity": "1", "tcp-by-ds": "2"}
+    matrix = {"delivery": list(round_trips)}
     results = run(tmp_path, namespace.environment(tmp_path), SHORT | settings | {"denial": "compact"}, matrix)
     keys = ("status", "secure", "fallbacks", "upstream_round_trips")
-    assert [[trial[key] for key in keys] for trial in results.trials] == [["ok", "4", "0", "1"]] * 4
+    found = {trial["delivery"]: [trial[key] for key in keys] for trial in results.trials}
+    assert found == {delivery: ["ok", "4", "0", count] for delivery, count in round_trips.items()}
 
 
 def test_many_clients_share_a_workload_over_lossy_links(namespace, tmp_path):
