@@ -62,11 +62,11 @@ if ((${#translations[@]})); then
   printf '%s\n' 'table ip testbed { chain peers { type nat hook output priority -100;' "${translations[@]}" '}' '}' |
     nft --file - || { echo "the node's kernel lacks nf_tables or nft_nat" >&2 && exit 1; }
 fi
-((${#pairs[@]})) || exit 0
+((${#pairs[@]})) || [ -n "$members" ] || exit 0
 
 for device in "${pairs[@]}"; do ethtool -K "$device" tx off tso off gso off gro off >/dev/null; done
 # A query or a key fetch for any other address reaches `pqdns link`, which drops it and reports it.
-for port in 53 80; do
+for port in ${pairs[0]:+53 80}; do
   filter egress 3 "match ip dport $port 0xffff action mirred egress redirect dev ${pairs[0]}"
 done
 # seal ingress|egress OTHER_END OWN_PORT

@@ -15,9 +15,11 @@ const SUFFIXES: Record<Unit, string> = {
   s: " s",
   per_s: "/s",
   storage: " MB",
+  us: " µs",
+  mbit_s: " Mbit/s",
 };
 /** The units that a heading names, and what a value is multiplied by, as in analysis/metrics.py. */
-const SCALES: Partial<Record<Unit, number>> = { ms: 1, share: 100, s: 1, storage: 1e-6 };
+const SCALES: Partial<Record<Unit, number>> = { ms: 1, share: 100, s: 1, storage: 1e-6, us: 1, mbit_s: 1 };
 
 export const scaled = (value: number, unit: Unit) => value * (SCALES[unit] ?? 1);
 

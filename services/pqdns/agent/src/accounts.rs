@@ -45,6 +45,15 @@ fn account_of(pid: u32) -> Option<(Duration, u64)> {
     Some((cpu.into(), status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?))
 }
 
+/// The sum of its family's proportional set sizes. `None` if the kernel does not tell one of them.
+pub(crate) fn proportional_bytes(pid: u32) -> Option<u64> {
+    let of_one = |pid| -> Option<u64> {
+        let rollup = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;
+        Some(rollup.split_once("\nPss:")?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+    };
+    family(pid).into_iter().map(of_one).sum()
+}
+
 /// A field of /proc/PID/stat, counted from the state.
 fn stat(pid: u32, field: usize) -> Option<String> {
     let text = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;

@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, thread};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -23,6 +24,8 @@ use self::accounts::Watch;
 pub use self::process::Fault;
 use self::process::{Launch, Process};
 use self::sockets::Listener;
+
+const OPEN_FILES: u64 = 65_536;
 
 #[derive(Deserialize)]
 struct Request {
@@ -66,6 +69,14 @@ enum Action {
     /// Replies with every fault so far, those of daemons that are just ending included.
     Check,
     Usage,
+    /// Replies with the daemon's resident bytes, in which a page that its processes share counts once.
+    Memory {
+        name: String,
+    },
+    /// Confines the daemon to the last core, which `pqdns load` leaves free.
+    Confine {
+        name: String,
+    },
     /// Until `Waits`, measures the daemons' waits for a core, and lets none of their workers end or pause.
     Watch {
         stall_us: u32,
@@ -111,6 +122,7 @@ struct Agent {
 
 /// Until the input ends. No process outlives that.
 pub fn serve(input: impl BufRead) -> Result<(), Fault> {
+    allow_more_files();
     let agent = Arc::new(Agent::default());
     let served = input.lines().try_for_each(|line| {
         let (Request { id, action }, agent) = (parse(&line?)?, agent.clone());
@@ -182,6 +194,10 @@ impl Agent {
             }
             Action::Check => json!(self.faults()),
             Action::Usage => accounts::usage(&self.daemons())?,
+            Action::Memory { name } => accounts::proportional_bytes(self.daemon(&name)?.pid).into(),
+            Action::Confine { name } => {
+                pqdns_timing::confine_to_last_core(self.daemon(&name)?.pid).map(|()| Value::Null)?
+            }
             Action::Watch { stall_us, slowdown } => {
                 *lock(&self.watch) =
                     Some(Watch::start(self.daemons(), stall_us, slowdown.map_or(1, NonZeroU8::get)));
@@ -238,6 +254,14 @@ impl Agent {
     fn faults(&self) -> Vec<Fault> {
         let processes = lock(&self.processes).clone();
         processes.iter().filter_map(|process| process.fault()).collect()
+    }
+}
+
+/// For the processes that it starts, as the usual 1,024 would limit a server's connections. One that still runs out
+/// says so itself.
+fn allow_more_files() {
+    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        setrlimit(Resource::RLIMIT_NOFILE, soft.max(OPEN_FILES.min(hard)), hard).ok();
     }
 }
 

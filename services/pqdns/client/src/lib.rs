@@ -1,7 +1,8 @@
-//! Sends a workload to a resolver and records every answer.
+//! Sends a workload to a resolver and records every answer, or loads a name server and counts them.
 
 mod capture;
 mod control;
+mod load;
 mod metrics;
 mod outcome;
 mod precision;
@@ -15,6 +16,7 @@ mod workload;
 
 pub use capture::Capture;
 pub use control::{BetweenQueries, Control, Flush};
+pub use load::{Load, Offer, Tally, load};
 pub use precision::Precision;
 pub use run::{Event, Pace, Target, run};
 pub use wait::{Awaited, ask_over_tcp, wait_for};

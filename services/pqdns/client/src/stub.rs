@@ -53,11 +53,14 @@ pub struct Stub<'a> {
     pub lateness: Lateness,
 }
 
+/// Of the server's version of IP.
+pub fn any_address(server: SocketAddr) -> IpAddr {
+    if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() }
+}
+
 /// Not connected, so an ICMP error about one query cannot surface in a call made for another.
 pub fn open_udp(server: SocketAddr) -> io::Result<(UdpSocket, u16)> {
-    let any: IpAddr =
-        if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-    let socket = UdpSocket::bind((any, 0))?;
+    let socket = UdpSocket::bind((any_address(server), 0))?;
     prepare(&socket)?;
     let port = socket.local_addr()?.port();
     Ok((socket, port))

@@ -91,7 +91,7 @@ impl Thread {
     }
 }
 
-fn tasks(pid: u32) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn tasks(pid: u32) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

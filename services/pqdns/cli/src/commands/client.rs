@@ -47,7 +47,7 @@ pub struct Args {
     linger_ms: Option<u64>,
 }
 
-fn parse_rate(text: &str) -> Result<f64, &'static str> {
+pub fn parse_rate(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|rate| (0.01..=1e6).contains(rate)).ok_or("use a number from 0.01 to 1000000")
 }
 

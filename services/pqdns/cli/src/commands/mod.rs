@@ -14,6 +14,7 @@ mod key_delivery;
 mod key_server;
 mod keygen;
 mod link;
+mod load;
 mod primitives;
 mod probe;
 mod resolver;
@@ -57,6 +58,8 @@ pub enum Command {
     KeyServer(key_server::Args),
     /// Send a workload to a resolver, and record every answer
     Client(client::Args),
+    /// Load a name server with queries as resolvers ask them, and count the answers, as JSON
+    Load(load::Args),
     /// List the queries in a packet capture, as JSON
     Capture(capture::Args),
     /// Wait until a name server serves a zone, or a resolver replies
@@ -94,6 +97,7 @@ impl Command {
             Self::Resolver(args) => resolver::run(args, catalogue),
             Self::KeyServer(args) => key_server::run(args),
             Self::Client(args) => client::run(args),
+            Self::Load(args) => load::run(args),
             Self::Capture(args) => capture::run(args),
             Self::Wait(args) => wait::run(args),
             Self::Agent(args) => agent::run(args),

@@ -11,7 +11,7 @@ from pqlab.analysis.metrics import Measure
 from pqlab.analysis.standings import MeasuredCell, best_first, grouped, split_axes
 from pqlab.analysis.statistics import NoFigure, show_figure
 
-_SUFFIXES = {"ms": " ms", "s": " s", "share": "%", "bytes": " bytes"}
+_SUFFIXES = {"ms": " ms", "s": " s", "share": "%", "bytes": " bytes", "us": " µs", "mbit_s": " Mbit/s"}
 _SHOWN = (Verdict.LOWER, Verdict.HIGHER)
 _GAPS = {
     Verdict.LOWER: "beyond the noise",

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 # `storage` is bytes too, but so many that people read them as MB.
-Unit = Literal["ms", "share", "bytes", "count", "ratio", "s", "per_s", "storage"]
+Unit = Literal["ms", "share", "bytes", "count", "ratio", "s", "per_s", "storage", "us", "mbit_s"]
 # What a value is multiplied by for people, and the unit that a heading then names.
 SHOWN_AS: Mapping[Unit, tuple[float, str]] = {
     "ms": (1, "ms"),
     "share": (100, "%"),
     "s": (1, "s"),
     "storage": (1e-6, "MB"),
+    "us": (1, "µs"),
+    "mbit_s": (1, "Mbit/s"),
 }
 Readings = Mapping[str, float | None]
 

@@ -31,7 +31,7 @@ def unsupported_by_programs(settings: Settings) -> str | None:
     return _of_server(settings) or _of_resolver(settings) or _of_proxies(settings)
 
 
-def _ignored(id_: str, daemons: list[Daemon], asked: dict[str, tuple[str, bool]]) -> str | None:
+def ignored_setting(id_: str, daemons: list[Daemon], asked: dict[str, tuple[str, bool]]) -> str | None:
     """A setting that no template takes would label a result that it had no part in."""
     for variable, (setting, is_asked) in asked.items():
         if is_asked and not any(daemon.uses(variable) for daemon in daemons):
@@ -64,7 +64,7 @@ def _of_server(settings: Settings) -> str | None:
         **_udp_size(settings, matters=not settings.server_sidecar),
     }
     refusal = server.refusal(**_conditions(settings), sidecar=settings.server_sidecar)
-    return refusal or _ignored(server.id, [server], asked)
+    return refusal or ignored_setting(server.id, [server], asked)
 
 
 def _of_resolver(settings: Settings) -> str | None:
@@ -80,7 +80,7 @@ def _of_resolver(settings: Settings) -> str | None:
     refused = {condition for each in resolver.unsupported for condition in each.when.items()}
     asked = {key: (key, does) for key, does in matters.items() if (key, not now[key]) not in refused}
     asked |= _udp_size(settings, matters=not settings.has_resolver_sidecar)
-    return refusal or _ignored(resolver.id, [resolver], asked)
+    return refusal or ignored_setting(resolver.id, [resolver], asked)
 
 
 def _of_proxies(settings: Settings) -> str | None:
@@ -90,7 +90,7 @@ def _of_proxies(settings: Settings) -> str | None:
         if zone.has_keys_online or zone.signing.has_ladders:
             work = "signs online" if zone.has_keys_online else "chooses an answer's ladders"
             return f"{delivery.id} takes the place of the server's sidecar, which {work}"
-        if reason := _ignored(delivery.id, list(delivery.daemons), _udp_size(settings)):
+        if reason := ignored_setting(delivery.id, list(delivery.daemons), _udp_size(settings)):
             return reason
     if len(proxied_levels(settings)) == len(plan_zones(settings)):
         for key in sorted(settings.transport.model_fields_set):

@@ -70,6 +70,7 @@ _OWN = "; for one of your own, name its folder with --programs"
 KeyDeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().key_deliveries])]
 KemId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().kems])]
 DeliveryId = Annotated[str, one_of(lambda: [row.id for row in catalogue_of().deliveries], hint=_OWN)]
+ServerId = Annotated[str, one_of(lambda: programs().servers, hint=_OWN)]
 OwnDeliveryId = Annotated[str, one_of(lambda: [row.id for row in load_catalogue().deliveries])]
 Rollover = Annotated[str, one_of(lambda: [NONE, *PHASES])]
 SigningMode = Annotated[str, one_of(lambda: ["offline", "online"])]
@@ -323,7 +324,7 @@ class Settings(Section):
     key_delivery: KeyDeliveryId = INLINE
     key_chunk_size: Annotated[Count, between(256, MAX_CHUNK_BYTES)] = MAX_CHUNK_BYTES
     kem: KemId = "ml-kem-512"
-    server: Annotated[str, one_of(lambda: programs().servers, hint=_OWN)] = "coredns"
+    server: ServerId = "coredns"
     denial: Denial = "nsec"
     server_sidecar: bool = True
     resolver: Annotated[str, one_of(lambda: [OWN_RESOLVER, *programs().resolvers], hint=_OWN)] = OWN_RESOLVER

@@ -60,7 +60,7 @@ class Job:
         return report
 
     def write_logs(self) -> None:
-        for trial in self.trials:
+        for trial in self.trials if self._log else ():
             (self.run.folder(trial) / "logs/pqdns.log").write_text("".join(f"{line}\n" for line in self._log))
 
 

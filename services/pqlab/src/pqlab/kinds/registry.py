@@ -8,11 +8,12 @@ from pqlab.experiment.load import MAX_FILE_BYTES, Experiment, Loader
 from pqlab.kinds.base import Kind
 from pqlab.kinds.primitives.kind import Primitives
 from pqlab.kinds.resolution.kind import Resolution
+from pqlab.kinds.serving.kind import Serving
 from pqlab.kinds.signing.kind import Signing
 from pqlab.kinds.sizes.kind import Sizes
 from pqlab.parsing.text import read_text
 
-_ALL: list[Kind[Any]] = [Resolution(), Signing(), Primitives(), Sizes()]
+_ALL: list[Kind[Any]] = [Resolution(), Signing(), Primitives(), Sizes(), Serving()]
 KINDS = {kind.id: kind for kind in _ALL}
 
 

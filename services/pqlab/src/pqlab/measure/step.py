@@ -12,9 +12,9 @@ from pqlab.measure.usage import Usage
 from pqlab.parsing.quantities import show_duration, show_rate
 
 # A process that waits for a core for more than this share of a step did not have one to itself.
-_WAITING_SHARE = 0.1
+WAITING_SHARE = 0.1
 # From this share of a core or of a link's rate, queues grow.
-_BUSY_SHARE = 0.8
+BUSY_SHARE = 0.8
 
 
 class Limit(StrEnum):
@@ -83,10 +83,10 @@ def judge_step(
         name: None if each.waited_s is None else each.waited_s / seconds for name, each in processes.items()
     }
     name = max(waits, key=lambda name: waits[name] or 0)
-    if (waited := waits[name] or 0) > _WAITING_SHARE:
+    if (waited := waits[name] or 0) > WAITING_SHARE:
         return Limit.HOST, f"{name} waited for a core for {min(waited, 1):.0%} of the step"
     stolen_s = step.usage.stolen_s
-    if stolen_s / seconds > _WAITING_SHARE or (slip and stolen_s * 1e6 >= step.stats["client"]["slipped_us"]):
+    if stolen_s / seconds > WAITING_SHARE or (slip and stolen_s * 1e6 >= step.stats["client"]["slipped_us"]):
         return Limit.HOST, f"the hypervisor took the cores away for {show_duration(round(stolen_s * 1e6))}"
     for part, limit in (("client", Limit.CLIENT), ("shaper", Limit.SHAPER)):
         if fault := (slip if part == "client" else None) or _instrument_fault(
@@ -96,7 +96,7 @@ def judge_step(
     tested = [name for name in processes if any(has(name) for has in PARTS.values())]
     name = max(tested, key=lambda name: processes[name].cpu_s)
     busy = processes[name].cpu_s / seconds
-    if busy < _BUSY_SHARE:
+    if busy < BUSY_SHARE:
         p99 = (
             "fell among failures"
             if step.p99_ms is None
@@ -115,7 +115,7 @@ def _instrument_fault(part: str, step: StepRecord, seconds: float, tolerance_us:
     if drops := step.stats[part]["kernel_drops"]:
         return f"the {part} did not read {drops:,} packets in time"
     # A shaper in the kernel is no process.
-    if (used := step.usage.processes.get(part)) and (busy := used.cpu_s / seconds) >= _BUSY_SHARE:
+    if (used := step.usage.processes.get(part)) and (busy := used.cpu_s / seconds) >= BUSY_SHARE:
         return f"the {part} used {min(busy, 1):.0%} of a core"
     return lateness_fault(part, step.stats[part], tolerance_us)
 
@@ -126,7 +126,7 @@ def _full_link(step: StepRecord, links: Mapping[Any, Link]) -> str | None:
             offered_bps = counters["bytes"] * 8e6 / max(step.sending_us, 1)
             # A shallow queue drops bursts long before the link is full.
             overflowed = counters["queue_full"] and not link.queue
-            if overflowed or (link.rate_bps and offered_bps >= link.rate_bps * _BUSY_SHARE):
+            if overflowed or (link.rate_bps and offered_bps >= link.rate_bps * BUSY_SHARE):
                 offered, rate = show_rate(float(f"{offered_bps:.3g}")), show_rate(link.rate_bps)
                 return f"the {name} link was offered {offered}, and its rate is {rate}"
     return None

@@ -28,7 +28,7 @@ files:
         message-compression {{ "yes" if compression else "no" }};
         max-udp-size {{ udp_size }};
         edns-udp-size {{ udp_size }};
-        tcp-clients 1000;
+        tcp-clients {{ tcp_connections }};
         tcp-listen-queue 1000;
         tcp-initial-timeout 1200;
         tcp-idle-timeout 1200;

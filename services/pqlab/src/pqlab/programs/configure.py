@@ -30,6 +30,8 @@ class ServerSpec:
     udp_size: int = 1232
     # For Prometheus, on every address.
     metrics_port: int | None = None
+    # How many it must allow at once.
+    tcp_connections: int = 1000
 
     @property
     def files(self) -> dict[str, Path]:

@@ -23,7 +23,7 @@ files:
         tcp-workers: 1
         background-workers: 1
         udp-max-payload: {{ udp_size }}
-        tcp-max-clients: 1000
+        tcp-max-clients: {{ tcp_connections }}
         tcp-idle-timeout: 86400
         tcp-io-timeout: 0
     log:

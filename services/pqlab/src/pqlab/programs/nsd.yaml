@@ -38,7 +38,7 @@ files:
         minimal-responses: {{ "yes" if minimal else "no" }}
         ipv4-edns-size: {{ udp_size }}
         ipv6-edns-size: {{ udp_size }}
-        tcp-count: 1000
+        tcp-count: {{ tcp_connections }}
         tcp-query-count: 0
         tcp-timeout: 86400
     remote-control:

@@ -37,14 +37,14 @@ def compile_network(settings: Settings) -> Network:
         intercepted = [each.server.address for each in servers] if settings.has_resolver_sidecar else []
         resolver = replace(resolver, aliases=intercepted, refuses_strays=True)
         asking.append(offered.resolvers[settings.resolver])
-    hosts = [Host(CLIENT, "client"), _running(resolver, asking)]
+    hosts = [Host(CLIENT, "client"), running(resolver, asking)]
     links = [Link(CLIENT, CLIENT, RESOLVER, far=CLIENT, label=CLIENT, impairment=settings.link_to("client"))]
     for each in servers:
         # With no sidecar, nothing maps addresses, so a name server has the one that its zone's parent gives.
         known_as = None if settings.has_resolver_sidecar else each.server.address
         serving = [offered.servers[settings.server], proxied[each.name] if settings.server_sidecar else None]
         host = Host(each.name, "server", known_as=known_as, uses_fast_open=fast_open[each.name])
-        hosts.append(_running(host, serving))
+        hosts.append(running(host, serving))
         links.append(
             Link(
                 each.name,
@@ -71,7 +71,7 @@ def compile_network(settings: Settings) -> Network:
     )
 
 
-def _running(host: Host, outside: Sequence[AnyProgram | None]) -> Host:
+def running(host: Host, outside: Sequence[AnyProgram | None]) -> Host:
     """With the images for other people's programs."""
     if not (found := list(filter(None, outside))):
         return host

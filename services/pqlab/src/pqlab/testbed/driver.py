@@ -36,9 +36,9 @@ class Driver:
     def __init__(self, plan: Plan, backend: Backend, folder: Path) -> None:
         """`folder` is the trial's, for logs and records."""
         self.plan, self.folder = replace(plan, network=backend.fitted(plan.network)), folder
-        (folder / "logs").mkdir()
+        (folder / "logs").mkdir(exist_ok=True)
         self.deployment = backend.deployment(self.plan.network, folder)
-        self._probed = probes.probed_links(self.plan.network.links)
+        self._probed = probes.probed_links(self.plan.network.shaped_links)
         self._daemons = Daemons(self.deployment.agents, self.deployment.guests)
         self._control: ResolverControl | None = None
         self._serving: list[asyncio.Task[None]] = []
@@ -55,6 +55,9 @@ class Driver:
     @property
     def _agents(self) -> list[Agent]:
         return [*metered_agents(self.deployment), *self.deployment.observers]
+
+    def agent_of(self, process: Process) -> Agent:
+        return self._daemons.agent_of(process)
 
     async def step(self, work: Awaitable[_T], doing: str, limit_s: float = STEP_LIMIT_S) -> _T:
         watched = supervised(self._agents, unless_one_fails(work, self._serving), doing)
@@ -75,7 +78,8 @@ class Driver:
             for process in (each for each in (*self.plan.processes, *echoes) if each.host == host):
                 await self._daemons.start(process)
 
-        echoes = [probes.echo(host, ipv6=self.plan.network.ipv6) for host in self.plan.network.near_hosts]
+        probed = dict.fromkeys(link.near for link in self._probed)
+        echoes = [probes.echo(host, ipv6=self.plan.network.ipv6) for host in probed]
         # Another's program may ask the name servers something as it starts.
         askers = {link.asker for link in self.plan.network.links}
         later = {each.host for each in self.plan.processes if each.readiness and each.host in askers}

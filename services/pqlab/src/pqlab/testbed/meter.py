@@ -17,6 +17,8 @@ from pqlab.testbed.plan import Plan
 _CACHE_SIZES = ("cache_entries", "cache_bytes")
 # Of /proc/stat, on every architecture.
 _TICKS_PER_S = 100
+# Of /proc/net/dev.
+_DEVICE_COLUMNS = {"DeviceInBytes": 0, "DeviceInPackets": 1, "DeviceOutBytes": 8, "DeviceOutPackets": 9}
 _SERVERS_AT_FULL_PACE, _MOST_SLOWDOWN = 16, 10
 LATENESS = ("lateness_p50_us", "lateness_p99_us", "lateness_max_us")
 # Of processes that share a name, the worst counts for these. Other numbers are added up.
@@ -121,7 +123,7 @@ async def take_reading(plan: Plan, deployment: Deployment) -> Reading:
     counters = await together(
         *(agents[each.host].call("ask", socket=each.control_socket, line="stats") for each in controlled)
     )
-    kernels = await together(*(_kernel_counters(agents[host.name]) for host in hosts))
+    kernels = await together(*(kernel_counters(agents[host.name]) for host in hosts))
     accounts = await together(*(agent.call("usage") for agent in metered_agents(deployment)))
     processes = combined(account["processes"] for account in accounts)
     return Reading(
@@ -149,17 +151,21 @@ async def take_reading(plan: Plan, deployment: Deployment) -> Reading:
     )
 
 
-async def _kernel_counters(agent: Agent) -> Counter[str]:
-    """Over both versions of IP."""
-    stat, over_ipv4, over_ipv6 = await agent.call(
-        "read", paths=["/proc/stat", "/proc/net/snmp", "/proc/net/snmp6"]
+async def kernel_counters(agent: Agent) -> Counter[str]:
+    """Over both versions of IP. Those that start with `Device` are of all devices but loopback."""
+    files = ["stat", "net/snmp", "net/netstat", "net/snmp6", "net/dev"]
+    stat, over_ipv4, extended, over_ipv6, devices = await agent.call(
+        "read", paths=[f"/proc/{name}" for name in files]
     )
     counters = Counter(stolen=int(stat.split(maxsplit=9)[8]))
-    lines = [line.split() for line in over_ipv4.splitlines()]
+    lines = [line.split() for line in (over_ipv4 + (extended or "")).splitlines()]
     for (group, *keys), (_, *values) in zip(lines[::2], lines[1::2], strict=True):
         counters.update(
             {group.removesuffix(":") + key: int(value) for key, value in zip(keys, values, strict=True)}
         )
     for key, value in map(str.split, (over_ipv6 or "").splitlines()):
         counters[key.replace("6", "", 1)] += int(value)
+    for name, _, columns in (line.partition(":") for line in (devices or "").splitlines()[2:]):
+        if name.strip() != "lo":
+            counters.update({key: int(columns.split()[place]) for key, place in _DEVICE_COLUMNS.items()})
     return counters

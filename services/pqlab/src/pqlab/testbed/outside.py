@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pqlab.experiment.settings import Settings
 from pqlab.programs.configure import ProxySpec, ResolverSpec, ServerSpec, configure, configure_proxy
-from pqlab.programs.program import AnyProgram, Daemon, Invocation, Proxies
+from pqlab.programs.program import AnyProgram, Daemon, Invocation, Program, Proxies
 from pqlab.programs.registry import programs
 from pqlab.testbed.limits import FIRST_ANSWER_LIMIT_S
 from pqlab.testbed.plan import FirstQuery, Process, Readiness
@@ -56,13 +56,7 @@ class Outside:
             udp_size=zones[0].plan.max_udp_size,
             metrics_port=METRICS_PORT if metrics else None,
         )
-        name = f"{host}-server"
-        wait = [f"--server={f'{address}:{port}' if settings.server_sidecar else self.endpoint(host)}"]
-        wait += [f"--zone={origin}" for origin in spec.zones]
-        if rejection := program.rejection:
-            wait += [f"--log=logs/{name}.log", f"--rejection={rejection.text}"]
-            wait += [f"--cause={text}" for text in rejection.causes]
-        return _process(name, host, folder, program, program, configure(program, spec), wait)
+        return server_process(f"{host}-server", host, folder, program, spec)
 
     def resolver(self) -> Process:
         program, (root, *_, leaf) = programs().resolvers[self.settings.resolver], self.zones
@@ -111,6 +105,16 @@ class Outside:
         if self.settings.is_stock and not programs().resolvers[self.settings.resolver].origin.is_shipped:
             command = [*wait, f"--server={self.endpoint(RESOLVER)}", "--resolution"]
             yield FirstQuery(self.settings.resolver, command, self.resolver())
+
+
+def server_process(name: str, host: str, folder: str, program: Program, spec: ServerSpec) -> Process:
+    """It is ready once it serves its zones."""
+    wait = [f"--server=[{spec.address}]:{spec.port}" if spec.ipv6 else f"--server={spec.address}:{spec.port}"]
+    wait += [f"--zone={origin}" for origin in spec.zones]
+    if rejection := program.rejection:
+        wait += [f"--log=logs/{name}.log", f"--rejection={rejection.text}"]
+        wait += [f"--cause={text}" for text in rejection.causes]
+    return _process(name, host, folder, program, program, configure(program, spec), wait)
 
 
 def _process(

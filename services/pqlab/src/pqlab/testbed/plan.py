@@ -66,6 +66,8 @@ class Link:
     mss: int | None = None
     # Whether its usual traffic includes TCP.
     carries_tcp: bool = False
+    # Nothing shapes or watches it, so its hosts alone limit what it carries. Only its MTU counts.
+    is_bare: bool = False
 
     @property
     def near(self) -> str:
@@ -96,6 +98,10 @@ class Network:
 
     def links_of(self, host: str) -> list[Link]:
         return [link for link in self.links if host in (link.asker, link.server)]
+
+    @property
+    def shaped_links(self) -> list[Link]:
+        return [link for link in self.links if not link.is_bare]
 
     @property
     def near_hosts(self) -> list[str]:
@@ -194,10 +200,11 @@ class Plan:
     network: Network
     # A host starts its own in this order, and stops them in reverse.
     processes: Sequence[Process]
-    clients: Sequence[Client]
-    relays: Sequence[Relay]
-    timeout_us: int
-    tolerance_us: int
+    # These four are for the driver's workload. A plan whose kind sends its own queries has none.
+    clients: Sequence[Client] = ()
+    relays: Sequence[Relay] = ()
+    timeout_us: int = 0
+    tolerance_us: int = 0
     # What takes the place of the processes with these names, when the zones change.
     successors: Sequence[Process] = ()
     # How long after the last answer a server may still hold a response back, while its link is quiet.

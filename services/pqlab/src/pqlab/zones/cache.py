@@ -9,7 +9,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,8 @@ from pqlab.zones.strip import strip_signatures
 
 # Signatures last 30 days. A zone is signed again while any run that starts now still has time to end.
 MIN_VALIDITY_SECONDS = 14 * 86_400
+# Longer than a trial may take.
+_DERIVED_SECONDS = 8 * 86_400
 _ENTRY_LOCK = "entry.lock"
 # An entry has one of these before anything else: the text that we made, or the digests of the user's files.
 _OWN_TEXT = "unsigned.zone"
@@ -196,6 +198,19 @@ class ZoneCache:
                 _expiration(stamp),
                 _data_keys(served, made),
             )
+
+    async def derived(
+        self, identity: str, file_digests: Sequence[str], make: Callable[[Path], Awaitable[object]]
+    ) -> Path:
+        """A folder that `make` fills once, from users' files with these digests. It stays for a while after each use."""
+        self.make_private()
+        folder = self._folder / "signed" / identity[:32]
+        async with _locked(folder):
+            (folder / _MADE_OF).write_text("\n".join(file_digests))
+            if not _expiration(stamp := folder / "expiration"):
+                await make(folder)
+            stamp.write_text(str(int(time.time()) + _DERIVED_SECONDS))
+        return folder
 
     def drop_expired(self) -> None:
         for stamp in self._folder.glob("signed/*/expiration"):

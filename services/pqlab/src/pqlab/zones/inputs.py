@@ -65,8 +65,8 @@ class Inputs:
 
     @property
     def zone_digests(self) -> set[str]:
-        """Of the files that a hierarchy's zones are signed from."""
-        return {digest for zone in self._zones.values() for digest in zone.source.file_digests}
+        """Of the files that cached zones may be made of."""
+        return set(self.sha256.values())
 
     def check_unchanged(self) -> None:
         """A file that changed after it was hashed would put the wrong zone in the cache."""

@@ -177,7 +177,8 @@ class KubernetesDeployment:
 
     async def phase(self, *, loss: bool, record: bool) -> bool:
         loss = loss and any(link.impairment.loss for link in self._network.links)
-        is_new = self._shaper == "chaos-mesh" and loss != self._injected_loss
+        is_chaos = self._shaper == "chaos-mesh" and bool(self._network.shaped_links)
+        is_new = is_chaos and loss != self._injected_loss
         if is_new:
             await self._release.inject(loss=loss)
             self._injected_loss = loss

@@ -26,13 +26,14 @@ class Wiring:
     is_driven: bool
 
     def shaped_links(self, host: str) -> list[Link]:
-        return [link for link in self.network.links if link.near == host and self.shaper == "builtin"]
+        return [link for link in self.network.shaped_links if link.near == host and self.shaper == "builtin"]
 
     def observed_links(self, host: str) -> list[Link]:
         """The chart's `testbed.hasTap` gives a pod with either kind its container."""
         if self.restricted or (self.shaper == "builtin" and not self.is_driven):
             return []
-        return [link for link in self.network.links_of(host) if link not in self.shaped_links(host)]
+        links = self.network.links_of(host)
+        return [link for link in links if not link.is_bare and link not in self.shaped_links(host)]
 
     def shaping(self, host: str) -> Process:
         return self._tap(
@@ -70,7 +71,7 @@ class Wiring:
             # What is sent into one end of a veth pair is read from the other.
             devices = (from_server, from_asker) if host.name == link.asker else (from_asker, from_server)
             action = "redirect" if link in self.shaped_links(host.name) else "mirror"
-            tapped = (action, *devices) if action == "redirect" or self.observed_links(host.name) else ()
+            tapped = (action, *devices) if action == "redirect" or link in self.observed_links(host.name) else ()
             mtu = link.impairment.mtu
             fields = [
                 link.name,

@@ -99,7 +99,7 @@ class LocalDeployment:
             for host in network.hosts
         }
         self._hub = LocalAgent(self.addresses, self._scratch / "links", folder / "logs")
-        self.shapers = [self._hub]
+        self.shapers = [self._hub] if network.shaped_links else []
         self.guests: dict[tuple[str, str], Agent] = {}
         # The first is process 1's parent.
         self._launches: list[asyncio.Task[Process]] = []
@@ -117,10 +117,11 @@ class LocalDeployment:
         if not await init.stdout.readline():
             raise PqlabError(await self._ending("network", init))
         entering = [self._enter(agent, host) for host, agent in self.agents.items()]
-        await together(self._enter(self._hub, None), *entering)
-        for name in (shaper.PACKETS, shaper.PCAP):
-            self._hub.keep(name, self._folder / name)
-        await self._hub.start(shaper.shaper(self._network, self._network.links, shaper.SHAPER))
+        await together(*(self._enter(hub, None) for hub in self.shapers), *entering)
+        for hub in self.shapers:
+            for name in (shaper.PACKETS, shaper.PCAP):
+                hub.keep(name, self._folder / name)
+            await hub.start(shaper.shaper(self._network, self._network.shaped_links, shaper.SHAPER))
 
     def _nsenter(self, host: str | None) -> list[str]:
         """With no host, it enters the shaper's network."""
@@ -215,8 +216,8 @@ class LocalDeployment:
         return False
 
     async def finish(self, answered_ns: int, tolerance_us: int, queries: int) -> LinkRecords:
-        [stats] = await shaper.stop(self.shapers)
-        return LinkRecords(stats)
+        stats = await shaper.stop(self.shapers)
+        return LinkRecords(stats[0] if stats else {}, saw_packets=bool(stats))
 
     async def close(self) -> None:
         launched = await asyncio.gather(*self._launches, return_exceptions=True)

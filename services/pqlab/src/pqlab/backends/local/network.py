@@ -3,6 +3,8 @@
 Each link is two veth pairs, with the shaper relaying between their inner ends:
 
     asker's namespace ── linkN-a │ shaper │ linkN-s ── server's namespace
+
+A bare link is one pair, from host to host.
 """
 
 import shlex
@@ -45,12 +47,14 @@ def setup_script(network: Network) -> str:
             host: f"02:00:00:{number >> 8:02x}:{number & 255:02x}:0{side}"
             for side, host in enumerate((link.asker, link.server), 1)
         }
-        for end, interface in zip(macs, interfaces(network, link), strict=True):
-            peer, inner = (
-                link.peer_of(end),
-                f"name {device} address {macs[end]} mtu {mtu} netns ./{end}.net",
-            )
-            hub += [f"link add {interface} mtu {mtu} type veth peer {inner}", f"link set {interface} up"]
+        ends = [f"name {device} address {mac} mtu {mtu} netns ./{end}.net" for end, mac in macs.items()]
+        if link.is_bare:
+            hub.append("link add {} type veth peer {}".format(*ends))
+        else:
+            for inner, interface in zip(ends, interfaces(network, link), strict=True):
+                hub += [f"link add {interface} mtu {mtu} type veth peer {inner}", f"link set {interface} up"]
+        for end in macs:
+            peer = link.peer_of(end)
             commands[end] += [
                 f"link set {device} gso_max_segs 1 up",
                 f"address add {addresses[end]} dev {device}{at_once}",
@@ -61,8 +65,10 @@ def setup_script(network: Network) -> str:
     lines = ["set -e", _NO_IPV6]
     for host in network.hosts:
         commands[host.name] += [f"address add {address} dev lo{at_once}" for address in host.aliases]
-        # A packet for any other address then reaches the shaper, which drops it and reports it.
-        if not host.refuses_strays and (links := network.links_of(host.name)):
+        # A packet for any other address then reaches the shaper, which drops it and reports it. With bare links alone,
+        # it has no route.
+        links = [link for link in network.links_of(host.name) if not link.is_bare]
+        if links and not host.refuses_strays:
             via = f"{addresses[links[0].peer_of(host.name)]} dev link{network.links.index(links[0])}"
             commands[host.name].append(f"route add default via {via}{on_link}")
         pinned = sysctls.PINNED | {"ipv4/ip_local_port_range": "{} {}".format(*host.ports)}
@@ -74,7 +80,11 @@ def setup_script(network: Network) -> str:
     lines += [
         f"nsenter --net={host}.net {_shell([*offloads[host], _batch(own)])}" for host, own in commands.items()
     ]
-    lines.append(_until_up([interface for link in network.links for interface in interfaces(network, link)]))
+    if shaped := network.shaped_links:
+        lines.append(_until_up([interface for link in shaped for interface in interfaces(network, link)]))
+    for number, link in enumerate(network.links):
+        for end in (link.asker, link.server) if link.is_bare else ():
+            lines.append(f"nsenter --net={end}.net {_shell([_until_up([f'link{number}'])])}")
     return "\n".join(lines)
 
 

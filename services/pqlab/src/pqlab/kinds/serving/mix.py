@@ -1,0 +1,64 @@
+"""The queries that the client goes round: the user's, or a weighted sample that keeps their mix."""
+
+import bisect
+import itertools
+import math
+import random
+from collections import Counter
+from typing import NamedTuple
+
+import dns.name
+
+from pqlab.experiment.queries import Query, Recording
+
+_GOLDEN_SECTION = (math.sqrt(5) - 1) / 2
+
+
+class Asked(NamedTuple):
+    """Its order puts queries together whose answers are likely to be alike."""
+
+    # dig's.
+    options: str
+    is_missing: bool
+    type: str
+    reversed_name: str
+
+    @property
+    def line(self) -> str:
+        """As `pqdns` reads it with `--counted`."""
+        return f"{Query(self.reversed_name[::-1], self.type).as_text()} 1 {self.options}\n"
+
+
+def weights_of(recording: Recording, origin: str) -> tuple[Counter[Asked], int]:
+    """Of the queries for the zone, and how many are for other names."""
+    weights, outside = Counter[Asked](), 0
+    counts = recording.counts or itertools.repeat(1)
+    for query, count, options in zip(
+        recording.queries, counts, recording.options or itertools.repeat(None), strict=False
+    ):
+        if _is_within(query.name, origin):
+            is_missing = query.name in recording.missing
+            weights[Asked(options or "", is_missing, query.type, query.name[::-1])] += count
+        else:
+            outside += count
+    return weights, outside
+
+
+def _is_within(name: str, origin: str) -> bool:
+    # dnspython takes seconds for a capture's names.
+    if "\\" in name or "\\" in origin:
+        return dns.name.from_text(name).is_subdomain(dns.name.from_text(origin))
+    return origin == "." or f".{name.lower()}".endswith(f".{origin}")
+
+
+def draw(weights: Counter[Asked], most: int, seed: int) -> list[Asked]:
+    """Each as often as it was asked or, beyond `most` in all, a systematic sample.
+
+    A trial may send only the first of them. Steps of the golden section give any such part nearly the same mix.
+    """
+    kinds, total = sorted(weights), weights.total()
+    ends = list(itertools.accumulate(weights[each] for each in kinds))
+    count, start = min(total, most), random.Random(seed).randrange(total)
+    step = next(each for each in itertools.count(round(count * _GOLDEN_SECTION)) if math.gcd(each, count) == 1)
+    places = ((start + turn * step % count * total // count) % total for turn in range(count))
+    return [kinds[bisect.bisect_right(ends, place)] for place in places]
