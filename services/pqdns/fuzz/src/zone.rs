@@ -120,7 +120,7 @@ fn verify(zone: &Zone, strict: bool) -> Verdict {
 fn is_read_and_sized(bytes: &[u8]) -> bool {
     let Ok(zone) = read(&written(bytes), OldDnssec::DropButDigest, "1") else { return false };
     assert!(zone.files().iter().all(|file| file.starts_with(&*scratch::FOLDER)));
-    zone.inspect(Some(&name("www.child.example.test."))).unwrap();
+    zone.inspect(Some(&name("www.child.example.test.")), &Catalogue::default()).unwrap();
     let (queries, denial) = (Queries::from_zone(&zone, 8), choose(bytes.len() as u8, &DENIALS));
     let options = SizeOptions { denial, full_answers: true, threads: threads("1") };
     let plan = KeyPlan::from_suite("falcon-512", Layout::Csk, &Catalogue::default()).unwrap();
@@ -136,7 +136,7 @@ fn is_read_and_judged(bytes: &[u8]) -> bool {
 /// Signatures cover the records as first read, so they verify only if what was written reads the same.
 fn verifies_once_signed(bytes: &[u8]) -> bool {
     let Ok(zone) = read(&written(bytes), OldDnssec::Drop, "1") else { return false };
-    if zone.inspect(None).unwrap().records > 100 {
+    if zone.inspect(None, &Catalogue::default()).unwrap().records > 100 {
         return false;
     }
     let (path, signed) = sign(&zone, &KEYS, choose(bytes.len() as u8, &DENIALS));
@@ -154,8 +154,10 @@ fn reads_alike_on_threads(bytes: &[u8]) -> bool {
     let path = written(
         &[APEX.as_bytes(), &[&spread, comment.as_bytes()].concat().repeat(3), b"last A 192.0.2.9\n"].concat(),
     );
-    let [alone, together] = ["1", "2"]
-        .map(|threads| read(&path, OldDnssec::Keep, threads).map(|zone| format!("{:?}", zone.inspect(None))));
+    let [alone, together] = ["1", "2"].map(|threads| {
+        read(&path, OldDnssec::Keep, threads)
+            .map(|zone| format!("{:?}", zone.inspect(None, &Catalogue::default())))
+    });
     assert_eq!(alone, together);
     alone.is_ok()
 }

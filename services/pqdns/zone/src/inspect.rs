@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
+use pqdns_crypto::Catalogue;
 use pqdns_wire::{Name, Rtype, address, show_name};
 use serde::Serialize;
 
 use crate::error::{Result, ZoneError};
 use crate::node::{Node, Standing};
+use crate::read::SignedWith;
 use crate::{Denial, Zone, name};
 
 const MAX_HOSTS: usize = 1_000;
@@ -17,12 +19,18 @@ const MAX_HOSTS: usize = 1_000;
 pub struct Inspection {
     /// Without duplicates, and without what an earlier signing left.
     pub records: u64,
+    /// Those that denial accounts for: the apex and the delegations, but no glue.
+    pub names: u64,
+    pub delegations: u64,
+    /// Those with a DS record.
+    pub signed_delegations: u64,
     /// With NSEC: the zone's own, the DNSKEY set, and each NSEC record.
     pub rrsets_to_sign: u64,
     pub files: Vec<PathBuf>,
     pub warnings: Vec<String>,
     /// That of an earlier signing.
     pub denial: Option<&'static str>,
+    pub signed_with: Option<SignedWith>,
     pub hosts: Vec<String>,
     pub cut: Option<Cut>,
 }
@@ -38,13 +46,18 @@ pub struct Cut {
 }
 
 impl Zone {
-    pub fn inspect(&self, child: Option<&Name>) -> Result<Inspection> {
+    pub fn inspect(&self, child: Option<&Name>, catalogue: &Catalogue) -> Result<Inspection> {
+        let count = |standing| self.names().filter(|&index| self.standing(index) == standing).count() as u64;
         Ok(Inspection {
             records: self.totals.records,
+            names: self.totals.chain_names,
+            delegations: count(Standing::SecureCut) + count(Standing::InsecureCut),
+            signed_delegations: count(Standing::SecureCut),
             rrsets_to_sign: self.totals.signed_rrsets + 1 + self.totals.chain_names,
             files: self.files(),
             warnings: self.warnings().lines(),
             denial: self.old_signing().denial.map(Denial::into),
+            signed_with: self.places.old_keys.describe(catalogue),
             hosts: self.hosts(),
             cut: child.map_or(Ok(None), |child| self.cut(child))?,
         })

@@ -3,7 +3,9 @@
 //! [`Zone::read`] packs a zone file into memory and sorts it once. [`Zone::sign`] and [`Zone::verify`] then walk
 //! it in chunks on all threads.
 
+mod assumed;
 mod capacity;
+mod change;
 mod error;
 mod estimate;
 mod inspect;
@@ -21,12 +23,15 @@ mod publish;
 mod rdata;
 mod read;
 mod rules;
+mod sample;
 mod shape;
+mod share;
 mod sign;
 mod sizes;
 mod store;
 mod text;
 mod time;
+mod unsigned;
 mod verify;
 mod zone;
 
@@ -40,6 +45,7 @@ pub use parallel::Threads;
 pub use publish::{KeyFiles, Publisher};
 pub use read::{OldDnssec, OldSigning, ReadOptions};
 pub use shape::{Generated, Scale, Shape};
+pub use share::Share;
 pub use sign::{Denial, Previous, SignOptions, Signed, Validity};
 pub use sizes::{Answers, LIMITS, Queries, SizeOptions, Sizes};
 pub use time::{now, parse_time, show_time};

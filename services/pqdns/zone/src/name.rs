@@ -5,6 +5,7 @@
 use std::cmp::Ordering;
 
 use pqdns_wire::{Bytes, Name, name_len, show_name};
+use rand::Rng;
 
 use crate::error::Parsed;
 use crate::text::{escaped_byte, put_escape, quote};
@@ -115,6 +116,17 @@ pub(crate) fn wildcard(parent: &[u8]) -> Vec<u8> {
     [b"\x01*", parent].concat()
 }
 
+/// `None` if it would be too long.
+pub(crate) fn child(label: &[u8], parent: &[u8]) -> Option<Vec<u8>> {
+    let fits = label.len() <= MAX_LABEL_BYTES.into() && 1 + label.len() + parent.len() <= MAX_BYTES;
+    fits.then(|| [&[label.len() as u8], label, parent].concat())
+}
+
+/// With a label of `length` random letters.
+pub(crate) fn random_child(parent: &[u8], length: usize, random: &mut impl Rng) -> Option<Vec<u8>> {
+    child(&Vec::from_iter((0..length).map(|_| random.random_range(b'a'..=b'z'))), parent)
+}
+
 /// The child of `ancestor` on the way down to `name`.
 pub(crate) fn step_toward<'a>(name: &'a [u8], ancestor: &[u8]) -> &'a [u8] {
     suffixes(name).take_while(|suffix| suffix.len() > ancestor.len()).last().unwrap_or(name)
@@ -149,7 +161,7 @@ pub(crate) fn sort_prefix(name: &[u8], origin: &[u8]) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use rand::{Rng, SeedableRng};
+    use rand::SeedableRng;
 
     use super::*;
 

@@ -3,25 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Parsed;
-use crate::read::OldSigning;
+use crate::read::{OldKeys, OldSigning};
 
 /// A line, counted through all files in the order of reading.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Place(pub u32);
 
 /// Lines of one file that no other file interrupts.
+#[derive(Clone)]
 struct Stretch {
     first: Place,
     file: usize,
     first_line: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Places {
     /// A file that is read twice is here twice.
     pub files: Vec<PathBuf>,
     pub text_bytes: u64,
     pub old_signing: OldSigning,
+    pub old_keys: OldKeys,
     stretches: Vec<Stretch>,
     last: Place,
 }

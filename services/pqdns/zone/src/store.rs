@@ -27,6 +27,18 @@ pub(crate) struct Stored<'a> {
     pub rdata: &'a [u8],
 }
 
+impl<'a> Stored<'a> {
+    /// The host whose addresses a server may add to an answer.
+    pub fn host(&self) -> Option<&'a [u8]> {
+        match self.rtype {
+            Rtype::NS => Some(self.rdata),
+            Rtype::MX => Some(&self.rdata[2..]),
+            Rtype::SRV => Some(&self.rdata[6..]),
+            _ => None,
+        }
+    }
+}
+
 struct Run {
     sort_prefix: u64,
     at: usize,

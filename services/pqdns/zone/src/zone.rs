@@ -165,15 +165,22 @@ impl Zone {
 
     /// `None` if the name does not exist, and `Some(None)` if it is an empty non-terminal.
     pub(crate) fn descend(&self, owner: &[u8]) -> Option<Option<Node<'_>>> {
-        match self
-            .slots
-            .binary_search_by(|slot| name::compare(self.store.owner(slot.first_run as usize), owner))
-        {
+        match self.position(owner) {
             Ok(index) => Some(Some(self.node(index))),
             Err(next) => {
                 (next < self.node_count() && name::is_within(self.owner(next), owner)).then_some(None)
             }
         }
+    }
+
+    /// The name's node, or else the one that would follow it.
+    pub(crate) fn position(&self, owner: &[u8]) -> std::result::Result<usize, usize> {
+        self.slots.binary_search_by(|slot| name::compare(self.store.owner(slot.first_run as usize), owner))
+    }
+
+    /// The nodes that denial accounts for: not glue, and nothing hidden.
+    pub(crate) fn names(&self) -> impl Iterator<Item = usize> {
+        (0..self.node_count()).filter(|&index| self.standing(index).is_in_chain())
     }
 
     /// The name that follows in the NSEC chain.

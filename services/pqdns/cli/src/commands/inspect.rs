@@ -1,3 +1,4 @@
+use pqdns_crypto::Catalogue;
 use pqdns_wire::{Name, parse_name};
 use pqdns_zone::OldDnssec;
 
@@ -13,7 +14,7 @@ pub struct Args {
     child: Option<Name>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let zone = args.zone.read(OldDnssec::Drop, None)?;
-    Ok(print_json(&zone.inspect(args.child.as_ref())?)?)
+    Ok(print_json(&zone.inspect(args.child.as_ref(), catalogue)?)?)
 }

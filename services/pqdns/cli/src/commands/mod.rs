@@ -4,6 +4,7 @@ mod agent;
 mod capture;
 mod cases;
 mod catalogue;
+mod change;
 mod client;
 mod cost;
 mod echo;
@@ -16,8 +17,11 @@ mod keygen;
 mod link;
 mod primitives;
 mod probe;
+mod query_file;
+mod questions;
 mod resolver;
 mod resolver_sidecar;
+mod sample;
 mod server_sidecar;
 mod sign;
 mod sizes;
@@ -45,6 +49,12 @@ pub enum Command {
     Estimate(estimate::Args),
     /// Work out the sizes of a zone's answers once signed, as JSON
     Sizes(sizes::Args),
+    /// Write a smaller zone that gives some queries the same answers
+    Sample(sample::Args),
+    /// Write a zone's next version, after a share of its names has changed
+    Change(change::Args),
+    /// Write an assumed query file, for a zone with no capture
+    Questions(questions::Args),
     /// Measure the rates of bare cryptographic operations, as JSON
     Primitives(primitives::Args),
     /// Resolve and validate, asking name servers through a sidecar
@@ -81,13 +91,16 @@ impl Command {
         }
         match self {
             Self::Catalogue => catalogue::run(catalogue),
-            Self::Inspect(args) => inspect::run(args),
+            Self::Inspect(args) => inspect::run(args, catalogue),
             Self::Keygen(args) => keygen::run(args, catalogue),
             Self::Sign(args) => sign::run(args, catalogue),
             Self::Verify(args) => verify::run(args, catalogue),
             Self::Generate(args) => generate::run(args),
             Self::Estimate(args) => estimate::run(args, catalogue),
             Self::Sizes(args) => sizes::run(args, catalogue),
+            Self::Sample(args) => sample::run(args),
+            Self::Change(args) => change::run(args),
+            Self::Questions(args) => questions::run(args),
             Self::Primitives(args) => primitives::run(args, catalogue),
             Self::ResolverSidecar(args) => resolver_sidecar::run(args, catalogue),
             Self::ServerSidecar(args) => server_sidecar::run(args, catalogue),

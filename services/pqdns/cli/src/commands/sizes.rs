@@ -1,12 +1,10 @@
-use std::path::PathBuf;
-
-use pqdns_client::{Column, Workload};
 use pqdns_crypto::Catalogue;
 use pqdns_wire::show_name;
 use pqdns_zone::{KeyPlan, LIMITS, OldDnssec, Queries, SizeOptions};
 use serde_json::json;
 
 use super::cases::Cases;
+use super::query_file::QueryFile;
 use super::zone_file::{ZoneFile, warn, warn_of_other_denial};
 use crate::report::{bad_input, print_json};
 
@@ -19,12 +17,8 @@ pub struct Args {
     zone: ZoneFile,
     #[command(flatten)]
     cases: Cases,
-    /// `name type` lines, each of which counts once [default: questions made from the zone's names]
-    #[arg(long, value_name = "FILE")]
-    queries: Option<PathBuf>,
-    /// Each line of the query file ends with how often it counts, and perhaps dig's options for it
-    #[arg(long, requires = "queries")]
-    counted: bool,
+    #[command(flatten)]
+    queries: QueryFile,
     /// Also list the answer to each distinct query
     #[arg(long, requires = "queries")]
     per_query: bool,
@@ -39,8 +33,7 @@ pub struct Args {
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let all_keys = args.cases.keys(catalogue, KeyPlan::obstacle_to_sizing)?;
-    let column = if args.counted { Column::Count } else { Column::None };
-    let workload = args.queries.map(|file| Workload::read(&file, column)).transpose().map_err(bad_input)?;
+    let workload = args.queries.read()?;
     let zone = args.zone.read(OldDnssec::DropButDigest, None)?;
     let (origin, mut warnings) = (show_name(&zone.origin()), zone.warnings().clone());
     let queries = match workload {

@@ -3,6 +3,7 @@
 mod generate;
 mod include;
 mod lexer;
+mod old_keys;
 mod pieces;
 mod record;
 mod source;
@@ -19,6 +20,7 @@ use self::generate::{Spent, Template};
 use self::include::Includes;
 pub(crate) use self::lexer::Entry;
 use self::lexer::Lexer;
+pub(crate) use self::old_keys::{OldKeys, SignedWith};
 pub use self::record::OldDnssec;
 use self::record::{Records, Scope, parse_ttl};
 pub use self::traces::OldSigning;
@@ -103,14 +105,14 @@ impl Reader {
     }
 
     fn finish(mut self, path: &Path, options: &ReadOptions) -> Result<Zone> {
-        let (store, mut warnings, old_signing) = self.records.finish();
+        let (store, mut warnings, old_signing, old_keys) = self.records.finish();
         if old_signing.salt_bytes > 0 {
             let (file, bytes) = (path.display(), old_signing.salt_bytes);
             warnings.add(|| {
                 format!("{file}: NSEC3 gets no salt (RFC 9276), so each record is {bytes} bytes shorter than the file's")
             });
         }
-        self.places.old_signing = old_signing;
+        (self.places.old_signing, self.places.old_keys) = (old_signing, old_keys);
         Zone::assemble(path, store, self.places, warnings, options.old_dnssec)
     }
 

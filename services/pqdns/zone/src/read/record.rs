@@ -7,6 +7,7 @@ use pqdns_key_delivery::INDIRECT;
 use pqdns_wire::Rtype;
 
 use super::Entry;
+use super::old_keys::OldKeys;
 use super::traces::OldSigning;
 use crate::error::{Findings, Parsed};
 use crate::name;
@@ -45,6 +46,7 @@ pub(super) struct Records {
     rdata: Vec<u8>,
     warnings: Findings,
     old_signing: OldSigning,
+    old_keys: OldKeys,
     /// Of the last record read.
     last_type: Option<Rtype>,
 }
@@ -61,6 +63,7 @@ impl Records {
             rdata,
             warnings,
             old_signing,
+            old_keys: OldKeys::default(),
             last_type: None,
         }
     }
@@ -86,6 +89,7 @@ impl Records {
             self.last_ttl = fork.last_ttl.or(self.last_ttl);
             self.warnings.append(fork.warnings);
             self.old_signing.add(fork.old_signing);
+            self.old_keys.append(fork.old_keys);
             self.last_type = fork.last_type.or(self.last_type);
         }
         joined
@@ -100,8 +104,8 @@ impl Records {
         (self.default_ttl, self.last_ttl) = (None, None);
     }
 
-    pub fn finish(self) -> (Store, Findings, OldSigning) {
-        (self.store, self.warnings, self.old_signing)
+    pub fn finish(self) -> (Store, Findings, OldSigning, OldKeys) {
+        (self.store, self.warnings, self.old_signing, self.old_keys)
     }
 
     pub fn read(&mut self, entry: &Entry, scope: &mut Scope, place: Place, places: &Places) -> Parsed<()> {
@@ -155,6 +159,7 @@ impl Records {
         }
         if !is_kept {
             self.old_signing.add(OldSigning::of(rtype, &self.rdata, entry.text_bytes));
+            self.old_keys.note(rtype, &self.rdata, owner == apex);
         }
         self.last_type = Some(rtype);
         let unwanted =

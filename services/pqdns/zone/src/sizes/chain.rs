@@ -22,8 +22,7 @@ pub(super) type Proof = usize;
 impl Chain {
     pub fn new(zone: &Zone, denial: Denial) -> Self {
         if denial == Denial::Nsec {
-            let nodes = (0..zone.node_count()).filter(|&index| zone.standing(index).is_in_chain());
-            return Self::Nsec(nodes.map(|index| index as u32).collect());
+            return Self::Nsec(zone.names().map(|index| index as u32).collect());
         }
         Self::Nsec3(nsec3::chain(zone, Hashing::default(), denial == Denial::Nsec3OptOut))
     }

@@ -15,6 +15,7 @@ use serde::Serialize;
 use self::chain::Chain;
 use self::lookup::Server;
 use self::outline::Outline;
+pub(crate) use self::questions::{answered_name, lacking_type};
 use self::spread::Answer;
 pub use self::spread::{LIMITS, Spread};
 use crate::error::Result;
@@ -84,6 +85,10 @@ impl Queries {
         }
         file.distinct = queries.len() as u64;
         Self { queries, sampled: Vec::new(), file: Some(file) }
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &[u8]> {
+        self.queries.iter().map(|query| &query.name[..])
     }
 }
 

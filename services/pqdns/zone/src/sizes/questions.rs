@@ -46,12 +46,23 @@ impl Queries {
     }
 }
 
+/// The node's own, or for a wildcard one that it matches, which may come out too long.
+pub(crate) fn answered_name(node: &Node, is_apex: bool) -> Vec<u8> {
+    match name::parent(node.owner) {
+        Some(parent) if name::is_wildcard(node.owner) && !is_apex => [b"\x03any", parent].concat(),
+        _ => node.owner.into(),
+    }
+}
+
+pub(crate) fn lacking_type(node: &Node) -> Option<Rtype> {
+    COMMON_TYPES.into_iter().find(|&rtype| node.rrset(rtype).is_none())
+}
+
 /// A name may come out too long.
 fn questions(kind: Kind, node: &Node, is_apex: bool) -> Vec<(Vec<u8>, Rtype)> {
     let below = |label: &[u8], parent: &[u8]| [&[label.len() as u8], label, parent].concat();
     let (label, parent) = (name::first_label(node.owner), name::parent(node.owner).unwrap_or_default());
-    // A wildcard is asked for a name that it matches.
-    let own = if label == b"*" && !is_apex { below(b"any", parent) } else { node.owner.to_vec() };
+    let own = answered_name(node, is_apex);
     match kind {
         Kind::Positive => {
             let types = node.rrsets().map(|rrset| rrset.rtype()).filter(|&rtype| node.standing.signs(rtype));
@@ -62,10 +73,7 @@ fn questions(kind: Kind, node: &Node, is_apex: bool) -> Vec<(Vec<u8>, Rtype)> {
         // Like a slip of the finger, it falls next to the name, so that every gap in the chain is tried.
         Kind::Nxdomain => vec![(below(&[label, b"0"].concat(), parent), Rtype::A)],
         Kind::Nodata if node.standing == Standing::InsecureCut => vec![(own, Rtype::DS)],
-        Kind::Nodata => {
-            let lacking = COMMON_TYPES.into_iter().find(|&rtype| node.rrset(rtype).is_none());
-            lacking.map(|rtype| (own, rtype)).into_iter().collect()
-        }
+        Kind::Nodata => lacking_type(node).map(|rtype| (own, rtype)).into_iter().collect(),
         Kind::Dnskey => vec![(own, Rtype::DNSKEY)],
     }
 }
