@@ -215,10 +215,22 @@ impl KeyPlan {
 
     /// Why the size of each answer cannot be told without signing, if it cannot.
     pub fn obstacle_to_sizing(&self) -> Option<String> {
-        let id = self.sizes().data_signers.iter().find(|algorithm| algorithm.has_ladders)?.id;
+        let id = self.signer_with_ladders()?;
         Some(format!(
             "the size of an answer under {id} depends on the ladders that the resolver holds; measure it in a testbed"
         ))
+    }
+
+    /// The same for the size of a transfer.
+    pub fn obstacle_to_transfers(&self) -> Option<String> {
+        let id = self.signer_with_ladders()?;
+        Some(format!(
+            "the size of a signature under {id} depends on the zone's past; sign it, and transfer it from a server"
+        ))
+    }
+
+    fn signer_with_ladders(&self) -> Option<&'static str> {
+        self.sizes().data_signers.iter().find(|algorithm| algorithm.has_ladders).map(|algorithm| algorithm.id)
     }
 
     pub(crate) fn sizes(&self) -> KeySizes {

@@ -25,6 +25,7 @@ mod sample;
 mod server_sidecar;
 mod sign;
 mod sizes;
+mod transfers;
 mod verify;
 mod wait;
 mod zone_file;
@@ -49,6 +50,8 @@ pub enum Command {
     Estimate(estimate::Args),
     /// Work out the sizes of a zone's answers once signed, as JSON
     Sizes(sizes::Args),
+    /// Work out the sizes of a zone's AXFR and IXFR once signed, as JSON
+    Transfers(transfers::Args),
     /// Write a smaller zone that gives some queries the same answers
     Sample(sample::Args),
     /// Write a zone's next version, after a share of its names has changed
@@ -98,6 +101,7 @@ impl Command {
             Self::Generate(args) => generate::run(args),
             Self::Estimate(args) => estimate::run(args, catalogue),
             Self::Sizes(args) => sizes::run(args, catalogue),
+            Self::Transfers(args) => transfers::run(args, catalogue),
             Self::Sample(args) => sample::run(args),
             Self::Change(args) => change::run(args),
             Self::Questions(args) => questions::run(args),

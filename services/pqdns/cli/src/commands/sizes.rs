@@ -1,6 +1,6 @@
 use pqdns_crypto::Catalogue;
 use pqdns_wire::show_name;
-use pqdns_zone::{KeyPlan, LIMITS, OldDnssec, Queries, SizeOptions};
+use pqdns_zone::{KeyPlan, LIMITS, OldDnssec, Queries, SizeOptions, TrafficOptions};
 use serde_json::json;
 
 use super::cases::Cases;
@@ -10,6 +10,8 @@ use crate::report::{bad_input, print_json};
 
 /// Over all cases. Each is held in memory until the report is printed.
 const MAX_LISTED_ANSWERS: u64 = 1_000_000;
+/// What an IPv4 packet holds.
+const MAX_UDP_SIZE: i64 = 65_507;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +27,13 @@ pub struct Args {
     /// A positive answer also carries the zone's NS set and its hosts' addresses
     #[arg(long)]
     full_answers: bool,
+    /// For the traffic: the most that the server sends over UDP
+    #[arg(long, value_name = "N", default_value_t = 1232, requires = "queries",
+          value_parser = clap::value_parser!(u16).range(512..=MAX_UDP_SIZE))]
+    udp_size: u16,
+    /// For the traffic: the server answers a cookie with one, which NSD by default does not
+    #[arg(long, requires = "queries")]
+    server_cookies: bool,
     /// Without a query file, ask about at most this many names for each kind of answer
     #[arg(long, value_name = "N", default_value_t = 100_000, conflicts_with = "queries",
           value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
@@ -65,12 +74,15 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     warn(&warnings);
     warn_of_other_denial(&zone, &args.cases.denial);
 
+    let traffic = TrafficOptions { udp_size: args.udp_size, cookies: args.server_cookies };
     let mut rows = Vec::new();
     for &denial in &args.cases.denial {
         let options = SizeOptions { denial, full_answers: args.full_answers, threads: args.zone.threads() };
         let answers = zone.answers(&queries, options)?;
         for keys in &all_keys {
-            rows.push(keys.row(denial, answers.sizes(&keys.plan, args.per_query))?);
+            let mut row = keys.row(denial, answers.sizes(&keys.plan, args.per_query))?;
+            row["traffic"] = json!(answers.traffic(&keys.plan, traffic));
+            rows.push(row);
         }
     }
     let mut report =

@@ -9,7 +9,7 @@ use pqdns_wire::{QueryOptions, Rtype};
 
 use super::Kind;
 use super::chain::{Chain, Proof};
-use super::outline::{Draft, Outline};
+use super::outline::{self, Draft, Outline};
 use crate::node::{Node, Standing};
 use crate::sign::NSEC3PARAM;
 use crate::{Zone, name};
@@ -53,6 +53,8 @@ struct Lookup<'a> {
     kind: Kind,
     entries: Vec<Entry<'a>>,
     present: HashSet<(Section, Cow<'a, [u8]>, Rtype)>,
+    /// The owner of the record that covers the missing name.
+    cover: Option<Cow<'a, [u8]>>,
     /// It takes no extras.
     closed: bool,
 }
@@ -62,9 +64,10 @@ impl Server<'_> {
     pub fn answer(&self, qname: &[u8], qtype: Rtype, options: Option<QueryOptions>) -> Outline {
         let is_key_set = qtype == Rtype::DNSKEY && qname == self.zone.apex();
         let kind = if is_key_set { Kind::Dnskey } else { Kind::Positive };
-        let (entries, present) = Default::default();
+        let (entries, present, cover) = Default::default();
         let dnssec_ok = options.is_none_or(|options| options.dnssec_ok);
-        let mut lookup = Lookup { server: self, qtype, dnssec_ok, kind, entries, present, closed: false };
+        let mut lookup =
+            Lookup { server: self, qtype, dnssec_ok, kind, entries, present, cover, closed: false };
         let (mut visited, mut next) = (Vec::new(), Some(Cow::from(qname)));
         while let Some(name) = next.take_if(|name| {
             visited.len() < MAX_ALIASES && !visited.contains(name) && name::is_within(name, self.zone.apex())
@@ -115,7 +118,10 @@ impl<'a> Lookup<'a> {
             return alias;
         }
         let kind = if wildcard.is_some() { Kind::Nodata } else { Kind::Nxdomain };
-        self.deny(kind, chain.no_name(zone, qname, encloser));
+        let proofs = chain.no_name(zone, qname, encloser);
+        // The last is the wildcard's.
+        self.cover = self.dnssec_ok.then(|| chain.record(zone, proofs[proofs.len() - 2]).0);
+        self.deny(kind, proofs);
         None
     }
 
@@ -268,11 +274,26 @@ impl<'a> Lookup<'a> {
         }
     }
 
+    /// NSD's order decides what a truncated reply still holds. It starts with the proof that a name is missing, and
+    /// an NXDOMAIN's SOA comes last.
+    fn place_in_nsd(&self, entry: &Entry) -> (outline::Section, u8) {
+        use outline::Section::*;
+        match (entry.section, entry.rtype) {
+            (Section::Answer, _) => (Answer, 0),
+            (Section::Authority, Rtype::NS) if self.kind != Kind::Referral => (OptionalAuthority, 0),
+            (Section::Authority, Rtype::SOA) => (Authority, if self.kind == Kind::Nxdomain { 2 } else { 1 }),
+            (Section::Authority, _) => (Authority, u8::from(self.cover.as_ref() != Some(&entry.owner))),
+            (Section::Additional, Rtype::A) => (AdditionalA, 0),
+            (Section::Additional, _) => (AdditionalAaaa, 0),
+        }
+    }
+
     fn outline(mut self, qname: &[u8], options: Option<QueryOptions>) -> Outline {
         self.entries.sort_by_key(|entry| entry.section);
         let mut draft = Draft::default();
         draft.question(qname);
-        for Entry { owner, rtype, data, signed, .. } in &self.entries {
+        for entry in &self.entries {
+            let Entry { owner, rtype, data, signed, .. } = entry;
             match data {
                 Data::Records(records) => records.iter().for_each(|rdata| draft.record(owner, *rtype, rdata)),
                 Data::Opaque(bytes) => draft.opaque_record(owner, *bytes),
@@ -282,6 +303,8 @@ impl<'a> Lookup<'a> {
             if *signed {
                 draft.signatures(owner, *rtype == Rtype::DNSKEY && &owner[..] == self.server.zone.apex());
             }
+            let (section, rank) = self.place_in_nsd(entry);
+            draft.end_rrset(section, rank);
         }
         let is_proof = |entry: &&Entry| {
             entry.rtype == self.server.chain.rtype() && matches!(entry.data, Data::Opaque(_))

@@ -5,6 +5,7 @@ mod lookup;
 mod outline;
 mod questions;
 mod spread;
+mod traffic;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,9 +16,11 @@ use serde::Serialize;
 use self::chain::Chain;
 use self::lookup::Server;
 use self::outline::Outline;
+pub(crate) use self::outline::{KeyBytes, OPT_BYTES, RECORD_BYTES};
 pub(crate) use self::questions::{answered_name, lacking_type};
 use self::spread::Answer;
 pub use self::spread::{LIMITS, Spread};
+pub use self::traffic::{Traffic, TrafficOptions};
 use crate::error::Result;
 use crate::layout::KeyPlan;
 use crate::{Denial, Threads, Zone, name};
@@ -159,10 +162,16 @@ impl Zone {
 }
 
 impl Answers<'_> {
+    /// `None` unless a query file says how often each question is asked.
+    pub fn traffic(&self, plan: &KeyPlan, options: TrafficOptions) -> Option<Traffic> {
+        self.queries.file?;
+        Traffic::of(&self.outlines, &KeyBytes::new(&plan.sizes(), self.apex_bytes), options)
+    }
+
     /// The plan must have no [`KeyPlan::obstacle_to_sizing`].
     pub fn sizes(&self, plan: &KeyPlan, per_query: bool) -> Sizes {
         assert_eq!(plan.obstacle_to_sizing(), None);
-        let keys = outline::KeyBytes::new(&plan.sizes(), self.apex_bytes);
+        let keys = KeyBytes::new(&plan.sizes(), self.apex_bytes);
         let bytes: Vec<usize> = self.outlines.iter().map(|(outline, _)| outline.bytes(&keys)).collect();
         let spread = |kind: Option<Kind>| {
             let all = self.outlines.iter().zip(&bytes);
@@ -172,7 +181,7 @@ impl Answers<'_> {
                 bytes,
                 rrsigs: outline.rrsigs(&keys),
                 proofs: outline.proofs,
-                limit: outline.limit,
+                limit: outline.limit(),
                 count: *count,
             };
             Spread::of(own.map(answer), sampled)

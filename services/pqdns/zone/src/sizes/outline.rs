@@ -4,6 +4,7 @@
 //! signatures also undo compression.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use pqdns_wire::{HEADER_BYTES, MAX_POINTER, QueryOptions, RRSIG_FIXED_BYTES, Rtype, compressible_names};
 
@@ -12,11 +13,13 @@ use crate::layout::KeySizes;
 use crate::name;
 
 /// Type, class, TTL and data length.
-const RECORD_BYTES: usize = 10;
+pub(crate) const RECORD_BYTES: usize = 10;
 /// With no option in it.
-const OPT_BYTES: usize = 11;
+pub(crate) const OPT_BYTES: usize = 11;
 /// The option, with the client's 8 bytes and the server's 16 (RFC 9018).
 const COOKIE_BYTES: usize = 28;
+/// The name, and then type and class.
+const QUESTION_STEPS: usize = 2;
 
 /// A name's place in `Outline::names`. The root has none.
 type NameId = Option<u32>;
@@ -31,23 +34,40 @@ enum Step {
     DataSignatures(NameId),
 }
 
+/// As NSD divides a message. Those after `Authority` are optional.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Section {
+    Answer,
+    Authority,
+    OptionalAuthority,
+    AdditionalA,
+    AdditionalAaaa,
+}
+
+/// An RRset with its signatures.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct RrsetSteps {
+    pub section: Section,
+    steps: Range<usize>,
+}
+
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Outline {
     pub kind: Kind,
     /// NSEC and NSEC3 records.
     pub proofs: usize,
-    /// The most that the query offered to take.
-    pub limit: Option<u16>,
+    options: Option<QueryOptions>,
     /// The first label's bytes, and the rest of the name.
     names: Vec<(u8, NameId)>,
     steps: Vec<Step>,
+    rrsets: Vec<RrsetSteps>,
 }
 
 /// Each record that depends on the keys, less its owner.
-pub(super) struct KeyBytes {
-    keys: Vec<usize>,
-    key_signatures: Vec<usize>,
-    data_signatures: Vec<usize>,
+pub(crate) struct KeyBytes {
+    pub keys: Vec<usize>,
+    pub key_signatures: Vec<usize>,
+    pub data_signatures: Vec<usize>,
 }
 
 impl KeyBytes {
@@ -74,29 +94,107 @@ impl Outline {
         self.steps.iter().map(count).sum()
     }
 
+    /// Of the whole response.
     pub fn bytes(&self, keys: &KeyBytes) -> usize {
-        let mut pointable = vec![false; self.names.len()];
-        let mut after_name = |mut at: usize, mut name: NameId| {
-            while let Some(index) = name.map(|index| index as usize) {
-                if pointable[index] {
-                    return at + 2;
-                }
-                pointable[index] = at <= MAX_POINTER;
-                at += usize::from(self.names[index].0);
-                name = self.names[index].1;
+        let mut message = self.header(keys);
+        message.write(&self.steps);
+        message.bytes + self.opt_bytes(true)
+    }
+
+    pub fn opt_bytes(&self, answers_cookie: bool) -> usize {
+        match self.options {
+            Some(QueryOptions { udp_size: None, .. }) => 0,
+            Some(QueryOptions { cookie: true, .. }) if answers_cookie => OPT_BYTES + COOKIE_BYTES,
+            _ => OPT_BYTES,
+        }
+    }
+
+    /// The most that the query offered to take.
+    pub fn limit(&self) -> Option<u16> {
+        self.options.map(|options| options.limit())
+    }
+
+    pub fn is_over_tcp(&self) -> bool {
+        self.options.is_some_and(|options| options.tcp)
+    }
+
+    pub fn is_referral(&self) -> bool {
+        self.kind == Kind::Referral
+    }
+
+    /// In the order in which NSD tries to fit them in.
+    pub fn rrsets(&self) -> &[RrsetSteps] {
+        &self.rrsets
+    }
+
+    /// The message before its first record.
+    pub fn question<'a>(&'a self, keys: &'a KeyBytes) -> Message<'a> {
+        let mut message = self.header(keys);
+        message.write(&self.steps[..QUESTION_STEPS]);
+        message
+    }
+
+    fn header<'a>(&'a self, keys: &'a KeyBytes) -> Message<'a> {
+        Message { outline: self, keys, bytes: HEADER_BYTES, offsets: vec![None; self.names.len()] }
+    }
+}
+
+/// The size of a message as it is written, without its OPT record.
+pub(super) struct Message<'a> {
+    outline: &'a Outline,
+    keys: &'a KeyBytes,
+    bytes: usize,
+    /// Where each name is, if a pointer can reach it.
+    offsets: Vec<Option<usize>>,
+}
+
+impl Message<'_> {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Leaves the message as it was if the RRset takes it beyond `limit`.
+    pub fn try_add(&mut self, rrset: &RrsetSteps, limit: usize) -> bool {
+        let before = self.bytes;
+        self.write(&self.outline.steps[rrset.steps.clone()]);
+        let fits = self.bytes <= limit;
+        if !fits {
+            self.bytes = before;
+            self.offsets.iter_mut().for_each(|offset| *offset = offset.filter(|&at| at < before));
+        }
+        fits
+    }
+
+    fn write(&mut self, steps: &[Step]) {
+        for &step in steps {
+            match step {
+                Step::Bytes(bytes) => self.bytes += bytes as usize,
+                Step::Name(name) => self.write_name(name),
+                Step::Keys(owner) => self.write_records(owner, &self.keys.keys),
+                Step::KeySignatures(owner) => self.write_records(owner, &self.keys.key_signatures),
+                Step::DataSignatures(owner) => self.write_records(owner, &self.keys.data_signatures),
             }
-            at + 1
-        };
-        self.steps.iter().fold(HEADER_BYTES, |at, &step| {
-            let (owner, records) = match step {
-                Step::Bytes(bytes) => return at + bytes as usize,
-                Step::Name(name) => return after_name(at, name),
-                Step::Keys(owner) => (owner, &keys.keys),
-                Step::KeySignatures(owner) => (owner, &keys.key_signatures),
-                Step::DataSignatures(owner) => (owner, &keys.data_signatures),
-            };
-            records.iter().fold(at, |at, bytes| after_name(at, owner) + bytes)
-        })
+        }
+    }
+
+    fn write_records(&mut self, owner: NameId, records: &[usize]) {
+        for bytes in records {
+            self.write_name(owner);
+            self.bytes += bytes;
+        }
+    }
+
+    fn write_name(&mut self, mut name: NameId) {
+        while let Some(index) = name.map(|index| index as usize) {
+            if self.offsets[index].is_some() {
+                self.bytes += 2;
+                return;
+            }
+            self.offsets[index] = Some(self.bytes).filter(|&at| at <= MAX_POINTER);
+            let (label_bytes, rest) = self.outline.names[index];
+            (self.bytes, name) = (self.bytes + usize::from(label_bytes), rest);
+        }
+        self.bytes += 1;
     }
 }
 
@@ -106,6 +204,7 @@ pub(super) struct Draft<'a> {
     ids: HashMap<&'a [u8], u32>,
     names: Vec<(u8, NameId)>,
     steps: Vec<Step>,
+    rrsets: Vec<(u8, RrsetSteps)>,
 }
 
 impl<'a> Draft<'a> {
@@ -140,19 +239,16 @@ impl<'a> Draft<'a> {
         self.steps.push(if by_ksk { Step::KeySignatures(owner) } else { Step::DataSignatures(owner) });
     }
 
+    /// Ends the RRset that began after the last. Within a section, NSD takes those of lower `rank` first.
+    pub fn end_rrset(&mut self, section: Section, rank: u8) {
+        let start = self.rrsets.last().map_or(QUESTION_STEPS, |(_, last)| last.steps.end);
+        self.rrsets.push((rank, RrsetSteps { section, steps: start..self.steps.len() }));
+    }
+
     pub fn finish(mut self, kind: Kind, proofs: usize, options: Option<QueryOptions>) -> Outline {
-        self.bytes(match options {
-            Some(QueryOptions { udp_size: None, .. }) => 0,
-            Some(QueryOptions { cookie: true, .. }) => OPT_BYTES + COOKIE_BYTES,
-            _ => OPT_BYTES,
-        });
-        Outline {
-            kind,
-            proofs,
-            limit: options.map(|options| options.limit()),
-            names: self.names,
-            steps: self.steps,
-        }
+        self.rrsets.sort_by_key(|(rank, rrset)| (rrset.section, *rank));
+        let rrsets = self.rrsets.into_iter().map(|(_, rrset)| rrset).collect();
+        Outline { kind, proofs, options, names: self.names, steps: self.steps, rrsets }
     }
 
     fn name(&mut self, name: &'a [u8]) {

@@ -1,0 +1,151 @@
+//! How large a zone's transfers would be once signed. Nothing is signed: a signature is only its length.
+
+mod difference;
+mod messages;
+mod signed;
+
+use pqdns_wire::Rtype;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::difference::{Content, Difference, Item};
+use self::messages::{Messages, Size};
+use self::signed::SignedZone;
+use crate::change::Changes;
+use crate::error::Result;
+use crate::sizes::KeyBytes;
+use crate::{Denial, KeyPlan, Share, Threads, Zone};
+
+#[derive(Debug, Clone, Copy)]
+pub struct TransferOptions {
+    pub churn: Share,
+    /// Of the signatures that the change leaves alone.
+    pub renewed: Share,
+    pub seed: u64,
+    pub threads: Threads,
+}
+
+impl TransferOptions {
+    pub fn daily_renewal() -> Share {
+        Share(1.0 / 18.75)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Transfer {
+    pub axfr: Size,
+    pub ixfr: Increment,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Increment {
+    #[serde(flatten)]
+    pub size: Size,
+    /// Of the IXFR if nothing were renewed.
+    pub change_bytes: u64,
+    /// What renewal adds to that.
+    pub renewal_bytes: u64,
+}
+
+pub struct Transfers {
+    pub changes: Changes,
+    /// By denial, then by plan.
+    pub cases: Vec<Vec<Transfer>>,
+}
+
+impl Zone {
+    /// No plan may have a [`KeyPlan::obstacle_to_transfers`].
+    pub fn transfers(
+        &self,
+        plans: &[&KeyPlan],
+        denials: &[Denial],
+        options: TransferOptions,
+    ) -> Result<Transfers> {
+        assert!(plans.iter().all(|plan| plan.obstacle_to_transfers().is_none()));
+        denials.iter().try_for_each(|denial| denial.check_room(self.apex()))?;
+        let keys: Vec<_> = plans.iter().map(|plan| KeyBytes::new(&plan.sizes(), self.apex().len())).collect();
+        options.threads.install(|| {
+            let (next, changes) = self.changed(options.churn, options.seed)?;
+            let under = |&denial: &Denial| {
+                measure(&SignedZone::new(self, denial), &SignedZone::new(&next, denial), &keys, options)
+            };
+            Ok(Transfers { changes, cases: denials.par_iter().map(under).collect() })
+        })?
+    }
+}
+
+fn measure(old: &SignedZone, new: &SignedZone, keys: &[KeyBytes], options: TransferOptions) -> Vec<Transfer> {
+    let (whole, signed_rrsets) = axfr(old, keys);
+    let difference = Difference::between(old, new, draw(signed_rrsets, options));
+    let [change, with_renewal] = [false, true].map(|renews| ixfr(old, new, &difference, renews, keys));
+    let sizes = whole.into_iter().zip(change).zip(with_renewal);
+    sizes
+        .map(|((axfr, change), size)| {
+            let renewal_bytes = size.bytes.saturating_sub(change.bytes);
+            Transfer {
+                axfr,
+                ixfr: Increment { size, change_bytes: size.bytes - renewal_bytes, renewal_bytes },
+            }
+        })
+        .collect()
+}
+
+/// Called `count` times, it says yes to the renewed share of them, at random.
+fn draw(mut count: usize, options: TransferOptions) -> impl FnMut() -> bool {
+    let (mut wanted, mut random) = (options.renewed.of(count), ChaCha8Rng::seed_from_u64(options.seed));
+    move || {
+        let is_drawn = random.random_range(0..count) < wanted;
+        (count, wanted) = (count - 1, wanted - usize::from(is_drawn));
+        is_drawn
+    }
+}
+
+/// Also counts the signed RRsets.
+fn axfr(zone: &SignedZone, keys: &[KeyBytes]) -> (Vec<Size>, usize) {
+    let (mut messages, mut signed_rrsets) = (Messages::new(zone.apex(), keys), 0);
+    messages.record(zone.apex(), Rtype::SOA, zone.soa());
+    for owner in zone.names().chain(zone.hashes()) {
+        for set in &owner.sets {
+            if set.is_key_set() {
+                messages.keyed(&owner.name, |keys| &keys.keys);
+            } else if set.rtype != Rtype::SOA {
+                set.records.iter().for_each(|rdata| messages.record(&owner.name, set.rtype, rdata));
+            }
+            if set.is_signed {
+                signed_rrsets += 1;
+                put_signatures(&mut messages, &owner.name, set.is_key_set());
+            }
+        }
+    }
+    messages.record(zone.apex(), Rtype::SOA, zone.soa());
+    (messages.finish(), signed_rrsets)
+}
+
+fn ixfr(
+    old: &SignedZone,
+    new: &SignedZone,
+    difference: &Difference,
+    renews: bool,
+    keys: &[KeyBytes],
+) -> Vec<Size> {
+    let mut messages = Messages::new(old.apex(), keys);
+    let parts: [(_, &[Item]); 4] =
+        [(new, &[]), (old, &difference.deleted), (new, &difference.added), (new, &[])];
+    for (version, items) in parts {
+        messages.record(version.apex(), Rtype::SOA, version.soa());
+        for Item { owner, content } in items {
+            match content {
+                Content::Record(rtype, rdata) => messages.record(owner, *rtype, rdata),
+                Content::Signatures { is_renewal: true, .. } if !renews => {}
+                Content::Signatures { of_keys, .. } => put_signatures(&mut messages, owner, *of_keys),
+            }
+        }
+    }
+    messages.finish()
+}
+
+fn put_signatures(messages: &mut Messages, owner: &[u8], of_keys: bool) {
+    messages.keyed(owner, if of_keys { |keys| &keys.key_signatures } else { |keys| &keys.data_signatures });
+}
