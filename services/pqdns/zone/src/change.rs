@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::error::{Findings, Result, ZoneError};
 use crate::node::{Node, Rrset, Standing};
 use crate::store::{Store, Stored};
-use crate::{Share, Zone, name};
+use crate::{Share, Threads, Zone, name};
 
 /// What follows the serial in an SOA record: four periods.
 const AFTER_SERIAL_BYTES: usize = 16;
@@ -48,8 +48,8 @@ enum Fate {
 }
 
 impl Zone {
-    pub fn change(&self, churn: Share, seed: u64, path: &Path) -> Result<Changed> {
-        let (next, changes) = self.changed(churn, seed)?;
+    pub fn change(&self, churn: Share, seed: u64, threads: Threads, path: &Path) -> Result<Changed> {
+        let (next, changes) = threads.install(|| self.changed(churn, seed))??;
         let written = next.write_nodes(0..next.node_count(), path, "the changed zone")?;
         Ok(Changed { changes, records: written.records, bytes: written.bytes })
     }

@@ -30,5 +30,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let zone = args.zone.read(OldDnssec::Drop, None)?;
     warn(zone.warnings());
     let Churn { churn, seed } = args.change;
-    Ok(print_json(&zone.change(churn, seed, &args.output)?)?)
+    Ok(print_json(&zone.change(churn, seed, args.zone.threads(), &args.output)?)?)
 }

@@ -11,7 +11,7 @@ use crate::name;
 #[derive(Clone)]
 pub(super) enum Content<'z> {
     Record(Rtype, Cow<'z, [u8]>),
-    Signatures { of_keys: bool, is_renewal: bool },
+    Signatures { of_keys: bool },
 }
 
 #[derive(Clone)]
@@ -25,14 +25,23 @@ pub(super) struct Item<'z> {
 pub(super) struct Difference<'z> {
     pub deleted: Vec<Item<'z>>,
     pub added: Vec<Item<'z>>,
+    /// Signed RRsets that are the same in both versions.
+    pub unchanged: usize,
 }
 
 impl<'z> Difference<'z> {
-    /// `is_due` is asked once for each signed RRset of the old zone.
+    /// `is_due` is asked once for each unchanged, signed RRset: whether its signatures are renewed.
     pub fn between(old: &SignedZone<'z>, new: &SignedZone<'z>, mut is_due: impl FnMut() -> bool) -> Self {
         let mut difference = Self::default();
         difference.compare(old.names(), new.names(), &mut is_due);
         difference.compare(old.hashes(), new.hashes(), &mut is_due);
+        // As in BIND's journal. Knot goes by name and compresses less, which comes to nearly the same.
+        for items in [&mut difference.deleted, &mut difference.added] {
+            items.sort_by_key(|item| match item.content {
+                Content::Record(rtype, _) => rtype,
+                Content::Signatures { .. } => Rtype::RRSIG,
+            });
+        }
         difference
     }
 
@@ -53,11 +62,13 @@ impl<'z> Difference<'z> {
             let Some(owner) = before.as_ref().or(after.as_ref()).map(|owner| &owner.name) else { return };
             let [before, after] = [&before, &after].map(|owner| owner.as_ref().map_or(&[][..], |o| &o.sets));
             for set in before {
-                let is_renewed = set.is_signed && is_due();
                 if !after.contains(set) {
                     put_lacking(owner, set, after, &mut self.deleted);
-                } else if is_renewed {
-                    let content = Content::Signatures { of_keys: set.is_key_set(), is_renewal: true };
+                    continue;
+                }
+                self.unchanged += usize::from(set.is_signed);
+                if set.is_signed && is_due() {
+                    let content = Content::Signatures { of_keys: set.is_key_set() };
                     let item = Item { owner: owner.clone(), content };
                     self.deleted.push(item.clone());
                     self.added.push(item);
@@ -78,6 +89,6 @@ fn put_lacking<'z>(owner: &Cow<'z, [u8]>, set: &Set<'z>, others: &[Set<'z>], ite
     };
     let records =
         set.records.iter().filter(is_lacking).map(|rdata| Content::Record(set.rtype, rdata.clone()));
-    let signatures = set.is_signed.then_some(Content::Signatures { of_keys: false, is_renewal: false });
+    let signatures = set.is_signed.then_some(Content::Signatures { of_keys: false });
     items.extend(records.chain(signatures).map(|content| Item { owner: owner.clone(), content }));
 }

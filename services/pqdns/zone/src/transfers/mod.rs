@@ -77,10 +77,10 @@ impl Zone {
 }
 
 fn measure(old: &SignedZone, new: &SignedZone, keys: &[KeyBytes], options: TransferOptions) -> Vec<Transfer> {
-    let (whole, signed_rrsets) = axfr(old, keys);
-    let difference = Difference::between(old, new, draw(signed_rrsets, options));
-    let [change, with_renewal] = [false, true].map(|renews| ixfr(old, new, &difference, renews, keys));
-    let sizes = whole.into_iter().zip(change).zip(with_renewal);
+    let change = Difference::between(old, new, || false);
+    let with_renewal = Difference::between(old, new, draw(change.unchanged, options));
+    let [change, with_renewal] = [change, with_renewal].map(|difference| ixfr(old, new, &difference, keys));
+    let sizes = axfr(old, keys).into_iter().zip(change).zip(with_renewal);
     sizes
         .map(|((axfr, change), size)| {
             let renewal_bytes = size.bytes.saturating_sub(change.bytes);
@@ -102,9 +102,8 @@ fn draw(mut count: usize, options: TransferOptions) -> impl FnMut() -> bool {
     }
 }
 
-/// Also counts the signed RRsets.
-fn axfr(zone: &SignedZone, keys: &[KeyBytes]) -> (Vec<Size>, usize) {
-    let (mut messages, mut signed_rrsets) = (Messages::new(zone.apex(), keys), 0);
+fn axfr(zone: &SignedZone, keys: &[KeyBytes]) -> Vec<Size> {
+    let mut messages = Messages::new(zone.apex(), keys);
     messages.record(zone.apex(), Rtype::SOA, zone.soa());
     for owner in zone.names().chain(zone.hashes()) {
         for set in &owner.sets {
@@ -114,22 +113,15 @@ fn axfr(zone: &SignedZone, keys: &[KeyBytes]) -> (Vec<Size>, usize) {
                 set.records.iter().for_each(|rdata| messages.record(&owner.name, set.rtype, rdata));
             }
             if set.is_signed {
-                signed_rrsets += 1;
                 put_signatures(&mut messages, &owner.name, set.is_key_set());
             }
         }
     }
     messages.record(zone.apex(), Rtype::SOA, zone.soa());
-    (messages.finish(), signed_rrsets)
+    messages.finish()
 }
 
-fn ixfr(
-    old: &SignedZone,
-    new: &SignedZone,
-    difference: &Difference,
-    renews: bool,
-    keys: &[KeyBytes],
-) -> Vec<Size> {
+fn ixfr(old: &SignedZone, new: &SignedZone, difference: &Difference, keys: &[KeyBytes]) -> Vec<Size> {
     let mut messages = Messages::new(old.apex(), keys);
     let parts: [(_, &[Item]); 4] =
         [(new, &[]), (old, &difference.deleted), (new, &difference.added), (new, &[])];
@@ -138,8 +130,7 @@ fn ixfr(
         for Item { owner, content } in items {
             match content {
                 Content::Record(rtype, rdata) => messages.record(owner, *rtype, rdata),
-                Content::Signatures { is_renewal: true, .. } if !renews => {}
-                Content::Signatures { of_keys, .. } => put_signatures(&mut messages, owner, *of_keys),
+                Content::Signatures { of_keys } => put_signatures(&mut messages, owner, *of_keys),
             }
         }
     }

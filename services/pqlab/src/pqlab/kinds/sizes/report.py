@@ -63,6 +63,7 @@ def report(cells: Sequence[ReportedCell]) -> Report:
         tables=[
             _medians(layout, answers),
             _over(layout, answers),
+            *([_traffic(layout)] if any(cell.values("tcp_share") for cell in cells) else []),
             _near(layout, answers),
             _most_asked(layout),
             _spread(layout, answers),
@@ -161,6 +162,19 @@ def _over(layout: Layout, answers: dict[str, str]) -> ReportTable:
     columns = headings({"limit_bytes": "Over (bytes)"}, "bytes")
     columns += headings({f"{id_}_share": head for id_, head in answers.items()}, "share")
     return layout.listing("over-limit", "limits", "Answers over each limit, in percent", note, columns, lines)
+
+
+def _traffic(layout: Layout) -> ReportTable:
+    def size(row: Row, reading: str) -> ReportEntry:
+        return figure(row.cell.estimate(reading).value)
+
+    columns = [
+        Column("tcp_share", "Over TCP (%)", lambda row: _share(row.cell.estimate("tcp_share").value), "share"),
+        Column("sent_dns_bytes", "DNS bytes", partial(size, reading="sent_dns_bytes"), "bytes"),
+        Column("sent_ip_bytes", "IP bytes", partial(size, reading="sent_ip_bytes"), "bytes"),
+    ]
+    note = "Means, for NSD over IPv4 with at most 1,232 bytes over UDP. After a truncated reply, the resolver asks again over a new TCP connection."
+    return layout.table("traffic", "limits", "What the server sends per query", note, columns)
 
 
 def _near(layout: Layout, answers: dict[str, str]) -> ReportTable:

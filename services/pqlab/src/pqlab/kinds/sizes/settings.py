@@ -23,6 +23,8 @@ STATISTICS = {"min": "smallest", "p50": "median", "mean": "mean", "p95": "95th p
 MOST = {"rrsigs": "signatures", "denial_records": "NSEC or NSEC3 records"}
 # No DNS message is larger than the last, over TCP either.
 LIMITS = (1232, 1400, 4096, 65_535)
+# Each reading, and its name in the `traffic` of `pqdns sizes`.
+TRAFFIC = {"tcp_share": "tcp_share", "sent_dns_bytes": "dns_bytes", "sent_ip_bytes": "ip_bytes"}
 
 
 class Queries(Section):
@@ -70,5 +72,8 @@ READINGS = by_id(
             Measure(f"{id_}_over_offered", f"{label}: over what the query offered", "share"),
             *(Measure(f"{id_}_max_{name}", f"{label}: most {noun}", "count") for name, noun in MOST.items()),
         )
-    )
+    ),
+    Measure("tcp_share", "Queries that end on TCP", "share"),
+    Measure("sent_dns_bytes", "DNS bytes sent per query", "bytes"),
+    Measure("sent_ip_bytes", "IP bytes sent per query", "bytes"),
 )

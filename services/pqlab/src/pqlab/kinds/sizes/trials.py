@@ -6,7 +6,7 @@ from typing import Any
 
 from pqlab.analysis.formats import csv_text
 from pqlab.kinds.job import Job, Result
-from pqlab.kinds.sizes.settings import ANSWERS, LIMITS, MOST, STATISTICS, SizesSettings
+from pqlab.kinds.sizes.settings import ANSWERS, LIMITS, MOST, STATISTICS, TRAFFIC, SizesSettings
 from pqlab.kinds.zone import generate, start_with_zone
 from pqlab.system.errors import PqlabError
 
@@ -86,6 +86,8 @@ def _result(case: Any) -> Result:
         if spread["over_offered"] is not None:
             readings[f"{id_}_over_offered"] = spread["over_offered"]
         readings |= {f"{id_}_max_{name}": spread[f"max_{name}"] for name in MOST}
+    if traffic := case["traffic"]:
+        readings |= {id_: traffic[name] for id_, name in TRAFFIC.items()}
     # Ties go by name, so that every cell keeps the same queries.
     most = heapq.nsmallest(
         MOST_ASKED, case["per_query"] or [], lambda row: (-row["count"], row["name"], row["type"])
