@@ -1,17 +1,17 @@
-use std::path::PathBuf;
-
-use pqdns_client::{Column, Workload};
 use pqdns_crypto::Catalogue;
 use pqdns_wire::show_name;
-use pqdns_zone::{KeyPlan, LIMITS, OldDnssec, Queries, SizeOptions};
+use pqdns_zone::{KeyPlan, LIMITS, OldDnssec, Queries, SizeOptions, TrafficOptions};
 use serde_json::json;
 
 use super::cases::Cases;
+use super::query_file::QueryFile;
 use super::zone_file::{ZoneFile, warn, warn_of_other_denial};
 use crate::report::{bad_input, print_json};
 
 /// Over all cases. Each is held in memory until the report is printed.
 const MAX_LISTED_ANSWERS: u64 = 1_000_000;
+/// What an IPv4 packet holds.
+const MAX_UDP_SIZE: i64 = 65_507;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,18 +19,21 @@ pub struct Args {
     zone: ZoneFile,
     #[command(flatten)]
     cases: Cases,
-    /// `name type` lines, each of which counts once [default: questions made from the zone's names]
-    #[arg(long, value_name = "FILE")]
-    queries: Option<PathBuf>,
-    /// Each line of the query file ends with how often it counts, and perhaps dig's options for it
-    #[arg(long, requires = "queries")]
-    counted: bool,
+    #[command(flatten)]
+    queries: QueryFile,
     /// Also list the answer to each distinct query
     #[arg(long, requires = "queries")]
     per_query: bool,
     /// A positive answer also carries the zone's NS set and its hosts' addresses
     #[arg(long)]
     full_answers: bool,
+    /// For the traffic: the most that the server sends over UDP
+    #[arg(long, value_name = "N", default_value_t = 1232, requires = "queries",
+          value_parser = clap::value_parser!(u16).range(512..=MAX_UDP_SIZE))]
+    udp_size: u16,
+    /// For the traffic: the server answers a cookie with one, which NSD by default does not
+    #[arg(long, requires = "queries")]
+    server_cookies: bool,
     /// Without a query file, ask about at most this many names for each kind of answer
     #[arg(long, value_name = "N", default_value_t = 100_000, conflicts_with = "queries",
           value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
@@ -39,8 +42,7 @@ pub struct Args {
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let all_keys = args.cases.keys(catalogue, KeyPlan::obstacle_to_sizing)?;
-    let column = if args.counted { Column::Count } else { Column::None };
-    let workload = args.queries.map(|file| Workload::read(&file, column)).transpose().map_err(bad_input)?;
+    let workload = args.queries.read()?;
     let zone = args.zone.read(OldDnssec::DropButDigest, None)?;
     let (origin, mut warnings) = (show_name(&zone.origin()), zone.warnings().clone());
     let queries = match workload {
@@ -72,12 +74,15 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     warn(&warnings);
     warn_of_other_denial(&zone, &args.cases.denial);
 
+    let traffic = TrafficOptions { udp_size: args.udp_size, cookies: args.server_cookies };
     let mut rows = Vec::new();
     for &denial in &args.cases.denial {
         let options = SizeOptions { denial, full_answers: args.full_answers, threads: args.zone.threads() };
         let answers = zone.answers(&queries, options)?;
         for keys in &all_keys {
-            rows.push(keys.row(denial, answers.sizes(&keys.plan, args.per_query))?);
+            let mut row = keys.row(denial, answers.sizes(&keys.plan, args.per_query))?;
+            row["traffic"] = json!(answers.traffic(&keys.plan, traffic));
+            rows.push(row);
         }
     }
     let mut report =
