@@ -10,6 +10,7 @@ export class ApiError extends Error {
     message: string,
     /** 0 if no reply came. */
     readonly status: number,
+    readonly problems: Api["Problem"][] = [],
   ) {
     super(message);
   }
@@ -36,7 +37,7 @@ export async function body<Data>(request: Promise<Reply<Data>>): Promise<Data> {
     throw new ApiError("The service does not answer. Is pqlab serve still running?", 0);
   });
   if (!response.ok)
-    throw new ApiError(error?.message ?? `The service answered ${response.status}.`, response.status);
+    throw new ApiError(error?.message ?? `The service answered ${response.status}.`, response.status, error?.problems);
   return data as Data;
 }
 

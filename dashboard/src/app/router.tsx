@@ -37,6 +37,7 @@ export const router = createBrowserRouter([
           { index: true, element: <Navigate to="/runs" replace /> },
           page("launch", () => import("../features/launch/GalleryPage")),
           page("launch/edit", () => import("../features/launch/EditorPage")),
+          page("launch/assess", () => import("../features/launch/AssessPage")),
           page("runs", () => import("../features/runs/RunsPage")),
           {
             ...page("runs/:id/:view?", () => import("../features/run/RunPage")),

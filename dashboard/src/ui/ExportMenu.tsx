@@ -11,7 +11,14 @@ type Export = () => Promise<void> | void;
 /** By heading, then by label. An entry that is false is disabled. */
 export type Exports = Record<string, Record<string, Export | false>>;
 
-export function ExportMenu({ exports, of, small }: { exports: Exports; of: string; small?: boolean }) {
+interface Props {
+  exports: Exports;
+  of: string;
+  label?: string;
+  small?: boolean;
+}
+
+export function ExportMenu({ exports, of, label: title = "Export", small }: Props) {
   const button = useRef<HTMLButtonElement>(null);
   const saving = useMutation({ mutationFn: async (run: Export) => run() });
   return (
@@ -29,7 +36,7 @@ export function ExportMenu({ exports, of, small }: { exports: Exports; of: strin
             aria-busy={saving.isPending}
             aria-label={`Export ${of}`}
           >
-            Export
+            {title}
           </Button>
         </Menu.Target>
         <Menu.Dropdown>

@@ -1,6 +1,5 @@
 import { Button, SimpleGrid, Stack, TagsInput, Textarea, TextInput } from "@mantine/core";
 import { useSuspenseQuery } from "@tanstack/react-query";
-import { Lock } from "lucide-react";
 import { useState } from "react";
 
 import { ApiError } from "../../api/client";
@@ -8,7 +7,7 @@ import { save } from "../../api/download";
 import { KindContext } from "../../api/kind";
 import { presetsQuery, runQuery, useMayLaunch } from "../../api/queries";
 import { Card, Page } from "../../ui/layout";
-import { Empty, Loading, Notice } from "../../ui/states";
+import { Loading, Notice } from "../../ui/states";
 import { useUrl } from "../../ui/url";
 import { type Draft, type Editor, problemAt, useDraft } from "./draft";
 import { Files } from "./Files";
@@ -19,6 +18,7 @@ import { Matrix } from "./Matrix";
 import { Plan } from "./Plan";
 import { Settings } from "./Settings";
 import { dropUploads } from "./uploads";
+import { ViewersNotice } from "./ViewersNotice";
 import { YamlEditor } from "./YamlEditor";
 
 const BLANK: Draft = { source: { document: { name: "untitled" } }, files: {}, tags: [] };
@@ -154,16 +154,7 @@ function FromRun({ id }: { id: string }) {
 export default function EditorPage() {
   const [params] = useUrl();
   const [preset, run] = [params.get("preset"), params.get("from")];
-  if (!useMayLaunch()) {
-    return (
-      <Empty
-        order={1}
-        icon={Lock}
-        title="You cannot launch runs"
-        text="Your role is viewer. Ask whoever runs this lab for the runner role."
-      />
-    );
-  }
+  if (!useMayLaunch()) return <ViewersNotice />;
   if (preset) return <FromPreset key={preset} id={preset} />;
   if (run) return <FromRun key={run} id={run} />;
   return <Editing name="blank" about="An empty field takes the default that it shows." start={BLANK} />;

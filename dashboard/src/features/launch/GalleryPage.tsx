@@ -1,6 +1,6 @@
 import { Button, Group, Paper, SimpleGrid, Stack, Text, Title } from "@mantine/core";
 import { useSuspenseQuery } from "@tanstack/react-query";
-import { FlaskConical, Plus } from "lucide-react";
+import { FileText, FlaskConical, Plus } from "lucide-react";
 import { Link } from "react-router";
 
 import type { Api } from "../../api/client";
@@ -45,9 +45,14 @@ export default function GalleryPage() {
       title="Launch"
       about="Start from a question. You can change every setting before it runs."
       actions={
+        <>
+        <Button component={Link} to="/launch/assess" variant="default" leftSection={<FileText size={16} />}>
+          Assess a zone
+        </Button>
         <Button component={Link} to="/launch/edit" variant="default" leftSection={<Plus size={16} />}>
           Blank experiment
         </Button>
+        </>
       }
     >
       {presets.length === 0 && (

@@ -53,17 +53,19 @@ export const useUploads = (draftKey: string) =>
     select: uploadOf,
   });
 
+/** Gives the upload's identifier. */
+export async function upload(file: File, limit: number, signal?: AbortSignal) {
+  if (file.size > limit) throw new Error(`it has ${figure(file.size)} bytes; the limit is ${figure(limit)}`);
+  const params = { query: { name: file.name } };
+  return (await body(api.POST("/api/v1/uploads", { params, signal, ...fileBody(file) }))).id;
+}
+
 export function useStartUpload(draftKey: string) {
   const limit = useCatalogue().limits.upload_bytes;
   const { mutate } = useMutation({
     ...filter(draftKey),
     gcTime: Infinity,
-    async mutationFn({ file, controller: { signal } }: Request) {
-      if (file.size > limit)
-        throw new Error(`it has ${figure(file.size)} bytes; the limit is ${figure(limit)}`);
-      const params = { query: { name: file.name } };
-      return (await body(api.POST("/api/v1/uploads", { params, signal, ...fileBody(file) }))).id;
-    },
+    mutationFn: ({ file, controller }: Request) => upload(file, limit, controller.signal),
   });
   return (file: File, target?: Target) => {
     // The last file chosen for a place stands, whichever arrives last.

@@ -17,7 +17,7 @@ import { compareUrl, useChoices } from "../../ui/url";
 import { CancelButton } from "../runs/actions";
 import { RunMenu } from "../runs/RunMenu";
 import { Expectations } from "./Expectations";
-import { runExports } from "./exports";
+import { handoutExports, runExports } from "./exports";
 import { LiveProgress } from "./LiveProgress";
 import { useViews } from "./views/registry";
 
@@ -50,7 +50,7 @@ function About({ run }: { run: Api["RunDetail"] }) {
 }
 
 function Actions({ run }: { run: Api["RunDetail"] }) {
-  const { sampled } = useKind(run.kind);
+  const { sampled, has_handout } = useKind(run.kind);
   return (
     <>
       {!hasEnded(run.status) && run.can_change && <CancelButton run={run} />}
@@ -74,6 +74,9 @@ function Actions({ run }: { run: Api["RunDetail"] }) {
       >
         Compare
       </Button>
+      {has_handout && hasEnded(run.status) && run.cells.some((cell) => cell.figures) && (
+        <ExportMenu label="Report" of="the report" exports={handoutExports(run)} />
+      )}
       <ExportMenu of="the run" exports={runExports(run, sampled)} />
       <RunMenu run={run} size={36} />
     </>

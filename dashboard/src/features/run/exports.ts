@@ -22,3 +22,9 @@ export function runExports({ id, status }: Api["RunSummary"], sampled: boolean):
     },
   };
 }
+
+export const handoutExports = ({ id }: Api["RunSummary"]): Exports => ({
+  "To hand over": inFormats({ pdf: "PDF", html: "HTML" }, (format) =>
+    download("/api/v1/runs/{run_id}/report/handout", { path: { run_id: id }, query: { format } }),
+  ),
+});

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from pqlab.cli.assess import assess
 from pqlab.cli.chart import compile_chart
 from pqlab.cli.conformance import conformance
 from pqlab.cli.doctor import doctor
@@ -21,6 +22,7 @@ from pqlab.system.errors import InputError, PqlabError
 @click.group(
     commands=[
         run,
+        assess,
         up,
         conformance,
         resume,

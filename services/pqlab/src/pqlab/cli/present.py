@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from pqlab.analysis.cells import CellResult
+from pqlab.analysis.handout.content import HandoutFormat
 from pqlab.analysis.report import Report
 from pqlab.analysis.report_files import write_tables
 from pqlab.cli.table import print_missing, print_report, print_summaries
@@ -15,6 +16,7 @@ from pqlab.experiment.load import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.parsing.quantities import show_share
 from pqlab.runner.folder import RunFolder
+from pqlab.system.files import replacing
 
 
 def _report(experiment: Experiment, results: list[CellResult]) -> Report:
@@ -38,12 +40,18 @@ def present(folder: RunFolder, *, charts: bool) -> None:
 
 
 def _save(path: Path, experiment: Experiment, results: list[CellResult], charts: bool) -> None:
-    """Writes the report's tables, and if asked every chart."""
+    """Writes the report's tables, any handout, and if asked every chart."""
     if not any(result.measured for result in results):
         return
     write_tables(path, report := _report(experiment, results))
+    if handout := kind_of(experiment.kind).handout([result.reported for result in results]):
+        # Imported late, as below: bad input should not wait for Altair.
+        from pqlab.analysis.handout.render import render
+
+        for form in HandoutFormat:
+            with replacing(path / form.file_name) as file:
+                file.write(render(handout, form))
     if charts:
-        # Imported late: bad input should not wait for Altair.
         from pqlab.analysis.charts.folder import write_charts
 
         write_charts(path, experiment.name, report, results)

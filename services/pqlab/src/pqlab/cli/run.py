@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from pqlab.backends.registry import BACKENDS
-from pqlab.cli.present import present
+from pqlab.cli.here import Here, destination_of, run_here
 from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.progress import reporting
 from pqlab.cli.serve import PRESETS, store_options
@@ -58,14 +58,6 @@ def read_experiment(file: Path, presets: Path | None) -> tuple[Experiment, Input
 def default_out(name: str) -> Path:
     slug = re.sub(r"[^\w]+", "-", name).strip("-")[:50] or "run"
     return Path("results", f"{slug}-{time.strftime('%Y%m%d-%H%M%S')}")
-
-
-def command_line(words: list[str], data: Path | None) -> str:
-    """For the user to run next."""
-    where = ["--data", str(data.absolute())] if data else []
-    if words[0] == "resume" and (own := [each for each in programs() if not each.origin.is_shipped]):
-        where += ["--programs", str(own[0].origin.folder.absolute())]
-    return shlex.join([sys.argv[0], words[0], *where, *words[1:]])
 
 
 @click.command()
@@ -125,15 +117,7 @@ def run(
 
         offer_programs_of(server)
     experiment, inputs = read_experiment(file, presets)
-    # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.findings import report_findings, write_junit
-    from pqlab.cli.recording import CommandContext, recorded, run_recorded
-    from pqlab.runner.folder import run_destination
-
-    read = [*experiment.files.values(), *inputs.sha256]
-    inherit_privacy(read)
-    folder = out or default_out(experiment.name)
-    destination = run_destination(folder, experiment, [file, *read], charts=charts)
+    destination = destination_of(out or default_out(experiment.name), experiment, inputs, [file], charts=charts)
     if server:
         from pqlab.cli.remote import run_remotely
 
@@ -142,23 +126,5 @@ def run(
             run_remotely(server, experiment, inputs, list(tags), wanted, junit, detach=detach, charts=charts)
         )
     backend = check_machine(experiment, BACKENDS[backend_name]())
-    machine = Machine(jobs or default_jobs(backend))
-
-    with destination.claimed():
-        with reporting(len(experiment.trials())) as reporter:
-            context = CommandContext(machine, reporter, data, database_url)
-            with recorded(context, backend, experiment, inputs, destination, tags) as recording:
-                work = run_to_end(recording.work, experiment, recording)
-                stopped_by = asyncio.run(run_recorded(work, [recording]))
-        present(recording.folder, charts=charts)
-    click.echo(f"\nResults are in {folder}")
-    if run_id := recording.mirror.run_id:
-        if stopped_by:
-            click.echo(f"To run the rest: {command_line(['resume', run_id], data)}")
-        click.echo(f"To see it in the dashboard: {command_line(['serve', '--open', run_id], data)}")
-    missed = report_findings(findings := recording.folder.findings())
-    if junit:
-        write_junit(junit, experiment.name, findings, recording.errors)
-    if stopped_by:
-        sys.exit(128 + stopped_by)
-    sys.exit(int(recording.failed or missed))
+    here = Here(backend, jobs, data, database_url)
+    sys.exit(run_here(here, experiment, inputs, destination, tags=tags, junit=junit, charts=charts))

@@ -61,6 +61,12 @@ class Recording(NamedTuple):
     # How each query of a capture was asked, as dig's options.
     options: list[str | None] | None = None
 
+    def counted_text(self) -> str:
+        """As `pqdns` reads it with `--counted`."""
+        count = len(self.queries)
+        lines = zip(self.queries, self.counts or [1] * count, self.options or [None] * count, strict=True)
+        return "".join(f"{query.as_text()} {times} {how or ''}\n" for query, times, how in lines)
+
 
 def left_out_warning(path: Path, used: int, left_out: Mapping[str, int]) -> list[str]:
     reasons = "; ".join(f"{what}: {count:,}" for what, count in left_out.items())

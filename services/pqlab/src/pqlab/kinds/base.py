@@ -8,6 +8,7 @@ from pqlab.analysis.bounds import COUNTS
 from pqlab.analysis.cells import Subject
 from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
+from pqlab.analysis.handout.content import Handout
 from pqlab.analysis.metrics import METRICS, Measure
 from pqlab.analysis.report import Report, ReportedCell
 from pqlab.analysis.stand_ins import StandIns
@@ -32,6 +33,7 @@ class Kind(Vocabulary[S]):
     # The few that a short table shows. The first is the default of a comparison.
     key_metrics: ClassVar[Sequence[str]]
     estimate_note: ClassVar[str]
+    has_handout: ClassVar[bool] = False
 
     @property
     def metrics(self) -> Mapping[str, Measure]:
@@ -112,3 +114,7 @@ class Kind(Vocabulary[S]):
         Without cells it has every table and chart, empty, which tells the names of a run's files.
         """
         return Report(tables=[], charts=[])
+
+    def handout(self, cells: Sequence[ReportedCell]) -> Handout | None:
+        """None unless the kind has one, and something was measured."""
+        return None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pqlab.experiment.load import MAX_FILE_BYTES, Experiment, Loader
+from pqlab.kinds.assessment.kind import Assessment
 from pqlab.kinds.base import Kind
 from pqlab.kinds.primitives.kind import Primitives
 from pqlab.kinds.resolution.kind import Resolution
@@ -12,7 +13,7 @@ from pqlab.kinds.signing.kind import Signing
 from pqlab.kinds.sizes.kind import Sizes
 from pqlab.parsing.text import read_text
 
-_ALL: list[Kind[Any]] = [Resolution(), Signing(), Primitives(), Sizes()]
+_ALL: list[Kind[Any]] = [Resolution(), Signing(), Primitives(), Sizes(), Assessment()]
 KINDS = {kind.id: kind for kind in _ALL}
 
 

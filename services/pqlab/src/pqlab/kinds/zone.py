@@ -84,6 +84,14 @@ def suite_of(algorithm: str, ksk_algorithm: str | None, hybrid: str | None) -> s
     return f"{first}+{hybrid}" if hybrid else first
 
 
+def suite_settings(suite: str) -> dict[str, str]:
+    """The reverse of `suite_of`."""
+    first, plus, hybrid = suite.partition("+")
+    ksk_algorithm, slash, algorithm = first.rpartition("/")
+    more = {"ksk_algorithm": ksk_algorithm} if slash else {}
+    return {"algorithm": algorithm, **more, **({"hybrid": hybrid} if plus else {})}
+
+
 S = TypeVar("S", bound=ZoneSettings)
 
 

@@ -3,15 +3,18 @@
 import csv
 import json
 import math
+import mmap
 from pathlib import Path
 from typing import Any
 
+from pqlab.analysis.handout.content import HANDOUT_MARK, HandoutFormat
 from pqlab.analysis.report_files import CELLS_PER_PAGE, CHART_MARK, MAX_PAGES, chart_files
 from pqlab.experiment.load import Experiment
 from pqlab.kinds.registry import KINDS, kind_of
 
 RUN, TRIALS, QUERIES, TRIAL_FOLDERS = "run.json", "trials.csv", "queries.csv", "trials"
 _QUERY_CHARTS = ["latency", "bytes"]
+_HANDOUTS = [form.file_name for form in HandoutFormat]
 _START_BYTES = 2**16
 
 
@@ -42,12 +45,22 @@ def _own_charts(folder: Path, page: list[str]) -> list[str]:
     return page if not marked and all("Matplotlib" in start for start in starts.values()) else marked
 
 
+def _is_own_handout(path: Path) -> bool:
+    """A PDF has its metadata at the end."""
+    if not start_of(path):
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(HANDOUT_MARK.encode()) >= 0
+
+
 def names_of_run(experiment: Experiment, *, charts: bool) -> list[str]:
     """All that a run may write."""
     kind = kind_of(experiment.kind)
     report = kind.report([])
     names = [RUN, TRIALS, TRIAL_FOLDERS, *(f"{table.id}.csv" for table in report.tables)]
     pages = _pages([chart.id for chart in report.charts])
+    if kind.has_handout:
+        names += _HANDOUTS
     if kind.sampled:
         names.append(QUERIES)
         pages += _pages(_QUERY_CHARTS, math.ceil(len(experiment.cells) / CELLS_PER_PAGE))
@@ -85,6 +98,7 @@ def files_of_run(folder: Path) -> list[Path]:
         if run and kind.sampled:
             drawn += _QUERY_CHARTS
     names += [name for page in _pages(drawn) for name in _own_charts(folder, page)]
+    names += [name for name in _HANDOUTS if _is_own_handout(folder / name)]
     if _headings(folder / QUERIES) >= {"trial", "name", "security", "latency_ms"}:
         names.append(QUERIES)
     if run:

@@ -11,6 +11,7 @@ from pqlab.service import dashboard, monitoring
 from pqlab.service.access import routes as access
 from pqlab.service.access.guard import Guard
 from pqlab.service.access.roles import VIEWER
+from pqlab.service.assessments import routes as assessments
 from pqlab.service.catalogue import routes as catalogue
 from pqlab.service.charts import routes as charts
 from pqlab.service.compare import routes as compare
@@ -45,7 +46,8 @@ def _routes() -> FastAPI:
     )
     app.include_router(access.router, prefix=API, responses=_REFUSALS)
     # No route of these can forget to ask who is calling.
-    for feature in (catalogue, experiments, uploads, runs, trials, compare, exports, reports, charts, papers):
+    launching = (catalogue, experiments, assessments, uploads)
+    for feature in (*launching, runs, trials, compare, exports, reports, charts, papers):
         app.include_router(feature.router, prefix=API, dependencies=[VIEWER], responses=_REFUSALS)
     app.include_router(monitoring.router, responses=_REFUSALS)
     return app

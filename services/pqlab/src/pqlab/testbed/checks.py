@@ -28,6 +28,11 @@ def installed_check(program: Program) -> Check:
     return replace(found, subject=f"{program.role}: {program.id}")
 
 
+def remedy_on(backend_name: str, program: Program) -> str | None:
+    """How to get a program that the backend lacks. A cluster's are in its images, not on this machine."""
+    return installed_check(program).remedy if backend_name == "local" else None
+
+
 def require_all(checks: list[Check]) -> None:
     faults = [f"{found.subject}: {found.detail}; {found.remedy}" for found in checks if found.remedy]
     if faults:

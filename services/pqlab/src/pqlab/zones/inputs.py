@@ -32,7 +32,7 @@ class Inputs:
         self.sha256: dict[Path, str] = {}
         self.warnings: list[str] = []
         self._zones: dict[tuple[Path, str, str | None], UserZone] = {}
-        self._zone_files: dict[tuple[Path, str], list[Path]] = {}
+        self._inspected: dict[tuple[Path, str], Any] = {}
         # Of zone files that were signed before.
         self._denials: dict[Path, str] = {}
         self._queries: dict[Path, list[Query]] = {}
@@ -113,14 +113,18 @@ class Inputs:
             self._zones[key] = await self._inspect(*key, f"zones.{zone.level}.name")
         return self._zones[key]
 
+    async def inspected(self, file: Path, origin: str) -> Any:
+        """What `pqdns inspect` says of the zone."""
+        if (file, origin) not in self._inspected:
+            self._inspected[file, origin] = await self._read_zone(file, origin, None, "zone.name")
+        return self._inspected[file, origin]
+
     async def zone_files(self, file: Path, origin: str) -> list[Path]:
         """The zone's file, and those that it includes."""
-        if (file, origin) not in self._zone_files:
-            report = await self._read_zone(file, origin, None, "zone.name")
-            files = self._zone_files[file, origin] = [Path(path).absolute() for path in report["files"]]
-            for path in files:
-                self._hash(path)
-        return self._zone_files[file, origin]
+        files = [Path(path).absolute() for path in (await self.inspected(file, origin))["files"]]
+        for path in files:
+            self._hash(path)
+        return files
 
     async def _read_zone(self, file: Path, origin: str, child: str | None, setting: str) -> Any:
         options = [f"--child={child}"] if child else []

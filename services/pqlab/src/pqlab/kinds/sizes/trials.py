@@ -25,14 +25,11 @@ async def measure(job: Job) -> list[Result]:
     path = first.queries.file
     file = await job.run.inputs.recording(path, first.zone.name or ".") if path else None
     queries = file.queries if file else []
-    counts = (file and file.counts) or [1] * len(queries)
     asked_as = (file and file.options) or [None] * len(queries)
     distinct = len({(query.name, query.type, how) for query, how in zip(queries, asked_as, strict=True)})
-    lines = zip(queries, counts, asked_as, strict=True)
-    text = "".join(f"{query.as_text()} {count} {how or ''}\n" for query, count, how in lines)
     job.evidence["left_out"] = file.left_out if file else {}
     job.evidence["as_asked"] = sum(map(bool, asked_as))
-    zone = await start_with_zone(job, first.zone, {_QUERIES: text} if queries else {})
+    zone = await start_with_zone(job, first.zone, {_QUERIES: file.counted_text()} if file else {})
     options = [*(zone or await generate(job, first.zone)), *first.catalogue.options(timed=False)]
     if not first.answers.minimal:
         options.append("--full-answers")
@@ -41,14 +38,13 @@ async def measure(job: Job) -> list[Result]:
 
     job.report_phase("sizing answers")
     results: dict[int, Result] = {}
-    for cases in _calls(every, distinct):
+    for cases in case_options(every, distinct):
         report = await job.call("sizes", *options, *cases)
-        asked = job.evidence["queries"] = report["queries"]
+        job.evidence["queries"] = report["queries"]
         job.evidence["warnings"] = list(
             dict.fromkeys([*job.evidence.get("warnings", []), *report["warnings"]])
         )
-        if asked and asked["outside_zone"] == asked["total"]:
-            raise PqlabError(f"none of the {asked['total']:,} queries is for a name in {report['origin']}")
+        require_queries_in_zone(report)
         found = {(case["algorithm"], case["layout"], case["denial"]): case for case in report["cases"]}
         for trial, settings in zip(job.trials, every, strict=True):
             if case := found.get((settings.suite, settings.keys, settings.denial)):
@@ -59,13 +55,18 @@ async def measure(job: Job) -> list[Result]:
     return [results[trial.number] for trial in job.trials]
 
 
+def require_queries_in_zone(report: Any) -> None:
+    if (asked := report["queries"]) and asked["outside_zone"] == asked["total"]:
+        raise PqlabError(f"none of the {asked['total']:,} queries is for a name in {report['origin']}")
+
+
 def _csv_row(answer: dict[str, Any]) -> list[Any]:
     """Without dig's plus signs, which a spreadsheet would take for a formula."""
     answer = answer | {"options": (answer["options"] or "").replace("+", "")}
     return [answer[key] for key in _QUERY_COLUMNS]
 
 
-def _calls(every: Sequence[SizesSettings], distinct_queries: int) -> Iterator[list[str]]:
+def case_options(every: Sequence[SizesSettings], distinct_queries: int = 0) -> Iterator[list[str]]:
     """`pqdns` takes every combination of what it is given, and not every suite goes with every layout."""
     for layout in dict.fromkeys(settings.keys for settings in every):
         own = [settings for settings in every if settings.keys == layout]

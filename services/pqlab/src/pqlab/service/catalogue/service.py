@@ -26,7 +26,7 @@ from pqlab.service.experiments.service import MAX_QUERIES_PER_RUN, plan_of
 from pqlab.service.policy import LOCAL_USER
 from pqlab.store.uploads import keep_copy
 from pqlab.system.errors import InputError
-from pqlab.testbed.checks import installed_check
+from pqlab.testbed.checks import remedy_on
 from pqlab.zones.inputs import Inputs
 
 _log = logging.getLogger("pqlab.service")
@@ -35,18 +35,14 @@ _log = logging.getLogger("pqlab.service")
 def _kind_info(id_: str) -> KindInfo:
     kind = kind_of(id_)
     return KindInfo(
-        **{key: getattr(kind, key) for key in ("id", "label", "summary", "sampled", "key_metrics")},
+        **{key: getattr(kind, key) for key in ("id", "label", "summary", "sampled", "has_handout", "key_metrics")},
         settings=list(describe_settings(kind).values()),
         metrics=[MetricInfo.model_validate(metric, from_attributes=True) for metric in kind.metrics.values()],
     )
 
 
 def catalogue(lab: Lab) -> CatalogueView:
-    # Another backend's servers are in its images, not on this machine.
-    remedies = {
-        id_: installed_check(each).remedy if lab.backend.name == "local" else None
-        for id_, each in programs().servers.items()
-    }
+    remedies = {id_: remedy_on(lab.backend.name, each) for id_, each in programs().servers.items()}
     kinds = {id_: _kind_info(id_) for id_ in KINDS}
     return CatalogueView(
         **dict(catalogue_of()),

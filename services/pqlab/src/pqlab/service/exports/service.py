@@ -38,6 +38,7 @@ _MEDIA = {
     "md": "text/markdown",
     "tex": "text/x-tex",
     "svg": "image/svg+xml",
+    "html": "text/html",
     "pdf": "application/pdf",
     "png": "image/png",
     "parquet": "application/vnd.apache.parquet",

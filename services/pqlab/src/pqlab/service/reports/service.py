@@ -11,11 +11,13 @@ from sqlalchemy.orm import Session
 from pqlab.analysis.factors import own_labels
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.formats import Table, TableFormat, render
+from pqlab.analysis.handout.content import HandoutFormat
 from pqlab.analysis.report import Report, ReportChart, ReportedCell, ReportTable
 from pqlab.analysis.report_files import plain_columns, plain_rows
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Status
 from pqlab.service.context import Lab
+from pqlab.service.drawing import drawn
 from pqlab.service.exports.service import FOR_PAPERS, file_response, stem_of
 from pqlab.service.exports.tables import with_shortfall
 from pqlab.service.refusals import Refused
@@ -54,6 +56,17 @@ def report(lab: Lab, run_id: str) -> tuple[RunRow, Report]:
         run = find_run(session, run_id)
         cells = _cells(session, run_id)
     return run, kind_of(run.kind).marked_report(cells)
+
+
+def handout(lab: Lab, run_id: str, form: HandoutFormat) -> Response:
+    with lab.store.reading() as session:
+        run = find_run(session, run_id)
+        cells = _cells(session, run_id)
+    require_ended(run)
+    if not (content := kind_of(run.kind).handout(cells)):
+        raise Refused(404, "only an assessment that has measured something has this report")
+    file = drawn("pqlab.analysis.handout.render", [form], content.model_dump_json())
+    return file_response(file, f"{stem_of(run)}-report", form)
 
 
 def named(parts: Sequence[_Part], id_: str, noun: str) -> _Part:

@@ -1,0 +1,1 @@
+"""A report for someone who will not open pqlab: a PDF, and the same as one HTML file."""

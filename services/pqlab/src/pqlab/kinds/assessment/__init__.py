@@ -1,0 +1,1 @@
+"""`kind: assessment`: what each algorithm would cost one zone, against its operator's limits."""

@@ -1,0 +1,109 @@
+"""The settings and the readings of `kind: assessment`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from pqlab.analysis.metrics import Measure, by_id
+from pqlab.kinds.cpu import Threads
+from pqlab.kinds.sizes.settings import WORDS as SIZES_WORDS
+from pqlab.kinds.sizes.settings import SizesSettings
+from pqlab.parsing.quantities import BitsPerSecond, Count, Factor, Minutes, Share, between, lasting
+from pqlab.parsing.sections import Section, one_of
+from pqlab.programs.registry import programs
+
+NO_SERVER = "none"
+MAX_QUERIES_PER_SECOND = 100_000_000
+# What stands for a setting that is left out. The report says which were.
+ASSUMED = {"tcp_share": "10%", "bandwidth": "1Gbit", "window": "30min", "memory_gb": "16"}
+ASSUMED_QUERIES_PER_SECOND = 1_000
+ASSUMED_CHURN = 0.01
+# Unless the zone file is signed.
+ASSUMED_VALIDITY_S = 30 * 86_400
+
+
+class Limits(Section):
+    tcp_share: Share | None = None
+    bandwidth_bps: BitsPerSecond | None = Field(None, alias="bandwidth")
+    window_us: Annotated[Minutes, lasting("1ms", "168h")] | None = Field(None, alias="window")
+    memory_gb: Annotated[Factor, between(0.001, 100_000)] | None = None
+    cores: Threads | None = None
+
+    @property
+    def or_assumed(self) -> "Limits":
+        return Limits.model_validate(ASSUMED | self.model_dump(by_alias=True, exclude_none=True))
+
+
+class AssessmentSettings(SizesSettings):
+    queries_per_second: Annotated[Count, between(1, MAX_QUERIES_PER_SECOND)] | None = None
+    churn: Share | None = None
+    server: Annotated[str, one_of(lambda: [*programs().servers, NO_SERVER])] = "coredns"
+    limits: Limits = Field(default_factory=Limits)
+
+    @property
+    def zone_file(self) -> tuple[Path, str]:
+        """With its origin. The kind refuses settings without them."""
+        assert self.zone.file and self.zone.name
+        return self.zone.file, self.zone.name
+
+    @property
+    def daily_churn(self) -> float:
+        return ASSUMED_CHURN if self.churn is None else self.churn
+
+
+WORDS = {
+    **SIZES_WORDS,
+    "queries.file": (
+        "Query file",
+        "A capture, or a name and a type per line. If empty, the traffic is assumed from the zone's names.",
+    ),
+    "queries_per_second": (
+        "Queries per second",
+        f"At one name server. If empty, the capture's rate, or {ASSUMED_QUERIES_PER_SECOND:,}.",
+    ),
+    "churn": ("Churn", f"The share of names that change in a day. If empty, {ASSUMED_CHURN:.0%}."),
+    "server": ("Name server", "It serves the zone, to measure CPU and memory. With none, they are left out."),
+    "limits.tcp_share": ("TCP share", f"The most queries over TCP. If empty, {ASSUMED['tcp_share']}."),
+    "limits.bandwidth": ("Bandwidth", f"What one name server can send. If empty, {ASSUMED['bandwidth']}."),
+    "limits.window": (
+        "Publishing window",
+        f"To sign, verify and transfer the whole zone. If empty, {ASSUMED['window']}.",
+        "min",
+    ),
+    "limits.memory_gb": ("Memory in GB", f"Of one name server. If empty, {ASSUMED['memory_gb']} GB."),
+    "limits.cores": ("Cores", "Of one name server, and of the signer. If empty, this machine's."),
+}
+
+# Worked out, and so without noise.
+COMPUTED = by_id(
+    Measure("tcp_share", "Queries over TCP", "share"),
+    Measure("bandwidth_mbit_s", "Bandwidth sent", "mbit_s"),
+    Measure("axfr_bytes", "Full transfer", "storage"),
+    Measure("ixfr_bytes", "A day's IXFR", "storage"),
+    Measure("queries_per_second", "Queries per second", "per_s", lower_is_better=None),
+    Measure("sent_dns_bytes", "DNS bytes sent per query", "bytes"),
+    Measure("sent_ip_bytes", "IP bytes sent per query", "bytes"),
+    Measure("unanswerable_share", "Queries whose answer fits no message", "share"),
+    Measure("referral_bytes", "Median referral", "bytes"),
+    Measure("positive_bytes", "Median positive answer", "bytes"),
+    Measure("nxdomain_bytes", "Median NXDOMAIN answer", "bytes"),
+    Measure("dnskey_bytes", "DNSKEY answer", "bytes"),
+    Measure("rrsigs", "Signatures", "count", lower_is_better=None),
+    Measure("signed_bytes", "Signed zone file", "storage"),
+)
+READINGS = COMPUTED | by_id(
+    Measure("cores", "Cores", "count", lower_is_better=None),
+    Measure("sign_s", "Signing the whole zone", "s"),
+    Measure("verify_s", "Verifying it", "s"),
+    Measure("transfer_s", "Transferring it", "s"),
+    Measure("publish_s", "Signing, verifying and transferring it", "s"),
+    Measure("resign_s", "Re-signing after a day", "s"),
+    Measure("cpu_per_query_us", "Server CPU per query", "us"),
+    Measure("highest_rate_at_least", "Highest rate on one core, at least", "per_s", lower_is_better=False),
+    Measure("server_cores", "Server cores in use", "count"),
+    Measure("memory_bytes", "Server memory", "storage"),
+    Measure("open_connections", "Open TCP connections", "count"),
+    Measure("served_tcp_share", "Queries over TCP, as served", "share"),
+    Measure("served_ip_bytes", "IP bytes per query, as served", "bytes"),
+)

@@ -1,0 +1,1 @@
+"""The short form that assesses a zone."""
