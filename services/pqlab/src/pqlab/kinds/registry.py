@@ -9,11 +9,12 @@ from pqlab.kinds.assessment.kind import Assessment
 from pqlab.kinds.base import Kind
 from pqlab.kinds.primitives.kind import Primitives
 from pqlab.kinds.resolution.kind import Resolution
+from pqlab.kinds.serving.kind import Serving
 from pqlab.kinds.signing.kind import Signing
 from pqlab.kinds.sizes.kind import Sizes
 from pqlab.parsing.text import read_text
 
-_ALL: list[Kind[Any]] = [Resolution(), Signing(), Primitives(), Sizes(), Assessment()]
+_ALL: list[Kind[Any]] = [Resolution(), Signing(), Primitives(), Sizes(), Serving(), Assessment()]
 KINDS = {kind.id: kind for kind in _ALL}
 
 
