@@ -33,6 +33,11 @@ impl SigningKey {
         &self.public_key
     }
 
+    /// For signatures that were made without ladders.
+    pub fn verifying_key(&self) -> Result<VerifyingKey> {
+        Ok(VerifyingKey(Mode::Plain(self.algorithm.family.verifier(&self.public_key)?)))
+    }
+
     /// A signature that stands by itself. To share one ladder among many messages, use a [`Series`].
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
         if self.algorithm.has_ladders {

@@ -29,6 +29,8 @@ pub struct KeyRequest {
     origin: Name,
     specs: Vec<KeySpec>,
     kem: Option<Kem>,
+    /// The time by which the keys' dates are judged.
+    now: u32,
 }
 
 pub struct HeldKey {
@@ -57,7 +59,12 @@ type UnusableKeys = BTreeMap<usize, ZoneError>;
 
 impl KeyRequest {
     pub fn new(origin: &Name, plan: KeyPlan, kem: Option<Kem>) -> Self {
-        Self { origin: origin.clone(), specs: plan.specs, kem }
+        Self { origin: origin.clone(), specs: plan.specs, kem, now: now() }
+    }
+
+    /// As of another time, if one is given.
+    pub fn at(self, time: Option<u32>) -> Self {
+        Self { now: time.unwrap_or(self.now), ..self }
     }
 
     /// New keys that are saved nowhere.
@@ -148,7 +155,7 @@ impl KeyRequest {
         };
         let too_early_or_late =
             |cause: &str| refusal(cause, "add its successor, change its dates with dnssec-settime");
-        let phase = Phase::of(&public, now()).map_err(|cause| ZoneError::in_file(file, cause))?;
+        let phase = Phase::of(&public, self.now).map_err(|cause| ZoneError::in_file(file, cause))?;
         match (phase, key) {
             (Phase::OutOfUse(cause), _) => {
                 unusable.entry(slot).or_insert_with(|| too_early_or_late(&cause));

@@ -40,7 +40,7 @@ pub use parallel::Threads;
 pub use publish::{KeyFiles, Publisher};
 pub use read::{OldDnssec, OldSigning, ReadOptions};
 pub use shape::{Generated, Scale, Shape};
-pub use sign::{Denial, Previous, SignOptions, Signed, Validity};
+pub use sign::{Denial, Previous, Renewal, Schedule, SignOptions, Signed, Validity};
 pub use sizes::{Answers, LIMITS, Queries, SizeOptions, Sizes};
 pub use time::{now, parse_time, show_time};
 pub use verify::{Verdict, VerifyOptions};

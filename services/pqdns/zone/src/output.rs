@@ -126,6 +126,14 @@ impl Output {
     }
 }
 
+/// Where a scratch file goes: on the output's disk, since the folder for temporary files may be in memory.
+pub(crate) fn scratch_folder(output: &Path) -> PathBuf {
+    match output.canonicalize().or_else(|_| std::path::absolute(output)) {
+        Ok(target) if target.is_file() || !target.exists() => folder_of(&target).into(),
+        _ => std::env::temp_dir(),
+    }
+}
+
 /// For a new file, before the umask: closed to the group, or to others, if they cannot read one of its sources.
 fn mode_within(inputs: &[PathBuf]) -> u32 {
     let sources = inputs.iter().filter_map(|input| fs::metadata(input).ok()).filter(Metadata::is_file);

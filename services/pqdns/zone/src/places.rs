@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Parsed;
 use crate::read::OldSigning;
+use crate::sign::Checksum;
 
 /// A line, counted through all files in the order of reading.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +23,8 @@ pub(crate) struct Places {
     pub files: Vec<PathBuf>,
     pub text_bytes: u64,
     pub old_signing: OldSigning,
+    /// Of the zone file's own text, once unpacked.
+    pub checksum: Checksum,
     stretches: Vec<Stretch>,
     last: Place,
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
-use crate::text::{decimal, quote};
+use crate::text::{decimal, period, quote};
 
 /// The two forms of RFC 4034, 3.2: `YYYYMMDDHHmmSS` or seconds.
 pub(crate) fn parse_field(word: &[u8]) -> Option<i64> {
@@ -38,6 +38,13 @@ pub fn parse_time(text: &str) -> Result<u32, String> {
             "{} is not a time from 1970 to 2105; write it as 2026-01-06T00:00:00Z",
             quote(text.as_bytes())
         )
+    })
+}
+
+/// Reads a period from the command line, as a zone file has it.
+pub(crate) fn parse_period(text: &str) -> Result<u32, String> {
+    period(text.as_bytes()).ok_or_else(|| {
+        format!("{} is not a period; write it as 7d, 1d12h or seconds", quote(text.as_bytes()))
     })
 }
 

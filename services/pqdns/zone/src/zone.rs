@@ -131,6 +131,12 @@ impl Zone {
         self.node(0).records_of(Rtype::SOA)[0].ttl
     }
 
+    pub(crate) fn serial(&self) -> u32 {
+        let soa = self.node(0).records_of(Rtype::SOA)[0].rdata;
+        // Four periods follow it.
+        u32::from_be_bytes(*soa[..soa.len() - 16].last_chunk().expect("data is checked as it is read"))
+    }
+
     /// RFC 9077.
     pub(crate) fn denial_ttl(&self) -> u32 {
         let soa = self.node(0).records_of(Rtype::SOA)[0];

@@ -3,9 +3,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use pqdns_crypto::Catalogue;
-use pqdns_zone::{
-    Denial, HeldKey, KeyState, OldDnssec, Previous, SignOptions, Validity, cpu_time, parse_time, show_time,
-};
+use pqdns_zone::{Denial, HeldKey, KeyState, OldDnssec, Schedule, SignOptions, Signed, cpu_time, show_time};
 
 use super::cost::CpuOption;
 use super::key_delivery::KeyDeliveryOptions;
@@ -31,18 +29,14 @@ pub struct Args {
     /// A zone file whose RRsets replace the zone's of the same name and type
     #[arg(long, value_name = "FILE")]
     graft: Option<PathBuf>,
-    /// The zone as last signed: Merkle Tree Ladder mode keeps its unchanged leaves, and appends to its series
+    /// The zone as last signed: its signatures that are still good are kept. It may be the --output
     #[arg(long, value_name = "FILE", requires = "keys")]
     previous: Option<PathBuf>,
-    /// Continue --previous even if another version already has; only if no resolver will ever meet both
+    /// In Merkle Tree Ladder mode, continue --previous even if another version already has; only if no resolver will ever meet both
     #[arg(long, requires = "previous")]
     allow_fork: bool,
-    /// When signatures start, as 2026-01-06T00:00:00Z or Unix seconds [default: an hour ago]
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    inception: Option<u32>,
-    /// When signatures end [default: in 30 days]
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    expiration: Option<u32>,
+    #[command(flatten)]
+    schedule: Schedule,
     #[command(flatten)]
     key_delivery: KeyDeliveryOptions,
     #[command(flatten)]
@@ -54,13 +48,17 @@ pub struct Args {
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     args.cpu.apply()?;
-    let request = args.kinds.request(&args.zone.origin, catalogue)?;
+    let request = args.kinds.request(&args.zone.origin, catalogue)?.at(args.schedule.at);
     let publisher = args.key_delivery.publisher(catalogue)?;
     publisher.admit(&args.kinds.plan(catalogue)?)?;
-    let validity = Validity::new(args.inception, args.expiration)?;
+    let (validity, renewal) = args.schedule.resolve()?;
     let started = Instant::now();
     let zone = args.zone.read(OldDnssec::Drop, args.graft)?;
-    let previous = args.previous.map(|file| args.zone.read_signed(&file)).transpose()?;
+    let mut previous =
+        args.previous.map(|file| args.zone.read_previous(&file, renewal, &args.output)).transpose()?;
+    if let Some(previous) = &mut previous {
+        previous.may_fork = args.allow_fork;
+    }
     let (parsing, cpu_before_keys) = (started.elapsed(), cpu_time());
     warn(zone.warnings());
     warn_of_other_denial(&zone, &[args.denial]);
@@ -75,15 +73,20 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     let keying = started.elapsed() - parsing;
     let keying_cpu = cpu_time().zip(cpu_before_keys).map(|(after, before)| after - before);
     let options = SignOptions { denial: args.denial, validity, threads: args.zone.threads() };
-    let previous = previous.as_ref().map(|zone| Previous { zone, may_fork: args.allow_fork });
-    let signed = zone.sign(&keys, previous, &options, &args.output)?;
+    let signed = zone.sign(&keys, previous.as_ref(), &options, &args.output)?;
     warn(&signed.warnings);
+    let Signed { kept, renewed, .. } = signed;
+    let made = signed.rrsigs - kept;
 
     if args.json {
         let mut report = describe(&keys);
         report["key_files"] = key_files.iter().map(|file| file.to_string_lossy()).collect();
         report["records"] = signed.records.into();
         report["rrsigs"] = signed.rrsigs.into();
+        report["kept"] = kept.into();
+        report["verified"] = signed.verified.into();
+        report["made"] = made.into();
+        report["renewed"] = renewed.into();
         report["expiration"] = signed.expiration.into();
         report["series"] = serde_json::to_value(&signed.series)?;
         report["warnings"] =
@@ -101,6 +104,11 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         let (file, algorithm, denial) = (args.output.display(), args.kinds.show(), args.denial);
         let (records, rrsigs, until) = (signed.records, signed.rrsigs, show_time(signed.expiration));
         eprintln!("Wrote {file}: {records} records, {rrsigs} of them signatures ({algorithm}, {denial}).");
+        if previous.is_some() {
+            eprintln!(
+                "Kept {kept} signatures and made {made}, {renewed} of them to renew those that were due."
+            );
+        }
         key_files.iter().for_each(|file| eprintln!("Wrote {}, for the web server.", file.display()));
         eprintln!("It is valid until {until}. The DS record for the parent zone, or as a trust anchor:");
         for line in keys

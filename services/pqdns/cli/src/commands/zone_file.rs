@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pqdns_wire::{Name, parse_name};
-use pqdns_zone::{Denial, Findings, OldDnssec, ReadOptions, Threads, Zone, ZoneError};
+use pqdns_zone::{Denial, Findings, OldDnssec, Previous, ReadOptions, Renewal, Threads, Zone, ZoneError};
 
 #[derive(clap::Args)]
 pub struct ZoneFile {
@@ -22,9 +22,9 @@ impl ZoneFile {
         Zone::read(&self.path, &self.origin, &ReadOptions { old_dnssec, graft, ..self.reading.clone() })
     }
 
-    /// Another version of the zone, with its signatures.
-    pub fn read_signed(&self, path: &Path) -> Result<Zone, ZoneError> {
-        Zone::read(path, &self.origin, &ReadOptions { old_dnssec: OldDnssec::Keep, ..self.reading.clone() })
+    /// The version that `output` follows.
+    pub fn read_previous(&self, path: &Path, renewal: Renewal, output: &Path) -> Result<Previous, ZoneError> {
+        Previous::read(path, &self.origin, &self.reading, renewal, output)
     }
 
     pub fn threads(&self) -> Threads {

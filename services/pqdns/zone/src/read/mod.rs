@@ -6,13 +6,16 @@ mod lexer;
 mod pieces;
 mod record;
 mod source;
+mod spool;
 mod traces;
 
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::builder::TypedValueParser;
 use clap::value_parser;
+use flate2::CrcReader;
 use pqdns_wire::Name;
 
 use self::generate::{Spent, Template};
@@ -21,12 +24,14 @@ pub(crate) use self::lexer::Entry;
 use self::lexer::Lexer;
 pub use self::record::OldDnssec;
 use self::record::{Records, Scope, parse_ttl};
+pub(crate) use self::spool::Spool;
 pub use self::traces::OldSigning;
 use self::traces::Transfer;
 use crate::error::{Parsed, Result, ZoneError};
 use crate::parallel::Threads;
 use crate::places::{Place, Places};
 use crate::rdata::Words;
+use crate::sign::Checksum;
 use crate::store::Store;
 use crate::text::quote;
 use crate::{Zone, capacity};
@@ -54,10 +59,21 @@ pub struct ReadOptions {
 
 impl Zone {
     pub fn read(path: &Path, origin: &Name, options: &ReadOptions) -> Result<Self> {
+        Self::read_with(path, origin, options, None)
+    }
+
+    /// With a spool, RRSIG records are stored as it leaves them.
+    pub(crate) fn read_with(
+        path: &Path,
+        origin: &Name,
+        options: &ReadOptions,
+        spool: Option<Arc<Spool>>,
+    ) -> Result<Self> {
         std::fs::metadata(path).map_err(|cause| ZoneError::in_file(path, cause))?;
         let includes = Includes::new(path, options)?;
         options.threads.install(|| {
             let mut reader = Reader::new(origin, includes, options);
+            reader.records.spool = spool;
             if let Some(graft) = &options.graft {
                 reader.read_file(graft, reader.first_scope(), 0)?;
                 reader.records.end_graft();
@@ -116,8 +132,11 @@ impl Reader {
 
     /// Returns how many bytes of text the file has.
     fn read_file(&mut self, path: &Path, scope: Scope, depth: usize) -> Result<u64> {
-        let text = source::open(path).map_err(|cause| ZoneError::in_file(path, cause))?;
-        self.read_text(path, text, scope, depth)
+        let mut text = CrcReader::new(source::open(path).map_err(|cause| ZoneError::in_file(path, cause))?);
+        let bytes = self.read_text(path, &mut text, scope, depth)?;
+        // The zone file ends last.
+        self.places.checksum = Checksum::new(text.crc(), bytes);
+        Ok(bytes)
     }
 
     fn read_text(&mut self, path: &Path, text: impl BufRead, mut scope: Scope, depth: usize) -> Result<u64> {

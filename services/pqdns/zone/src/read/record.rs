@@ -6,8 +6,8 @@ use std::sync::Arc;
 use pqdns_key_delivery::INDIRECT;
 use pqdns_wire::Rtype;
 
-use super::Entry;
 use super::traces::OldSigning;
+use super::{Entry, Spool};
 use crate::error::{Findings, Parsed};
 use crate::name;
 use crate::places::{Place, Places};
@@ -40,6 +40,7 @@ pub(super) struct Records {
     old_dnssec: OldDnssec,
     /// The RRsets that a graft has replaced.
     grafted: Arc<HashMap<Vec<u8>, HashSet<Rtype>>>,
+    pub spool: Option<Arc<Spool>>,
     pub default_ttl: Option<u32>,
     last_ttl: Option<u32>,
     rdata: Vec<u8>,
@@ -56,6 +57,7 @@ impl Records {
             store,
             old_dnssec,
             grafted,
+            spool: None,
             default_ttl,
             last_ttl,
             rdata,
@@ -76,7 +78,12 @@ impl Records {
     /// For records that come somewhere later, after no directive.
     pub fn fork(&self) -> Self {
         let blank = Self::new(Store::new(self.apex(), u64::MAX), self.old_dnssec);
-        Self { grafted: self.grafted.clone(), default_ttl: self.default_ttl, ..blank }
+        Self {
+            grafted: self.grafted.clone(),
+            spool: self.spool.clone(),
+            default_ttl: self.default_ttl,
+            ..blank
+        }
     }
 
     /// Takes the records of a fork that follow ours directly, unless it guessed a TTL or they do not fit.
@@ -155,6 +162,12 @@ impl Records {
         }
         if !is_kept {
             self.old_signing.add(OldSigning::of(rtype, &self.rdata, entry.text_bytes));
+        }
+        if let Some(spool) = &self.spool {
+            self.old_signing.add(OldSigning::of(rtype, &self.rdata, 0));
+            if rtype == Rtype::RRSIG {
+                spool.stow(&mut self.rdata)?;
+            }
         }
         self.last_type = Some(rtype);
         let unwanted =

@@ -1,10 +1,11 @@
 //! Signs RRsets and writes them out as text, one thread's share at a time.
 
-use pqdns_crypto::SigningKey;
+use pqdns_crypto::{SigningKey, VerifyingKey};
 use pqdns_wire::{RRSIG_FIXED_BYTES, Rtype};
 
-use super::Validity;
 use super::ladders::KeySeries;
+use super::previous::{Old, Tally, fields, signing_input};
+use super::{Previous, Validity};
 use crate::error::Result;
 use crate::name;
 use crate::node::{Rrset, answer_record_bytes};
@@ -13,7 +14,6 @@ use crate::rdata::put_record;
 use crate::store::Stored;
 
 /// A key, with what its signatures have in common.
-#[derive(Clone, Copy)]
 pub(super) struct Signer<'a> {
     pub key: &'a SigningKey,
     pub tag: u16,
@@ -21,9 +21,22 @@ pub(super) struct Signer<'a> {
     pub validity: Validity,
     /// In Merkle Tree Ladder mode.
     pub series: Option<&'a KeySeries<'a>>,
+    pub previous: Option<&'a Previous>,
+    /// For the previous zone's signatures, unless it is known to be as this key signed it.
+    pub verifier: Option<VerifyingKey>,
 }
 
 impl Signer<'_> {
+    pub fn old(&self, rrset: Rrset) -> Result<Old> {
+        match (self.previous, self.series, &self.verifier) {
+            (None, ..) => Ok(Old::Missing),
+            (Some(previous), Some(series), _) => series.old(previous, rrset, self),
+            (Some(previous), None, Some(verifier)) => previous
+                .find(rrset, self, |rrsig| verifier.verify(&signing_input(rrsig, rrset), &rrsig.signature)),
+            (Some(previous), None, None) => previous.find(rrset, self, |_| true),
+        }
+    }
+
     /// What one of its signatures adds to an answer.
     pub fn answer_bytes(&self) -> usize {
         answer_record_bytes(RRSIG_FIXED_BYTES + self.apex.len() + self.key.algorithm().signature_bytes())
@@ -63,6 +76,7 @@ pub(super) struct Chunk {
     pub text: Vec<u8>,
     pub records: u64,
     pub rrsigs: u64,
+    pub tally: Tally,
     scratch: Vec<u8>,
 }
 
@@ -74,16 +88,23 @@ impl RrsetSink for Chunk {
             put_record(owner, ttl, rtype, record.rdata, &mut self.text);
         }
         for signer in signers {
-            let (data, field_bytes) = (&mut self.scratch, RRSIG_FIXED_BYTES + signer.apex.len());
-            data.clear();
-            signer.put_input(rrset, data);
-            if let Some(series) = signer.series {
-                series.sign(rrset, signer, field_bytes, data);
+            let (data, old) = (&mut self.scratch, signer.old(rrset)?);
+            self.tally.count(&old, signer.verifier.is_some() || signer.series.is_some());
+            let signature = if let Old::Good(rrsig) = old {
+                *data = fields(&rrsig);
+                signer
+                    .series
+                    .map(|series| series.lengthened(rrset, &rrsig))
+                    .unwrap_or_else(|| rrsig.signature.into())
             } else {
-                let signature = signer.key.sign(data)?;
-                data.truncate(field_bytes);
-                data.extend(signature);
-            }
+                data.clear();
+                signer.put_input(rrset, data);
+                signer
+                    .series
+                    .map_or_else(|| signer.key.sign(data), |series| Ok(series.sign(rrset, signer, data)))?
+            };
+            data.truncate(RRSIG_FIXED_BYTES + signer.apex.len());
+            data.extend(signature);
             put_record(owner, ttl, Rtype::RRSIG, data, &mut self.text);
         }
         self.rrsigs += signers.len() as u64;

@@ -5,15 +5,16 @@ use std::sync::OnceLock;
 
 use pqdns_crypto::mtl::{Ladder, Path, Randomiser, Randomisers, Series, Signature};
 use pqdns_crypto::{Secret, SigningKey};
-use pqdns_wire::{Bytes, Rrsig, Rtype};
+use pqdns_wire::{Rrsig, Rtype};
 use serde::Serialize;
 
 use super::chunk::{RrsetSink, Signer};
 use super::lineage::Lineage;
-use super::{Job, Previous, Validity};
+use super::previous::{Old, signing_input};
+use super::{Job, Previous};
 use crate::error::{Findings, Result};
 use crate::node::Rrset;
-use crate::{HeldKey, Threads, Zone, name};
+use crate::{HeldKey, Threads};
 
 /// The signer's memory for one leaf.
 pub(crate) const LEAF_BYTES: usize = Series::LEAF_BYTES + size_of::<(Randomiser, u64)>();
@@ -35,8 +36,8 @@ pub(super) struct KeySeries<'a> {
     /// Its place among the job's.
     slot: usize,
     randomisers: Randomisers,
-    /// The zone as it was last signed, and this key's ladder there.
-    previous: Option<(&'a Zone, Ladder)>,
+    /// This key's ladder in the previous zone.
+    previous: Option<Ladder>,
     lineage: Option<Lineage>,
     signed: OnceLock<SignedSeries>,
 }
@@ -53,20 +54,19 @@ pub(crate) fn carries_ladder(rrset: Rrset, apex: &[u8]) -> bool {
     matches!(rrset.rtype(), Rtype::SOA | Rtype::DNSKEY) && rrset.owner == apex
 }
 
-/// Of one RRset, by one key.
-fn rrsigs(zone: &Zone, owner: &[u8], rtype: Rtype, key: &SigningKey, tag: u16) -> Vec<Rrsig> {
-    let Some(node) = zone.find(owner) else { return Vec::new() };
-    let covering =
-        node.records_of(Rtype::RRSIG).iter().filter(|rrsig| rrsig.rdata[..2] == rtype.to_int().to_be_bytes());
-    let parsed = covering.filter_map(|rrsig| Rrsig::parse(&Bytes::copy_from_slice(rrsig.rdata)).ok());
-    parsed.filter(|rrsig| (rrsig.algorithm, rrsig.key_tag) == (key.algorithm().number, tag)).collect()
+fn last_ladder(previous: &Previous, key: &SigningKey, tag: u16) -> Result<Option<Ladder>> {
+    let [of_soa, of_keys] =
+        [Rtype::SOA, Rtype::DNSKEY].map(|rtype| previous.at_apex(rtype, (key.algorithm().number, tag)));
+    let mut ladders =
+        of_soa?.into_iter().chain(of_keys?).filter_map(|it| Signature::parse(&it.signature)?.ladder);
+    Ok(ladders.find(|ladder| key.has_signed(ladder)))
 }
 
 impl<'a> KeySeries<'a> {
     /// One for each key that signs in this mode.
     pub fn of(
         keys: &'a [HeldKey],
-        previous: Option<Previous<'a>>,
+        previous: Option<&Previous>,
         warnings: &mut Findings,
     ) -> Result<Vec<Self>> {
         let mut all = Vec::new();
@@ -75,13 +75,7 @@ impl<'a> KeySeries<'a> {
             if !key.algorithm().has_ladders {
                 continue;
             }
-            let mut found = previous.and_then(|Previous { zone, .. }| {
-                let at_apex =
-                    [Rtype::SOA, Rtype::DNSKEY].map(|rtype| rrsigs(zone, zone.apex(), rtype, key, tag));
-                let mut ladders =
-                    at_apex.iter().flatten().filter_map(|it| Signature::parse(&it.signature)?.ladder);
-                Some((zone, ladders.find(|ladder| key.has_signed(ladder))?))
-            });
+            let mut found = previous.map_or(Ok(None), |previous| last_ladder(previous, key, tag))?;
             if previous.is_some() && found.is_none() {
                 warnings.add(|| {
                     format!("the previous zone has no ladder of key {tag}, so it starts a new series")
@@ -89,7 +83,7 @@ impl<'a> KeySeries<'a> {
             }
             let mut lineage = None;
             let guarded = held.private_file.as_ref().filter(|_| previous.is_some_and(|it| !it.may_fork));
-            if let (Some(file), Some((_, ladder))) = (guarded, &found) {
+            if let (Some(file), Some(ladder)) = (guarded, &found) {
                 match Lineage::claim(file, ladder) {
                     Ok(claimed) => lineage = Some(claimed),
                     Err(cause) => {
@@ -101,45 +95,32 @@ impl<'a> KeySeries<'a> {
             let (slot, randomisers) = (all.len(), Randomisers::generate()?);
             all.push(Self { key, tag, slot, randomisers, previous: found, lineage, signed: OnceLock::new() });
         }
-        if previous.is_some() && all.is_empty() {
-            warnings
-                .add(|| "no key signs in Merkle Tree Ladder mode, so the previous zone is not used".into());
-        }
         Ok(all)
     }
 
-    /// The previous signature, if its leaf is still this RRset's and it will last.
-    fn kept(&self, rrset: Rrset, validity: Validity) -> Option<Rrsig> {
-        let (zone, ladder) = self.previous.as_ref()?;
-        let Validity { inception, expiration } = validity;
-        let lasting = inception + (expiration - inception) / 4..=expiration;
-        rrsigs(zone, rrset.owner, rrset.rtype(), self.key, self.tag).into_iter().find(|rrsig| {
-            let mut input = fields(rrsig);
-            rrset.put_signed_form(rrsig.original_ttl, &mut input);
-            (rrsig.original_ttl, rrsig.labels) == (rrset.ttl(), name::rrsig_labels(rrset.owner))
-                && rrsig.inception <= inception
-                && lasting.contains(&rrsig.expiration)
-                && path_of(rrsig).is_some_and(|path| ladder.vouches_for(&input, &path))
+    /// A signature is good only if its leaf is in the series that goes on.
+    pub fn old(&self, previous: &Previous, rrset: Rrset, signer: &Signer) -> Result<Old> {
+        let Some(ladder) = &self.previous else { return Ok(Old::Missing) };
+        previous.find(rrset, signer, |rrsig| {
+            path_of(rrsig).is_some_and(|path| ladder.vouches_for(&signing_input(rrsig, rrset), &path))
         })
     }
 
-    /// Replaces the signing input in `data` by the RRSIG's data, which shares its first `field_bytes`.
-    pub fn sign(&self, rrset: Rrset, signer: &Signer, field_bytes: usize, data: &mut Vec<u8>) {
-        let SignedSeries { series, ladder, indexes } = self.signed.get().expect("the first walk is over");
-        let ladder = carries_ladder(rrset, signer.apex).then_some(ladder);
-        if let Some(rrsig) = self.kept(rrset, signer.validity) {
-            *data = fields(&rrsig);
-            return data.extend(series.lengthened(path_of(&rrsig).expect("it was checked"), ladder));
-        }
-        let randomiser = self.randomisers.of(data);
-        let place = indexes.binary_search_by_key(&randomiser, |entry| entry.0);
-        data.truncate(field_bytes);
-        data.extend(series.signature(indexes[place.expect("both walks are alike")].1, &randomiser, ladder));
+    /// The signature of a leaf that is kept, with its path grown to meet the new ladder.
+    pub fn lengthened(&self, rrset: Rrset, kept: &Rrsig) -> Vec<u8> {
+        let SignedSeries { series, ladder, .. } = self.signed.get().expect("the first walk is over");
+        let ladder = carries_ladder(rrset, kept.signer.as_slice()).then_some(ladder);
+        series.lengthened(path_of(kept).expect("it was checked"), ladder)
     }
-}
 
-fn fields(rrsig: &Rrsig) -> Vec<u8> {
-    Rrsig { signature: Bytes::new(), ..rrsig.clone() }.rdata().into()
+    /// The signature of a leaf that the first walk has appended.
+    pub fn sign(&self, rrset: Rrset, signer: &Signer, input: &[u8]) -> Vec<u8> {
+        let SignedSeries { series, ladder, indexes } = self.signed.get().expect("the first walk is over");
+        let (ladder, randomiser) =
+            (carries_ladder(rrset, signer.apex).then_some(ladder), self.randomisers.of(input));
+        let place = indexes.binary_search_by_key(&randomiser, |entry| entry.0);
+        series.signature(indexes[place.expect("both walks are alike")].1, &randomiser, ladder)
+    }
 }
 
 fn path_of(rrsig: &Rrsig) -> Option<Path<'_>> {
@@ -151,14 +132,12 @@ fn path_of(rrsig: &Rrsig) -> Option<Path<'_>> {
 struct Leaves {
     /// Each with its series' slot, and its signing input.
     new: Vec<(usize, Randomiser, Vec<u8>)>,
-    first_kept_to_expire: Option<u32>,
 }
 
 impl RrsetSink for Leaves {
     fn put(&mut self, rrset: Rrset, signers: &[Signer]) -> Result<()> {
         for (signer, series) in signers.iter().filter_map(|signer| Some((signer, signer.series?))) {
-            if let Some(Rrsig { expiration, .. }) = series.kept(rrset, signer.validity) {
-                self.first_kept_to_expire = self.first_kept_to_expire.into_iter().chain([expiration]).min();
+            if let Old::Good(_) = signer.old(rrset)? {
                 continue;
             }
             let mut input = Vec::with_capacity(256);
@@ -170,23 +149,17 @@ impl RrsetSink for Leaves {
 }
 
 impl Job<'_> {
-    /// The first walk. Brings `expiration` forward to that of any signature that is kept.
-    pub(super) fn grow(
-        &self,
-        all: &[KeySeries],
-        threads: Threads,
-        expiration: &mut u32,
-    ) -> Result<Vec<SeriesReport>> {
+    /// The first walk.
+    pub(super) fn grow(&self, all: &[KeySeries], threads: Threads) -> Result<Vec<SeriesReport>> {
         if all.is_empty() {
             return Ok(Vec::new());
         }
         let mut growing = Vec::new();
         for KeySeries { previous, .. } in all {
-            let after = previous.as_ref().map(|(_, ladder)| Ok(Series::after(ladder.clone())));
+            let after = previous.as_ref().map(|ladder| Ok(Series::after(ladder.clone())));
             growing.push((after.unwrap_or_else(Series::generate)?, Vec::new()));
         }
         let mut append = |leaves: Leaves| {
-            *expiration = leaves.first_kept_to_expire.map_or(*expiration, |kept| kept.min(*expiration));
             for (slot, randomiser, input) in leaves.new {
                 let (series, indexes) = &mut growing[slot];
                 indexes.push((randomiser, series.append(&randomiser, &input)));

@@ -1,8 +1,11 @@
 //! The signer. Signatures go straight to the output, so its memory does not grow with their size.
 
+mod checksums;
 mod chunk;
 pub(crate) mod ladders;
 mod lineage;
+mod previous;
+mod validity;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,12 +13,18 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
+use flate2::Crc;
 use pqdns_crypto::Secret;
 use pqdns_wire::{Bytes, MAX_MESSAGE_BYTES, Nsec3, Rtype};
 use strum::{Display, IntoStaticStr, VariantArray};
 
+pub(crate) use self::checksums::Checksum;
+use self::checksums::{Checksums, LISTED_FROM_SIGNATURES};
 use self::chunk::{Chunk, RrsetSink, Signer};
 use self::ladders::{KeySeries, SeriesReport};
+pub use self::previous::Previous;
+use self::previous::Tally;
+pub use self::validity::{Renewal, Schedule, Validity};
 use crate::error::{Findings, Result, ZoneError};
 use crate::layout::KeySizes;
 use crate::node::{Rrset, Standing};
@@ -25,11 +34,8 @@ use crate::parallel::Threads;
 use crate::places::Place;
 use crate::store::Stored;
 use crate::text::choose;
-use crate::time::{now, show_time};
 use crate::{Census, HeldKey, KeySet, KeyUsage, OldDnssec, Zone, name};
 
-const BACKDATE_SECONDS: u32 = 3_600;
-const VALIDITY_SECONDS: u32 = 30 * 86_400;
 const CHUNK_TEXT_BYTES: usize = 256 << 10;
 /// SHA-1, no flags, no further iterations, no salt (RFC 9276, 3.1).
 pub(crate) const NSEC3PARAM: [u8; 5] = [Nsec3::SHA1, 0, 0, 0, 0];
@@ -67,41 +73,10 @@ fn cannot_sign(apex: &[u8], cause: &str) -> ZoneError {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Validity {
-    inception: u32,
-    expiration: u32,
-}
-
-impl Validity {
-    /// By default from an hour ago, for validators whose clocks are behind, until 30 days from now.
-    pub fn new(inception: Option<u32>, expiration: Option<u32>) -> Result<Self> {
-        let now = now();
-        let inception = inception.unwrap_or(now.saturating_sub(BACKDATE_SECONDS));
-        let expiration = expiration.unwrap_or(now.max(inception).saturating_add(VALIDITY_SECONDS));
-        // Signature times are serial numbers: a span of 68 years or more reads as negative.
-        if expiration <= inception || expiration - inception > i32::MAX as u32 {
-            let (from, until) = (show_time(inception), show_time(expiration));
-            return Err(ZoneError::Input(format!(
-                "signatures cannot run from {from} to {until}; set --expiration after --inception, by less than 68 years"
-            )));
-        }
-        Ok(Self { inception, expiration })
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
 pub struct SignOptions {
     pub denial: Denial,
     pub validity: Validity,
     pub threads: Threads,
-}
-
-/// The zone's last signed version, whose series of Merkle Tree Ladder mode are continued.
-#[derive(Clone, Copy)]
-pub struct Previous<'a> {
-    pub zone: &'a Zone,
-    /// Whether to continue them even if another version has.
-    pub may_fork: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -109,6 +84,12 @@ pub struct Signed {
     /// All that were written, RRSIGs included.
     pub records: u64,
     pub rrsigs: u64,
+    /// Of the RRSIGs, those taken from the previous zone. The rest were made.
+    pub kept: u64,
+    /// Of those kept, the ones that had to be verified.
+    pub verified: u64,
+    /// Of those made, the ones for an unchanged RRset whose signature was due.
+    pub renewed: u64,
     pub output_bytes: u64,
     /// Of the first signature to expire.
     pub expiration: u32,
@@ -128,7 +109,7 @@ impl Zone {
     pub fn sign(
         &self,
         keys: &KeySet,
-        previous: Option<Previous>,
+        previous: Option<&Previous>,
         options: &SignOptions,
         path: &Path,
     ) -> Result<Signed> {
@@ -145,14 +126,17 @@ impl Zone {
         dnskeys.sort_unstable();
         let mut warnings = Findings::default();
         let series = KeySeries::of(keys, previous, &mut warnings)?;
-        let job = Job::new(self, keys, &dnskeys, &series, options)?;
+        let job = Job::new(self, keys, &dnskeys, &series, previous, options)?;
         warnings.append(job.size_warnings());
         let expected = Census::of(self).with_keys(&key_sizes(keys), options.denial);
         let mut output = Output::create(path, "the signed zone", &self.files(), expected.output_bytes)?;
-        let mut signed = Signed { warnings, expiration: options.validity.expiration, ..Signed::default() };
-        signed.series = job.grow(&series, options.threads, &mut signed.expiration)?;
+        let mut signed = Signed { warnings, ..Signed::default() };
+        signed.series = job.grow(&series, options.threads)?;
         warn_of_partial_algorithms(keys, &mut signed.warnings);
+        let (mut tally, mut crc) = (Tally::default(), Crc::new());
         let mut sink = |chunk: Chunk| {
+            tally.add(chunk.tally);
+            crc.update(&chunk.text);
             signed.records += chunk.records;
             signed.rrsigs += chunk.rrsigs;
             let before = Instant::now();
@@ -166,6 +150,28 @@ impl Zone {
         output.put_in_place()?;
         signed.flushing = started.elapsed() - signed.signing;
         signed.writing += signed.flushing;
+        (signed.kept, signed.verified, signed.renewed) = (tally.kept, tally.verified, tally.renewed);
+        signed.expiration = tally.first_kept_to_expire.unwrap_or(u32::MAX);
+        if signed.kept < signed.rrsigs {
+            signed.expiration = signed.expiration.min(options.validity.expiration);
+        }
+        if let Some(previous) = previous {
+            previous.warn(self, options.denial, &tally, !series.is_empty(), &mut signed.warnings);
+        }
+        if signed.rrsigs >= LISTED_FROM_SIGNATURES {
+            let checksum = Checksum::new(&crc, signed.output_bytes);
+            for list in keys.iter().filter_map(|held| Checksums::of(held, keys)) {
+                // Whoever never re-signs need not hear of it.
+                if let (Err(cause), Some(_)) = (list.add(checksum), previous) {
+                    let path = list.path().display();
+                    signed.warnings.add(|| {
+                        format!(
+                            "{path} cannot be written ({cause}), so the next run must verify what it keeps"
+                        )
+                    });
+                }
+            }
+        }
         Ok(signed)
     }
 }
@@ -216,6 +222,7 @@ impl<'a> Job<'a> {
         keys: &'a [HeldKey],
         dnskeys: &'a [Bytes],
         series: &'a [KeySeries],
+        previous: Option<&'a Previous>,
         options: &SignOptions,
     ) -> Result<Self> {
         let (apex, &SignOptions { denial, validity, threads }) = (zone.apex(), options);
@@ -224,14 +231,26 @@ impl<'a> Job<'a> {
             if !chosen.clone().any(|held| held.usage.is_published()) {
                 return Err(cannot_sign(apex, "an active key must sign the DNSKEY set, and one the data"));
             }
-            let signers = chosen.filter_map(|held| match &held.key.secret {
-                Secret::Signing(key) => {
-                    let series = series.iter().find(|series| std::ptr::eq(series.key, key));
-                    Some(Signer { key, tag: held.key.dnskey.tag(), apex, validity, series })
-                }
-                Secret::Kem(_) => None,
-            });
-            Ok(signers.collect())
+            let mut signers = Vec::new();
+            for held in chosen {
+                let Secret::Signing(key) = &held.key.secret else { continue };
+                let series = series.iter().find(|series| std::ptr::eq(series.key, key));
+                let is_listed = |previous: &Previous| {
+                    Checksums::of(held, keys).is_some_and(|list| list.has(previous.checksum()))
+                };
+                let must_verify = series.is_none() && previous.is_some_and(|previous| !is_listed(previous));
+                let verifier = must_verify.then(|| key.verifying_key()).transpose()?;
+                signers.push(Signer {
+                    key,
+                    tag: held.key.dnskey.tag(),
+                    apex,
+                    validity,
+                    series,
+                    previous,
+                    verifier,
+                });
+            }
+            Ok(signers)
         };
         let (key_signers, data_signers) = (signers(KeyUsage::signs_keys)?, signers(KeyUsage::signs_data)?);
         denial.check_room(apex)?;

@@ -12,6 +12,7 @@ use pqdns_wire::Rtype;
 
 use self::denial::{check_nsec, check_nsec3_chain};
 use self::signatures::Keyring;
+pub(crate) use self::signatures::{MAX_SIGNATURES_PER_RRSET, signatures_of, signer_of};
 use crate::error::{Findings, Result};
 use crate::parallel::Threads;
 use crate::places::Place;

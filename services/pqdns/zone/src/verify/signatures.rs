@@ -18,7 +18,7 @@ use crate::store::Stored;
 use crate::time::show_time;
 
 /// With the limit on keys that share a tag, this keeps the work linear in the zone's size.
-const MAX_SIGNATURES_PER_RRSET: usize = 64;
+pub(crate) const MAX_SIGNATURES_PER_RRSET: usize = 64;
 
 struct Key {
     verifier: VerifyingKey,
@@ -46,12 +46,12 @@ fn covered(rrsig: &Stored) -> u16 {
 }
 
 /// The key's algorithm and tag.
-fn signer(rrsig: &Stored) -> (u8, u16) {
+pub(crate) fn signer_of(rrsig: &Stored) -> (u8, u16) {
     (rrsig.rdata[2], u16::from_be_bytes([rrsig.rdata[16], rrsig.rdata[17]]))
 }
 
 /// Signatures are sorted by their data, which starts with the type covered.
-fn signatures_of<'n, 'a>(node: &'n Node<'a>, rtype: Rtype) -> &'n [Stored<'a>] {
+pub(crate) fn signatures_of<'n, 'a>(node: &'n Node<'a>, rtype: Rtype) -> &'n [Stored<'a>] {
     let all = node.records_of(Rtype::RRSIG);
     let own = &all[all.partition_point(|rrsig| covered(rrsig) < rtype.to_int())..];
     &own[..own.partition_point(|rrsig| covered(rrsig) == rtype.to_int())]
@@ -107,7 +107,7 @@ impl Keyring {
             for record in signatures_of(apex, rrset.rtype()).iter().take(MAX_SIGNATURES_PER_RRSET) {
                 let field = record.rdata.get(RRSIG_FIXED_BYTES + apex.owner.len()..);
                 let Some(ladder) = field.and_then(|field| Signature::parse(field)?.ladder) else { continue };
-                let keys = self.keys.get(&signer(record)).into_iter().flatten();
+                let keys = self.keys.get(&signer_of(record)).into_iter().flatten();
                 for trusted in keys.filter_map(|key| key.verifier.ladders()) {
                     trusted.learn(&ladder);
                 }
@@ -140,7 +140,7 @@ impl Keyring {
     /// for the ZSK, and signatures ahead of their key (RFC 6840, 5.11 and 5.12). The apex shows whether they are meant.
     pub fn allow_transitions(&mut self, apex: &Node, warnings: &mut Findings) {
         let signers = |rtype| {
-            let all = signatures_of(apex, rtype).iter().take(MAX_SIGNATURES_PER_RRSET).map(signer);
+            let all = signatures_of(apex, rtype).iter().take(MAX_SIGNATURES_PER_RRSET).map(signer_of);
             all.partition::<Vec<_>, _>(|key| self.keys.contains_key(key))
         };
         let [(of_keys, early_of_keys), (of_data, early_of_data)] = [Rtype::DNSKEY, Rtype::SOA].map(signers);
@@ -182,8 +182,10 @@ impl Keyring {
                 let is_key_set = at_apex && rtype == Rtype::DNSKEY;
                 let is_due =
                     self.partial_algorithms.get(&algorithm).is_none_or(|&only_keys| only_keys == is_key_set);
-                let is_there =
-                    own.iter().map(signer).any(|key| key.0 == algorithm && !self.unpublished.contains(&key));
+                let is_there = own
+                    .iter()
+                    .map(signer_of)
+                    .any(|key| key.0 == algorithm && !self.unpublished.contains(&key));
                 if is_due != is_there {
                     audit.problem(place, node.owner, || match is_due {
                         true => format!("{rtype} has no signature of algorithm {algorithm}"),
@@ -212,7 +214,8 @@ impl Keyring {
     fn check_signature(&self, rrset: Rrset, record: &Stored, audit: &mut Audit) {
         let rrsig =
             Rrsig::parse(&Bytes::copy_from_slice(record.rdata)).expect("data is checked as it is read");
-        if self.unknown_algorithms.contains(&rrsig.algorithm) || self.unpublished.contains(&signer(record)) {
+        if self.unknown_algorithms.contains(&rrsig.algorithm) || self.unpublished.contains(&signer_of(record))
+        {
             return audit.verdict.unchecked += 1;
         }
         let fault = match self.fault(rrset, &rrsig, record.rdata, audit.zone.apex()) {
