@@ -1,10 +1,16 @@
 //! Digests and what is built from them: DS, NSEC3 hashes, HMAC and HKDF.
 
-pub use openssl::sha::sha256;
 use openssl::sha::{Sha1, Sha256, Sha512, sha1, sha384};
 use pqdns_wire::{Dnskey, Ds, Name};
 
 pub const DS_SHA256: u8 = 2;
+
+/// OpenSSL 3's one-call digest looks the algorithm up each time, under a lock that all threads share.
+pub fn sha256(message: &[u8]) -> [u8; 32] {
+    let mut hasher = Sha256::new();
+    hasher.update(message);
+    hasher.finish()
+}
 
 /// Whether [`ds_for`] knows this digest type.
 pub fn knows_ds_digest(digest_type: u8) -> bool {

@@ -5,11 +5,11 @@ use openssl::ec::{EcGroup, EcKey, EcPoint, PointConversionForm};
 use openssl::ecdsa::EcdsaSig;
 use openssl::nid::Nid;
 use openssl::pkey::{Private, Public};
-use openssl::sha::{Sha256, sha384};
+use openssl::sha::sha384;
 
 use super::{Family, Fields, PRIVATE_KEY, Pair, PrivateKey, Verifier, field};
 use crate::length::check_length;
-use crate::{CryptoError, Result};
+use crate::{CryptoError, Result, sha256};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Ecdsa {
@@ -18,16 +18,10 @@ pub struct Ecdsa {
     digest: fn(&[u8]) -> Vec<u8>,
 }
 
-pub const P256: Ecdsa = Ecdsa { curve: Nid::X9_62_PRIME256V1, field_bytes: 32, digest: sha256 };
+pub const P256: Ecdsa =
+    Ecdsa { curve: Nid::X9_62_PRIME256V1, field_bytes: 32, digest: |message| sha256(message).into() };
 pub const P384: Ecdsa =
     Ecdsa { curve: Nid::SECP384R1, field_bytes: 48, digest: |message| sha384(message).into() };
-
-/// OpenSSL 3's one-call digest looks the algorithm up each time, under a lock that all threads share.
-fn sha256(message: &[u8]) -> Vec<u8> {
-    let mut hasher = Sha256::new();
-    hasher.update(message);
-    hasher.finish().into()
-}
 
 impl Family for Ecdsa {
     fn public_key_bytes(&self) -> usize {
