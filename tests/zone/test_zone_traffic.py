@@ -116,7 +116,6 @@ def compare(source, origin, questions, folder, algorithm, denial, *, udp_size=12
     options += [] if minimal else ["--full-answers"]
     (case,) = sizes(signed, "--queries", file, "--counted", *options, origin=origin)["cases"]
     sent = sent_by_nsd(signed, origin, asked, folder, max_udp_size=udp_size, minimal=minimal)
-    print(algorithm, denial, {k: (round(v, 3), round(100 * (case["traffic"][k] / v - 1), 3)) for k, v in sent.items() if v})
     # When the server is slow to close, Linux sends one more ACK.
     assert case["traffic"].pop("packets") == pytest.approx(sent.pop("packets"), rel=0.03)
     assert case["traffic"] == pytest.approx(sent, rel=0.01)
@@ -147,20 +146,26 @@ def test_delegations_with_glue(tmp_path, algorithm, denial):
     ],
 )
 def test_ordinary_zone(tmp_path, algorithm, denial, settings):
-    questions = [question for question in QUESTIONS if question[1] not in ("RRSIG", "ANY")]
+    # NSD's proofs for these names have a record too many or too few, and it answers these types in its own way.
+    odd = {f"*.wild.{ORIGIN}", f"x.inward.{ORIGIN}", "RRSIG", "ANY"}
+    questions = [question for question in QUESTIONS if odd.isdisjoint(question)]
     compare(write(tmp_path, SHAPES + MORE), ORIGIN, questions, tmp_path, algorithm, denial, **settings)
 
 
 @pytest.mark.parametrize("algorithm", ["ecdsa-p256", "falcon-512", "ml-dsa-44"])
 def test_root_zone(outside_data, tmp_path, algorithm):
     source = outside_data / "root.zone"
-    compare(source, ".", [*assumed(source, ".", tmp_path, 400), *[(".", "NS")] * 10], tmp_path, algorithm, "nsec")
+    compare(
+        source, ".", [*assumed(source, ".", tmp_path, 400), *[(".", "NS")] * 10], tmp_path, algorithm, "nsec"
+    )
 
 
 def test_answer_that_no_message_holds_is_unanswerable(tmp_path):
     algorithm = "ml-dsa-87+dilithium5+ml-dsa-65+ml-dsa-44+dilithium2"
     questions = [(f"x{number}.{ORIGIN}", "A") for number in range(30)]
-    assert compare(write(tmp_path, SHAPES), ORIGIN, questions, tmp_path, algorithm, "nsec3")["unanswerable_share"]
+    assert compare(write(tmp_path, SHAPES), ORIGIN, questions, tmp_path, algorithm, "nsec3")[
+        "unanswerable_share"
+    ]
 
 
 def test_cookie_counts_only_if_the_server_answers_it(tmp_path):

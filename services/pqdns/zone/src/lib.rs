@@ -47,7 +47,7 @@ pub use publish::{KeyFiles, Publisher};
 pub use read::{OldDnssec, OldSigning, ReadOptions};
 pub use shape::{Generated, Scale, Shape};
 pub use share::Share;
-pub use sign::{Denial, Previous, SignOptions, Signed, Validity};
+pub use sign::{Denial, Previous, Renewal, Schedule, SignOptions, Signed, Validity};
 pub use sizes::{Answers, LIMITS, Queries, SizeOptions, Sizes, TrafficOptions};
 pub use time::{now, parse_time, show_time};
 pub use transfers::TransferOptions;
