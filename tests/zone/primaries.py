@@ -17,7 +17,9 @@ from support.servers import ServerSpec, prepare
 EDITS = {
     "nsd": (
         "nsd.conf",
-        {"zone:": f"zone:\n provide-xfr: {ADDRESS} NOKEY\n store-ixfr: yes\n create-ixfr: yes\n ixfr-size: 0"},
+        {
+            "zone:": f"zone:\n provide-xfr: {ADDRESS} NOKEY\n store-ixfr: yes\n create-ixfr: yes\n ixfr-size: 0"
+        },
     ),
     "knot": (
         "knot.conf",

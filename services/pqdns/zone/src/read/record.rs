@@ -6,9 +6,9 @@ use std::sync::Arc;
 use pqdns_key_delivery::INDIRECT;
 use pqdns_wire::Rtype;
 
-use super::Entry;
 use super::old_keys::OldKeys;
 use super::traces::OldSigning;
+use super::{Entry, Spool};
 use crate::error::{Findings, Parsed};
 use crate::name;
 use crate::places::{Place, Places};
@@ -41,6 +41,7 @@ pub(super) struct Records {
     old_dnssec: OldDnssec,
     /// The RRsets that a graft has replaced.
     grafted: Arc<HashMap<Vec<u8>, HashSet<Rtype>>>,
+    pub spool: Option<Arc<Spool>>,
     pub default_ttl: Option<u32>,
     last_ttl: Option<u32>,
     rdata: Vec<u8>,
@@ -58,6 +59,7 @@ impl Records {
             store,
             old_dnssec,
             grafted,
+            spool: None,
             default_ttl,
             last_ttl,
             rdata,
@@ -79,7 +81,12 @@ impl Records {
     /// For records that come somewhere later, after no directive.
     pub fn fork(&self) -> Self {
         let blank = Self::new(Store::new(self.apex(), u64::MAX), self.old_dnssec);
-        Self { grafted: self.grafted.clone(), default_ttl: self.default_ttl, ..blank }
+        Self {
+            grafted: self.grafted.clone(),
+            spool: self.spool.clone(),
+            default_ttl: self.default_ttl,
+            ..blank
+        }
     }
 
     /// Takes the records of a fork that follow ours directly, unless it guessed a TTL or they do not fit.
@@ -160,6 +167,12 @@ impl Records {
         if !is_kept {
             self.old_signing.add(OldSigning::of(rtype, &self.rdata, entry.text_bytes));
             self.old_keys.note(rtype, &self.rdata, owner == apex);
+        }
+        if let Some(spool) = &self.spool {
+            self.old_signing.add(OldSigning::of(rtype, &self.rdata, 0));
+            if rtype == Rtype::RRSIG {
+                spool.stow(&mut self.rdata)?;
+            }
         }
         self.last_type = Some(rtype);
         let unwanted =

@@ -16,7 +16,7 @@ use self::signed::SignedZone;
 use crate::change::Changes;
 use crate::error::Result;
 use crate::sizes::KeyBytes;
-use crate::{Denial, KeyPlan, Share, Threads, Zone};
+use crate::{Denial, KeyPlan, Schedule, Share, Threads, Zone};
 
 #[derive(Debug, Clone, Copy)]
 pub struct TransferOptions {
@@ -28,8 +28,11 @@ pub struct TransferOptions {
 }
 
 impl TransferOptions {
-    pub fn daily_renewal() -> Share {
-        Share(1.0 / 18.75)
+    /// The share of signatures that the signer renews in a day, by default.
+    pub fn daily_renewal() -> Result<Share> {
+        const DAY_SECONDS: f64 = 86_400.0;
+        let (validity, renewal) = Schedule::default().resolve()?;
+        Ok(Share(DAY_SECONDS / renewal.mean_life_seconds(validity)))
     }
 }
 

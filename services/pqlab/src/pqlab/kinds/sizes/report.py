@@ -169,7 +169,9 @@ def _traffic(layout: Layout) -> ReportTable:
         return figure(row.cell.estimate(reading).value)
 
     columns = [
-        Column("tcp_share", "Over TCP (%)", lambda row: _share(row.cell.estimate("tcp_share").value), "share"),
+        Column(
+            "tcp_share", "Over TCP (%)", lambda row: _share(row.cell.estimate("tcp_share").value), "share"
+        ),
         Column("sent_dns_bytes", "DNS bytes", partial(size, reading="sent_dns_bytes"), "bytes"),
         Column("sent_ip_bytes", "IP bytes", partial(size, reading="sent_ip_bytes"), "bytes"),
     ]
