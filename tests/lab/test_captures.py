@@ -14,19 +14,13 @@ import dns.flags
 import dns.message
 import dns.rcode
 import pytest
-from test_replay import packet, read
+from test_replay import read
 
 from pqlab.zones.replay import read_recording
 from support import kinds
+from support.captures import packet, pcap
 from support.lab import pqlab, read_csv
 from support.programs import pqdns
-
-
-def pcap(frames):
-    head = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65_535, 1)
-    return head + b"".join(
-        struct.pack("<IIII", 1, index, len(frame), len(frame)) + frame for index, frame in enumerate(frames)
-    )
 
 
 @pytest.fixture(scope="module")

@@ -16,6 +16,7 @@ from pqlab.experiment.queries import Query
 from pqlab.system.errors import InputError
 from pqlab.zones.inputs import Inputs
 from pqlab.zones.replay import map_names, read_recording
+from support.captures import packet
 from support.lab import pqlab, run, write_experiment
 
 ASKED = [
@@ -43,18 +44,6 @@ FRAMINGS = {
     "any": (113, lambda kind: struct.pack("!HHH8x", 0, 1, 6) + kind),
     "any2": (276, lambda kind: kind + struct.pack("!2xIHBB8x", 1, 1, 0, 6)),
 }
-
-
-def packet(message, *, reply=False, tcp=False, six=False):
-    wire, ports = message.to_wire(), (53, 40_000) if reply else (40_000, 53)
-    if tcp:
-        body = struct.pack("!HHIIBBHHHH", *ports, 1, 1, 0x50, 0x18, 1000, 0, 0, len(wire)) + wire
-    else:
-        body = struct.pack("!HHHH", *ports, 8 + len(wire), 0) + wire
-    protocol = 6 if tcp else 17
-    if six:
-        return b"\x86\xdd", struct.pack("!IHBB32x", 6 << 28, len(body), protocol, 64) + body
-    return b"\x08\x00", struct.pack("!BxH4xBB10x", 0x45, 20 + len(body), 64, protocol) + body
 
 
 def capture(framing="ethernet", order="<"):

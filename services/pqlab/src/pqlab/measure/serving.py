@@ -14,7 +14,7 @@ _ETHERNET_BYTES = 14
 _SEGMENT_BYTES = 52
 # From this share of a core, a process has no time to spare.
 _FULL_SHARE = 0.9
-_TICKS_PER_S = 100
+_FAILING_SHARE = 0.01
 # A sample that adds less to a server's memory is lost in the steps by which that grows.
 _LEAST_GROWTH_BYTES = 4_000_000
 
@@ -48,6 +48,8 @@ class Load:
     server_waited_s: float | None
     # The growth of the counters of the server's host.
     kernel: Counter[str]
+    # What a hypervisor took from all its cores together.
+    stolen_s: float
 
     @property
     def seconds(self) -> float:
@@ -60,6 +62,11 @@ class Load:
     @property
     def client_busy(self) -> float:
         return (self.client.cpu_ns or 0) / 1e9 / self.seconds
+
+    @property
+    def cpu_per_query_us(self) -> float | None:
+        """Per answer. Dropping a query costs a server nothing, which must not make it seem cheap."""
+        return self.server_cpu_s * 1e6 / self.client.answered if self.client.answered else None
 
     @property
     def overflows(self) -> int:
@@ -106,8 +113,7 @@ def readings_at_rate(load: Load, per_second: int) -> dict[str, float | None]:
     client, queries = load.client, load.client.queries
     sent_bytes = load.ip_bytes("Out") + load.merged_segments * _SEGMENT_BYTES
     return {
-        # Dropping a query costs a server nothing, which must not make it seem cheap.
-        "cpu_per_query_us": load.server_cpu_s * 1e6 / client.answered if client.answered else None,
+        "cpu_per_query_us": load.cpu_per_query_us,
         "open_connections": client.connection_us / 1e6 / queries * per_second,
         "open_connections_peak": client.most_connections,
         "bandwidth_mbit_s": sent_bytes / queries * per_second * 8 / 1e6,
@@ -122,7 +128,7 @@ def readings_at_rate(load: Load, per_second: int) -> dict[str, float | None]:
     }
 
 
-def warnings_at_rate(load: Load) -> Iterator[str]:
+def cautions_at_rate(load: Load) -> Iterator[str]:
     """Of whatever decided a figure and is not the zone's doing."""
     client, kernel = load.client, load.kernel
     if client.failed:
@@ -148,28 +154,30 @@ class Peak:
     per_second: float
     limit: Limit
     cause: str
+    cpu_per_query_us: float | None
 
 
 def judge_peak(load: Load) -> Peak:
+    return Peak(load.client.answered_while_sending / load.seconds, *_limit_of(load), load.cpu_per_query_us)
+
+
+def _limit_of(load: Load) -> tuple[Limit, str]:
     """A busy server is not enough: one that gets too few queries spends its spare time on waking more often."""
-    client = load.client
-    per_second = client.answered_while_sending / load.seconds
-    used = f"the server used {min(load.server_busy, 1):.0%} of its core"
-    # Its waits for a core make it as late as its work does.
+    client, used = load.client, f"the server used {min(load.server_busy, 1):.0%} of its core"
     client_waited = (client.waited_ns or 0) / 1e9 / load.seconds
-    waited = max(client_waited, load.kernel["stolen"] / _TICKS_PER_S / load.seconds)
+    waited = max(client_waited, load.stolen_s / load.seconds)
     if load.server_busy < _FULL_SHARE:
         waited = max(waited, (load.server_waited_s or 0) / load.seconds)
-    if load.client_busy >= _FULL_SHARE:
-        return Peak(per_second, Limit.CLIENT, f"the client used all of a core, and {used}")
     if waited > WAITING_SHARE:
-        return Peak(per_second, Limit.HOST, f"other work took a core for {min(waited, 1):.0%} of the time")
+        return Limit.HOST, f"a core was taken for {min(waited, 1):.0%} of the time"
     if load.client_busy + client_waited >= _FULL_SHARE:
-        return Peak(per_second, Limit.CLIENT, f"the client had no time to spare, and {used}")
+        return Limit.CLIENT, f"the client had no time to spare, and {used}"
+    # They held places in the window until their timeout, or cost the server time and gave no answer.
+    if (failed := client.queries - client.answered) > client.queries * _FAILING_SHARE:
+        return Limit.FAILURES, f"{failed:,} of {client.queries:,} queries failed, and {used}"
     if load.server_busy < _FULL_SHARE:
-        lost = f"; its queues overflowed {load.overflows:,} times" if load.overflows else ""
-        return Peak(per_second, Limit.LATENCY, f"neither was busy: {used}{lost}")
-    return Peak(per_second, Limit.SATURATED, f"{used}, and the client {load.client_busy:.0%} of another")
+        return Limit.LATENCY, f"neither was busy: {used}"
+    return Limit.SATURATED, f"{used}, and the client {load.client_busy:.0%} of another"
 
 
 @dataclass(frozen=True)

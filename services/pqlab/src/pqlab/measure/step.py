@@ -27,6 +27,8 @@ class Limit(StrEnum):
     PORTS = "port-limited"
     # The 99th percentile was too high although nothing was busy.
     LATENCY = "latency-limited"
+    # Of `kind: serving`: too many queries got no answer.
+    FAILURES = "failing"
     # Every rate that could be tried was held.
     NOT_REACHED = "not-reached"
 

@@ -16,7 +16,7 @@ from pqlab.testbed.plan import Plan
 
 _CACHE_SIZES = ("cache_entries", "cache_bytes")
 # Of /proc/stat, on every architecture.
-_TICKS_PER_S = 100
+TICKS_PER_S = 100
 # Of /proc/net/dev.
 _DEVICE_COLUMNS = {"DeviceInBytes": 0, "DeviceInPackets": 1, "DeviceOutBytes": 8, "DeviceOutPackets": 9}
 _SERVERS_AT_FULL_PACE, _MOST_SLOWDOWN = 16, 10
@@ -130,7 +130,7 @@ async def take_reading(plan: Plan, deployment: Deployment) -> Reading:
         time_ns=accounts[list(agents).index(plan.network.near_hosts[0])]["time_ns"],
         processes={name: ProcessUsage(waited_s=None, **each) for name, each in processes.items()},
         stolen_s={
-            host.name: kernel["stolen"] / _TICKS_PER_S for host, kernel in zip(hosts, kernels, strict=True)
+            host.name: kernel["stolen"] / TICKS_PER_S for host, kernel in zip(hosts, kernels, strict=True)
         },
         # A client counts its own.
         socket_drops=sum(

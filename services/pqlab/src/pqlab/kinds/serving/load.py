@@ -1,6 +1,5 @@
 """Loads a running testbed's server, and reads what that cost it."""
 
-import json
 from collections import Counter
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from pqlab.measure.step import Limit
 from pqlab.testbed.agent import raise_faults
 from pqlab.testbed.driver import Driver
 from pqlab.testbed.limits import STEP_LIMIT_S
-from pqlab.testbed.meter import kernel_counters
+from pqlab.testbed.meter import TICKS_PER_S, kernel_counters
 from pqlab.testbed.outside import CLIENT
 
 QUERY_TIMEOUT_MS = 2000
@@ -66,10 +65,11 @@ class Loader:
             # It notices a worker that ends, whose CPU would be lost.
             await self._server.call("watch", stall_us=QUERY_TIMEOUT_MS * 1000, slowdown=4)
             cpu_before_s, before = await self._accounts()
-            tally = Tally.model_validate(json.loads("".join(await self._client.run(CLIENT, command))))
+            tally = Tally.model_validate_json("".join(await self._client.run(CLIENT, command)))
             cpu_after_s, after = await self._accounts()
             waits = (await self._server.call("waits"))[SERVER]
             await raise_faults([self._server], doing)
-            return Load(tally, cpu_after_s - cpu_before_s, waits and waits["waited_ns"] / 1e9, after - before)
+            kernel, waited_s = after - before, waits and waits["waited_ns"] / 1e9
+            return Load(tally, cpu_after_s - cpu_before_s, waited_s, kernel, kernel["stolen"] / TICKS_PER_S)
 
         return await self._testbed.step(work(), doing, STEP_LIMIT_S + 2 * duration_ms / 1000)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from pqlab.analysis.report import Report, ReportBar, ReportChart, ReportedCell, ReportEntry, ReportTable
 from pqlab.analysis.statistics import show_figure
-from pqlab.kinds.layout import REPETITIONS, Column, Layout, Row, bar, figure, mean, mean_column, words
+from pqlab.kinds.layout import REPETITIONS, Column, Layout, Row, bar, figure, headings, mean, mean_column, words
 from pqlab.kinds.serving.settings import READINGS
 from pqlab.measure.serving import Peak
 
@@ -28,6 +28,7 @@ class _Sample(BaseModel):
 
 
 _QUERIES, _SAMPLE, _PEAK = TypeAdapter(_Queries), TypeAdapter(_Sample), TypeAdapter(Peak)
+_TEXTS = TypeAdapter(list[str])
 _TRAFFIC = {
     "sent_ip_bytes": "IP bytes sent",
     "sent_dns_bytes": "DNS bytes sent",
@@ -50,7 +51,7 @@ def report(cells: Sequence[ReportedCell]) -> Report:
     measured = layout.where(lambda row: row.cell.readings)
     charts = [_chart(layout, id_) for id_ in _CHARTS]
     return Report(
-        tables=[_at_rate(layout), _capacity(measured), _traffic(measured)],
+        tables=[_at_rate(layout), _cautions(measured), _capacity(measured), _traffic(measured)],
         charts=[*charts, _highest_rates(layout.where(lambda row: row.cell.values("highest_rate_at_least")))],
     )
 
@@ -101,19 +102,29 @@ def _query_note(layout: Layout) -> str:
     return "".join(notes)
 
 
+def _cautions(layout: Layout) -> ReportTable:
+    lines = (
+        (row, [words(text, "caution")])
+        for row in layout.rows
+        for text in row.cell.evidence_as(_TEXTS, "cautions") or []
+    )
+    note = "Of each cell's first repetition."
+    return layout.listing("cautions", "overview", "Cautions", note, headings({"caution": "Caution"}), lines)
+
+
 def _highest_rate(row: Row) -> ReportEntry:
     """Its value is the server's own limit, or missing."""
     if row.cell.values("highest_rate") or not row.cell.values("highest_rate_at_least"):
         return mean(row.cell.estimate("highest_rate"))
-    at_least = max(row.cell.values("highest_rate_at_least"))
-    return ReportEntry(text=f"at least {show_figure(at_least)}", value=None, tone="caution")
+    at_least = figure(row.cell.estimate("highest_rate_at_least").value).text
+    return ReportEntry(text=f"at least {at_least}", value=None, tone="caution")
 
 
 def _limit(row: Row) -> ReportEntry:
     peak = row.cell.evidence_as(_PEAK, "highest_rate")
     if peak and len({each.get("highest_rate") is None for each in row.cell.readings}) > 1:
-        return words("saturated in some repetitions")
-    return words(f"{peak.limit}: {peak.cause}") if peak else figure(None)
+        return words("sometimes saturated")
+    return words(peak.limit.value) if peak else figure(None)
 
 
 def _capacity(layout: Layout) -> ReportTable:
@@ -127,6 +138,7 @@ def _capacity(layout: Layout) -> ReportTable:
     columns = [
         *_means({"memory_bytes": "Memory (MB)", "whole_zone_memory_bytes": "Whole zone (MB)"}),
         Column("highest_rate", "Highest rate (queries/s)", _highest_rate, "per_s", has_errors=True),
+        *_means({"cpu_at_highest_rate_us": "CPU a query there (µs)"}),
         Column("limit", "Limit", _limit),
     ]
     return layout.table("capacity", "capacity", "Memory, and the highest rate on one core", note.strip(), columns)

@@ -5,7 +5,6 @@ from typing import Annotated
 from pydantic import Field
 
 from pqlab.analysis.metrics import Measure, by_id
-from pqlab.experiment.algorithms import STAND_IN_WORDS
 from pqlab.experiment.settings import MAX_RATE, ServerId
 from pqlab.kinds.cpu import CpuMeasurement
 from pqlab.kinds.sizes import settings as sizes
@@ -28,10 +27,10 @@ class Connections(Section):
 class ServingSettings(sizes.SizesSettings):
     server: ServerId = "nsd"
     queries_per_second: Annotated[Count, between(1, MAX_RATE)] = 5000
-    duration_us: Annotated[Microseconds, lasting("100ms", "1h")] = Field("3s", alias="duration")  # type: ignore[assignment]
+    duration_us: Annotated[Microseconds, lasting("1ms", "60s")] = Field("3s", alias="duration")  # type: ignore[assignment]
     sample: Annotated[Count, between(1, 100_000_000)] | None = None
     find_highest_rate: bool = True
-    max_udp_size: Annotated[Count, between(512, 65_507)] = 1232
+    max_udp_size: Annotated[Count, between(256, 65_535)] = 1232
     connections: Connections = Field(default_factory=Connections)
     measurement: CpuMeasurement = Field(default_factory=CpuMeasurement)
 
@@ -42,7 +41,6 @@ class ServingSettings(sizes.SizesSettings):
 
 WORDS = {
     **sizes.WORDS,
-    **STAND_IN_WORDS,
     "queries.file": (
         "Query file",
         "A name and a type per line, with or without counts, or a capture. If empty, queries are assumed.",
@@ -62,6 +60,7 @@ READINGS = by_id(
     Measure("cpu_per_query_us", "Server's CPU per query", "us"),
     Measure("highest_rate", "Highest rate on one core", "per_s", lower_is_better=False),
     Measure("highest_rate_at_least", "Highest rate, at least", "per_s", lower_is_better=False),
+    Measure("cpu_at_highest_rate_us", "Server's CPU per query at that rate", "us"),
     Measure("memory_bytes", "Server's memory", "storage"),
     Measure("whole_zone_memory_bytes", "Memory with the whole zone", "storage"),
     Measure("open_connections", "Open connections, mean", "count"),

@@ -109,7 +109,7 @@ async def _measure(
     evidence["client"] = load.client.model_dump()
     evidence["server"] = {"cpu_s": load.server_cpu_s, "waited_s": load.server_waited_s}
     evidence["kernel"] = {key: load.kernel[key] for key in _KEPT_COUNTERS} | {"merged": load.merged_segments}
-    evidence["warnings"] = [*serving.warnings_at_rate(load), *evidence["warnings"]]
+    evidence["cautions"] = list(serving.cautions_at_rate(load))
     serving.check_client(load, settings.queries_per_second, settings.measurement.tolerance)
     readings = serving.readings_at_rate(load, settings.queries_per_second)
     readings["memory_bytes"] = memory_bytes
@@ -121,6 +121,7 @@ async def _measure(
         peak = await loader.peak()
         evidence["highest_rate"] = asdict(peak)
         readings["highest_rate_at_least"] = peak.per_second
+        readings["cpu_at_highest_rate_us"] = peak.cpu_per_query_us
         readings["highest_rate"] = peak.per_second if peak.limit is Limit.SATURATED else None
     evidence |= await testbed.step(_conclude(testbed), "collecting")
     return readings
