@@ -1,5 +1,6 @@
 """`kind: serving` against the real name servers, with dnspython asking the same questions as the judge."""
 
+import asyncio
 import re
 import socket
 from collections import Counter
@@ -9,7 +10,9 @@ import pytest
 
 from pqlab.experiment.queries import Query, Recording
 from pqlab.kinds.registry import parse_experiment
+from pqlab.kinds.serving.material import Unsigned
 from pqlab.kinds.serving.mix import draw, weights_of
+from pqlab.kinds.serving.signer import Signer
 from pqlab.measure.serving import (
     Load,
     Loaded,
@@ -20,7 +23,7 @@ from pqlab.measure.serving import (
     readings_at_rate,
 )
 from pqlab.measure.verdict import Disturbed
-from pqlab.system.errors import InputError
+from pqlab.system.errors import InputError, PqlabError
 from servers.serving import ADDRESS, exchange, parse, query, serve
 from support.captures import packet, pcap
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, text_of, write
@@ -91,7 +94,13 @@ def four(tmp_path_factory):
     settings = OWN_ZONE | {"algorithm": "falcon-512", "queries.file": "q.pcap"}
     expect = [{"metric": "answered_share", "at_least": "100%"}]
     results = run(folder, settings, {"server": list(SERVERS)}, "--charts", expect=expect)
-    pqdns("sign", folder / "my.zone", "--origin=example.org", "--algorithm=falcon-512", f"--output={folder}/real")
+    pqdns(
+        "sign",
+        folder / "my.zone",
+        "--origin=example.org",
+        "--algorithm=falcon-512",
+        f"--output={folder}/real",
+    )
     return results
 
 
@@ -101,9 +110,9 @@ def test_a_server_sends_what_dnspython_gets_from_a_really_signed_zone(four, serv
         judged = {key: total / len(ASKED) for key, total in ask_as_a_resolver(server, ASKED).items()}
     trial = four.trial(server=server_id)
     assert 0 < judged["truncated"] < judged["connections"] < 1
-    assert figures(trial, "answered_share", "tcp_share", "truncated_share", "sent_dns_bytes") == pytest.approx(
-        [1, judged["connections"], judged["truncated"], judged["dns_bytes"]], rel=1e-5
-    )
+    assert figures(
+        trial, "answered_share", "tcp_share", "truncated_share", "sent_dns_bytes"
+    ) == pytest.approx([1, judged["connections"], judged["truncated"], judged["dns_bytes"]], rel=1e-5)
     # The device's counts against the messages: a header for each packet, and a length and a SYN's options for each connection.
     packets, ip_bytes, mbit_s = figures(trial, "sent_packets", "sent_ip_bytes", "bandwidth_mbit_s")
     segments = packets - judged["datagrams"]
@@ -120,10 +129,12 @@ def test_a_server_sends_what_dnspython_gets_from_a_really_signed_zone(four, serv
     assert trial["highest_rate"] == trial["highest_rate_at_least"] == ""
 
 
-def test_a_run_has_its_tables_charts_and_headline_and_keeps_no_signed_zone(four):
+def test_a_run_has_its_tables_and_charts_and_keeps_no_signed_zone(four):
     assert [row["server"] for row in read_csv(four.folder / "serving.csv")] == list(SERVERS)
-    assert {"server-cpu.svg", "bandwidth.svg", "capacity.csv"} <= {each.name for each in four.folder.iterdir()}
-    assert "µs of CPU a query" in four.output and "round trip of 20ms" in " ".join(four.output.split())
+    assert {"server-cpu.svg", "bandwidth.svg", "capacity.csv"} <= {
+        each.name for each in four.folder.iterdir()
+    }
+    assert "round trip of 20ms" in " ".join(four.output.split())
     assert not list(four.folder.rglob("*.signed"))
 
 
@@ -163,23 +174,35 @@ def test_assumed_queries_a_users_stand_in_and_the_highest_rate(tmp_path):
 
 def test_failed_queries_stay_in_the_denominator(tmp_path):
     (tmp_path / "two.txt").write_text("www.example.org A\nnope.example.org A\n")
-    settings = OWN_ZONE | {"algorithm": "sphincs-sha2-256s", "queries.file": "two.txt"}
+    settings = OWN_ZONE | {
+        "algorithm": "sphincs-sha2-256s",
+        "hybrid": "sphincs-sha2-128s",
+        "queries.file": "two.txt",
+    }
     expect = [{"metric": "answered_share", "at_least": "99%"}]
     results = run(tmp_path, settings, status=1, expect=expect)
     assert figures(results.trials[0], "answered_share", "tcp_share") == [0.5, 1]
     assert "truncated over TCP: 60" in read_csv(results.folder / "cautions.csv")[0]["caution"]
-    assert "up to 50% of them" in " ".join(results.output.split())
 
 
-def test_rate_limiting_by_a_users_server_is_named(tmp_path):
-    config = shipped("nsd")["files"]["nsd.conf"]
+def test_a_users_server_that_limits_its_rate_or_its_connections_is_named(tmp_path):
+    config = shipped("nsd")["files"]["nsd.conf"].replace("{{ tcp_connections }}", "5")
     config = config.replace("rrl-ratelimit: 0", "rrl-ratelimit: 1\n    rrl-slip: 1")
     folder = programs_folder(tmp_path, mine=shipped("nsd", files={"nsd.conf": config}))
     (tmp_path / "one.txt").write_text("www.example.org A\n")
     settings = OWN_ZONE | {"server": "mine", "algorithm": "ed25519", "queries.file": "one.txt"}
-    results = run(tmp_path, settings, None, f"--programs={folder}")
-    assert float(results.trials[0]["tcp_share"]) > 0.5
-    assert "response rate limiting" in read_csv(results.folder / "cautions.csv")[0]["caution"]
+    results = run(tmp_path, settings | {"connections.keep_open": "300ms"}, None, f"--programs={folder}")
+    tcp_share, answered_share = figures(results.trials[0], "tcp_share", "answered_share")
+    assert tcp_share > 0.5 > answered_share
+    cautions = (results.folder / "cautions.csv").read_text()
+    assert "response rate limiting" in cautions and "no reply over TCP" in cautions
+
+
+def test_each_ip_fragment_counts_with_its_header(tmp_path):
+    write_capture(tmp_path / "q.pcap", [(query("www.example.org.", "A", payload=4096), False)])
+    [trial] = run(tmp_path, OWN_ZONE | {"queries.file": "q.pcap", "max_udp_size": 4096}).trials
+    assert figures(trial, "tcp_share", "sent_packets") == [0, 2]
+    assert float(trial["sent_ip_bytes"]) == float(trial["sent_dns_bytes"]) + IP_AND_UDP_BYTES + 20
 
 
 def over_tcp(folder, settings, status=0):
@@ -188,14 +211,18 @@ def over_tcp(folder, settings, status=0):
 
 
 def test_a_server_holds_more_connections_than_it_would_by_default(tmp_path):
-    trial = over_tcp(tmp_path, {"queries_per_second": 3000, "duration": "400ms", "connections.keep_open": "1s"})
+    trial = over_tcp(
+        tmp_path, {"queries_per_second": 3000, "duration": "400ms", "connections.keep_open": "1s"}
+    )
     assert float(trial["answered_share"]) == 1
     assert float(trial["open_connections_peak"]) > 1024 and float(trial["open_connections"]) >= 3000 * 1.02
 
 
 def test_too_many_open_connections_fail_the_trial(tmp_path):
     settings = {"queries_per_second": 20_000, "duration": "20s", "connections.keep_open": "60s"}
-    assert re.search("16000 connections would be open|Too many open files", over_tcp(tmp_path, settings, 1)["reason"])
+    assert re.search(
+        "16000 connections would be open|Too many open files", over_tcp(tmp_path, settings, 1)["reason"]
+    )
 
 
 def test_what_cannot_be_served_has_a_reason(tmp_path):
@@ -207,19 +234,34 @@ def test_what_cannot_be_served_has_a_reason(tmp_path):
         "bind takes 512 to 4,096": {"server": "bind", "max_udp_size": 8000},
         "none of the 1 queries": {"queries.file": "other.txt"},
     }
-    matrix = {"case": [{"label": f"case-{number}", **each} for number, each in enumerate(cases.values())]}
-    trials = run(tmp_path, OWN_ZONE, matrix, status=1).trials
+    axis = {f"case-{number}": each for number, each in enumerate(cases.values())}
+    trials = run(tmp_path, OWN_ZONE, status=1, cases={"case": axis}).trials
     assert [trial["status"] for trial in trials] == ["unsupported"] * 4 + ["failed"]
     assert all(cause in trial["reason"] for cause, trial in zip(cases, trials, strict=True))
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"server": "unbound"}, "use one of"), ({"duration": 3}, "needs a unit"), ({"link.loss": "1%"}, "resolution")],
+    [
+        ({"server": "unbound"}, "use one of"),
+        ({"duration": 3}, "needs a unit"),
+        ({"link.loss": "1%"}, "resolution"),
+    ],
 )
 def test_a_mistake_is_refused(tmp_path, settings, cause):
     with pytest.raises(InputError, match=cause):
         parse_experiment(text_of("serving", settings), tmp_path / "e.yaml")
+
+
+def test_a_zone_that_a_server_here_could_not_hold_is_refused(monkeypatch, tmp_path):
+    async def estimate(*_):
+        return {"free_memory_bytes": 10**9, "cases": [{"refusal": None, "output_bytes": 9 * 10**8}]}
+
+    signer, zone = Signer([]), Unsigned(tmp_path / "my.zone", "example.org.")
+    monkeypatch.setattr("pqlab.pqdns.call", estimate)
+    asyncio.run(signer.refuse_what_cannot_fit(zone, tmp_path, is_served_here=False))
+    with pytest.raises(PqlabError, match=r"may need about 1\.1 GB of memory, .* set sample"):
+        asyncio.run(signer.refuse_what_cannot_fit(zone, tmp_path, is_served_here=True))
 
 
 def test_a_draw_and_any_start_of_it_keep_the_mix():

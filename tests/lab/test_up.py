@@ -57,4 +57,4 @@ def test_nothing_is_left_after_an_interruption(tmp_path, by_terminal):
 
 def test_an_experiment_with_no_testbed_is_refused(tmp_path):
     (file := tmp_path / "e.yaml").write_text("kind: sizes")
-    assert "kind sizes has no testbed" in pqlab("up", file, status=2).stderr
+    assert "kind sizes has no resolver to visit" in pqlab("up", file, status=2).stderr

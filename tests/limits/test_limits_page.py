@@ -173,7 +173,8 @@ def test_each_setting_has_its_range_and_is_refused_outside_it():
         for key, setting in describe_settings(KINDS[kind]).items():
             if setting.minimum is None:
                 continue
-            seen.add(listed := re.sub(r"^links\.\w+", "link", key))
+            listed = f"{kind}:{key}" if f"{kind}:{key}" in RANGES else re.sub(r"^links\.\w+", "link", key)
+            seen.add(listed)
             assert RANGES.get(listed) == (setting.minimum, setting.maximum), key
             for value in just_outside(*RANGES[listed]):
                 with pytest.raises(InputError, match=rf"{key} is {value}; use \S+ to "):

@@ -1,10 +1,12 @@
 """The store, the API and the client serve a kind that has readings and no queries."""
 
+import re
+
 import pytest
 from served import TOKENS
 
 from pqlab.client import connect
-from support.kinds import FILES, OWN_ZONE, text_of
+from support.kinds import ANY_INTERFERENCE, FILES, OWN_ZONE, text_of
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +38,7 @@ def test_cells_are_compared_by_the_kinds_own_metrics(service, sizes):
     # A Falcon-512 signature has 666 bytes, and ECDSA's 64.
     assert rows[2]["changes"]["positive_p50_bytes"]["difference"] == 666 - 64
     foreign = {"select": sizes["id"], "metric": "latency_p50_ms"}
-    assert "kind sizes sends no queries" in service.ask("GET", "/export/comparison", 422, params=foreign).text
+    assert "kind sizes times no queries" in service.ask("GET", "/export/comparison", 422, params=foreign).text
     foreign["metric"] = "upstream_rx_bytes"
     assert "kind sizes has no" in service.ask("GET", "/export/comparison", 422, params=foreign).text
     service.ask("GET", "/export/plot", 422, params={"select": sizes["id"]})
@@ -66,3 +68,20 @@ def test_a_mistake_in_an_uploaded_zone_is_refused_at_its_setting_and_line(servic
     refusal = service.ask("POST", "/runs", 422, json={"yaml": text_of("signing", OWN_ZONE), "files": files})
     [problem] = refusal.json()["problems"]
     assert (problem["field"], problem["file"], problem["line"]) == ("zone.file", "my.zone", 4)
+
+
+def test_a_serving_run_names_no_cell_that_lost_queries_as_the_cheapest(service):
+    settings = OWN_ZONE | ANY_INTERFERENCE | {"queries.file": "q.txt", "find_highest_rate": False}
+    # Two such signatures do not fit a message, so the missing name gets no answer.
+    stand_ins = {"huge": {"public_key_bytes": 32, "signature_bytes": 40_000}}
+    pace, matrix = {"queries_per_second": 200, "duration": "100ms"}, {"algorithm": ["ed25519", "huge"]}
+    text = text_of("serving", settings | pace, matrix, algorithms=stand_ins)
+    files = {name: service.upload(content.encode()) for name, content in FILES.items()}
+    ended = service.ended(service.launch(text, files=files))
+    assert re.fullmatch(
+        r"The CPU per query is [\d.,]+ µs \(ed25519\)\. The bandwidth is [\d.]+ Mbit/s \(ed25519\)\. "
+        r"Queries failed in 1 of 2 cells, up to 25% of them \(huge.*\)\.",
+        ended["headline"],
+    )
+    with connect(service.url, TOKENS["viewer"]) as client:
+        assert list(client.report_table(ended["id"], "serving")["answered_share"]) == [1, 0.75]

@@ -43,9 +43,10 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let workload = Workload::read(&args.queries, Column::Count).map_err(bad_input)?;
     let offer = match (args.rate, args.window) {
-        (Some(per_second), _) => {
-            Offer::Rate { per_second, queries: (per_second * f64::from(args.duration_ms) / 1e3).ceil() as usize }
-        }
+        (Some(per_second), _) => Offer::Rate {
+            per_second,
+            queries: (per_second * f64::from(args.duration_ms) / 1e3).ceil() as usize,
+        },
         (None, window) => {
             let window = window.expect("clap requires a rate or a window");
             Offer::Window {

@@ -97,7 +97,8 @@ impl<'a> Flight<'a> {
         let mut parts = Vec::from_iter(indices.iter().zip(&ids).map(|(&index, id)| {
             ([IoSlice::new(id), IoSlice::new(&self.request(index).after_id)], SendAncillaryBuffer::default())
         }));
-        let mut headers = Vec::from_iter(parts.iter_mut().map(|(bytes, control)| MMsgHdr::new(bytes, control)));
+        let mut headers =
+            Vec::from_iter(parts.iter_mut().map(|(bytes, control)| MMsgHdr::new(bytes, control)));
         let (socket, mut sent) = (&self.sockets[indices[0] / IDS % SOCKETS], 0);
         while sent < headers.len() {
             sent += sendmmsg(socket, &mut headers[sent..], SendFlags::empty())?;
@@ -150,7 +151,10 @@ impl<'a> Flight<'a> {
         {
             if state != State::Ended {
                 self.connections.close(self.first, &mut self.tally);
-                self.fail(self.first, if state == State::OverUdp { "no reply over UDP" } else { "no reply over TCP" });
+                self.fail(
+                    self.first,
+                    if state == State::OverUdp { "no reply over UDP" } else { "no reply over TCP" },
+                );
             }
             self.window.pop_front();
             self.first += 1;

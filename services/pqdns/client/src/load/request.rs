@@ -36,7 +36,11 @@ impl Request {
             query.set_edns(Some(&edns));
         }
         let bytes = query.encode(false).expect("one question fits a message");
-        Self { after_id: bytes[ID_BYTES..].into(), question_bytes: question.name.as_slice().len() + 4, options }
+        Self {
+            after_id: bytes[ID_BYTES..].into(),
+            question_bytes: question.name.as_slice().len() + 4,
+            options,
+        }
     }
 
     /// With its length before it.

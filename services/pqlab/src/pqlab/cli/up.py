@@ -41,7 +41,7 @@ def up(
     experiment, inputs = read_experiment(file, presets)
     if experiment.kind != DEFAULT_KIND:
         raise InputError(
-            f"{file}: kind {experiment.kind} has no testbed; use an experiment of kind {DEFAULT_KIND}"
+            f"{file}: kind {experiment.kind} has no resolver to visit; use an experiment of kind {DEFAULT_KIND}"
         )
     if logs and logs.exists():
         raise InputError(f"--logs: {logs} exists; name a new folder")

@@ -15,6 +15,7 @@ from pqlab.kinds.job import JOB_WORDS, Job, JobKind, JobSettings
 from pqlab.parsing.quantities import Factor, between
 from pqlab.parsing.sections import Section, one_of
 from pqlab.pqdns.catalogue import Catalogue, load_catalogue
+from pqlab.testbed.backend import Backend
 from pqlab.zones.inputs import Inputs
 
 DEFAULT_SHAPE = "nu"
@@ -114,7 +115,7 @@ class ZoneKind(JobKind[S]):
         if settings.hybrid in (settings.algorithm, settings.ksk_algorithm or settings.algorithm):
             yield Conflict("hybrid", "the zone already has keys of that algorithm")
 
-    def unsupported(self, settings: S, backend: object = None) -> str | None:
+    def unsupported(self, settings: S, backend: Backend | None = None) -> str | None:
         for row in map(settings.catalogue.algorithm, settings.algorithm_ids):
             if row.public_key_bytes > _MAX_KEY_BYTES:
                 limit = f"a DNSKEY record holds {_MAX_KEY_BYTES:,}"

@@ -83,7 +83,10 @@ class Load:
 
     def ip_bytes(self, direction: str) -> int:
         """`In` or `Out`, as the device counted them."""
-        return self.kernel[f"Device{direction}Bytes"] - self.kernel[f"Device{direction}Packets"] * _ETHERNET_BYTES
+        return (
+            self.kernel[f"Device{direction}Bytes"]
+            - self.kernel[f"Device{direction}Packets"] * _ETHERNET_BYTES
+        )
 
 
 def check_client(load: Load, per_second: int, tolerance: float) -> None:

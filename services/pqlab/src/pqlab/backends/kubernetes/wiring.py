@@ -71,7 +71,9 @@ class Wiring:
             # What is sent into one end of a veth pair is read from the other.
             devices = (from_server, from_asker) if host.name == link.asker else (from_asker, from_server)
             action = "redirect" if link in self.shaped_links(host.name) else "mirror"
-            tapped = (action, *devices) if action == "redirect" or link in self.observed_links(host.name) else ()
+            tapped = (
+                (action, *devices) if action == "redirect" or link in self.observed_links(host.name) else ()
+            )
             mtu = link.impairment.mtu
             fields = [
                 link.name,

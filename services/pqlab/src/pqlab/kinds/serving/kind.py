@@ -26,7 +26,9 @@ _CPU = Criterion(READINGS["cpu_per_query_us"], "cheapest", "{} of CPU a query", 
 class Serving(ZoneKind[ServingSettings]):
     id = "serving"
     label = "Serving"
-    summary = "Loads a name server with a zone's queries, and measures CPU, memory, connections and bandwidth."
+    summary = (
+        "Loads a name server with a zone's queries, and measures CPU, memory, connections and bandwidth."
+    )
     settings = ServingSettings
     words = WORDS
     readings = READINGS
@@ -46,7 +48,9 @@ class Serving(ZoneKind[ServingSettings]):
         if settings.sample:
             zone_bytes = min(zone_bytes, 2 * settings.sample * _BYTES_PER_NAME)
         signing = map(settings.catalogue.algorithm, filter(None, (settings.algorithm, settings.hybrid)))
-        signed_bytes = zone_bytes * (1 + sum(row.lone_signature_bytes for row in signing) / _BYTES_PER_SIGNATURE)
+        signed_bytes = zone_bytes * (
+            1 + sum(row.lone_signature_bytes for row in signing) / _BYTES_PER_SIGNATURE
+        )
         peak_s = _PEAK_S if settings.find_highest_rate else 0
         return _START_S + signed_bytes / _SIGNED_BYTES_PER_S + settings.duration_us / 1e6 + peak_s
 

@@ -29,7 +29,9 @@ class Loader:
         self._server = testbed.agent_of(testbed.plan.processes[0])
 
     async def memory_bytes(self) -> int | None:
-        found: int | None = await self._testbed.step(self._server.call("memory", name=SERVER), "reading memory")
+        found: int | None = await self._testbed.step(
+            self._server.call("memory", name=SERVER), "reading memory"
+        )
         return found
 
     async def warm_up(self, queries: Path) -> None:
@@ -46,7 +48,9 @@ class Loader:
         """As dnsperf finds it: the server always has queries waiting, and never so many that it must drop one."""
         peaks = []
         for window, over_tcp in _WINDOWS:
-            load = await self._load("the highest rate", _PEAK_MS, f"--window={window}", f"--tcp-window={over_tcp}")
+            load = await self._load(
+                "the highest rate", _PEAK_MS, f"--window={window}", f"--tcp-window={over_tcp}"
+            )
             peaks.append(judge_peak(load))
             if peaks[-1].limit is not Limit.LATENCY:
                 break
@@ -59,7 +63,11 @@ class Loader:
     async def _load(self, doing: str, duration_ms: int, *pace: str) -> Load:
         udp_size = self._settings.program.udp_size_for(self._settings.max_udp_size)
         command = ["pqdns", "load", f"--server=@{SERVER}@:53", f"--queries={_QUERIES}", *pace]
-        command += [f"--duration-ms={duration_ms}", f"--timeout-ms={QUERY_TIMEOUT_MS}", f"--max-udp-size={udp_size}"]
+        command += [
+            f"--duration-ms={duration_ms}",
+            f"--timeout-ms={QUERY_TIMEOUT_MS}",
+            f"--max-udp-size={udp_size}",
+        ]
 
         async def work() -> Load:
             # It notices a worker that ends, whose CPU would be lost.

@@ -19,7 +19,13 @@ from pqlab.zones.cache import digest_of
 
 # Fewer would not keep the mix, however small the sample of the zone.
 _LEAST_QUERIES = 10_000
-_ABOUT, _QUERIES, _WHOLE, _SAMPLE, _APEX = "about.json", "queries.txt", "whole.zone", "sample.zone", "apex.zone"
+_ABOUT, _QUERIES, _WHOLE, _SAMPLE, _APEX = (
+    "about.json",
+    "queries.txt",
+    "whole.zone",
+    "sample.zone",
+    "apex.zone",
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,9 @@ async def prepare(run: Run, settings: ServingSettings, seed: int) -> Material:
         await asyncio.to_thread(run.inputs.check_unchanged)
         (folder / _ABOUT).write_text(json.dumps(about))
 
-    identity = digest_of("serving", whole.arguments, digests, settings.sample, seed, settings.catalogue.versions)
+    identity = digest_of(
+        "serving", whole.arguments, digests, settings.sample, seed, settings.catalogue.versions
+    )
     folder = await run.cache.derived(identity, digests, make)
     about = json.loads((folder / _ABOUT).read_text())
     if not about["sample"]:
@@ -92,7 +100,7 @@ async def _write_queries(
         options = [f"--count={most}", f"--seed={seed}", f"--output={path}"]
         assumed = await pqdns.call("questions", *zone.arguments, *options)
         rows = [line.split() for line in path.read_text().splitlines() if not line.startswith(";")]
-        recording = Recording([Query(*row[:2]) for row in rows], [int(row[2]) for row in rows], [], {})
+        recording = Recording([Query(row[0], row[1]) for row in rows], [int(row[2]) for row in rows], [], {})
     weights, outside = await asyncio.to_thread(weights_of, recording, zone.origin)
     if not weights:
         raise InputError(f"none of the {outside:,} queries is for a name in {zone.origin}")

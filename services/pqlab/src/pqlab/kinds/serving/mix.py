@@ -59,6 +59,8 @@ def draw(weights: Counter[Asked], most: int, seed: int) -> list[Asked]:
     kinds, total = sorted(weights), weights.total()
     ends = list(itertools.accumulate(weights[each] for each in kinds))
     count, start = min(total, most), random.Random(seed).randrange(total)
-    step = next(each for each in itertools.count(round(count * _GOLDEN_SECTION)) if math.gcd(each, count) == 1)
+    step = next(
+        each for each in itertools.count(round(count * _GOLDEN_SECTION)) if math.gcd(each, count) == 1
+    )
     places = ((start + turn * step % count * total // count) % total for turn in range(count))
     return [kinds[bisect.bisect_right(ends, place)] for place in places]

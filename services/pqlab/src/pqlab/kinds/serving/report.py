@@ -6,7 +6,18 @@ from pydantic import BaseModel, TypeAdapter
 
 from pqlab.analysis.report import Report, ReportBar, ReportChart, ReportedCell, ReportEntry, ReportTable
 from pqlab.analysis.statistics import show_figure
-from pqlab.kinds.layout import REPETITIONS, Column, Layout, Row, bar, figure, headings, mean, mean_column, words
+from pqlab.kinds.layout import (
+    REPETITIONS,
+    Column,
+    Layout,
+    Row,
+    bar,
+    figure,
+    headings,
+    mean,
+    mean_column,
+    words,
+)
 from pqlab.kinds.serving.settings import READINGS
 from pqlab.measure.serving import Peak
 
@@ -128,25 +139,27 @@ def _limit(row: Row) -> ReportEntry:
 
 
 def _capacity(layout: Layout) -> ReportTable:
-    samples = filter(None, (row.cell.evidence_as(_SAMPLE, "sample") for row in layout.rows))
-    note = "The highest rate is the server's own only where it was saturated. " + "".join(
-        {
-            f"The server loaded {each.sampled_names:,} of {each.names:,} names, so the whole zone's memory is an estimate. ": 0
-            for each in samples
-        }
-    )
+    note = "The highest rate is the server's own only where it was saturated."
+    if samples := [each for row in layout.rows if (each := row.cell.evidence_as(_SAMPLE, "sample"))]:
+        loaded = " or ".join({f"{each.sampled_names:,} of {each.names:,}": 0 for each in samples})
+        note += (
+            f" With a sample, of {loaded} names, the whole zone's memory is an estimate, "
+            "and the whole zone's highest rate may be lower."
+        )
     columns = [
         *_means({"memory_bytes": "Memory (MB)", "whole_zone_memory_bytes": "Whole zone (MB)"}),
         Column("highest_rate", "Highest rate (queries/s)", _highest_rate, "per_s", has_errors=True),
         *_means({"cpu_at_highest_rate_us": "CPU a query there (µs)"}),
         Column("limit", "Limit", _limit),
     ]
-    return layout.table("capacity", "capacity", "Memory, and the highest rate on one core", note.strip(), columns)
+    return layout.table("capacity", "capacity", "Memory, and the highest rate on one core", note, columns)
 
 
 def _traffic(layout: Layout) -> ReportTable:
     note = "Means over all queries, with truncated answers, handshakes and acknowledgements."
-    return layout.table("traffic", "traffic", "The server's traffic per query", note, _means(_TRAFFIC), is_detail=True)
+    return layout.table(
+        "traffic", "traffic", "The server's traffic per query", note, _means(_TRAFFIC), is_detail=True
+    )
 
 
 def _bar(layout: Layout, row: Row, id_: str) -> ReportBar:

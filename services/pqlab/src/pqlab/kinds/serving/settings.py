@@ -48,10 +48,17 @@ WORDS = {
     "server": ("Name server", "The program that serves the zone, on one core."),
     "queries_per_second": ("Rate", "Evenly spaced. A retry over TCP is not another query.", "queries/s"),
     "duration": ("Duration", "Of the measurement at that rate."),
-    "sample": ("Sample", "The server loads so many, and those that the queries need. If empty, all.", "names"),
+    "sample": (
+        "Sample",
+        "The server loads so many, and those that the queries need. If empty, all.",
+        "names",
+    ),
     "find_highest_rate": ("Find the highest rate", "It takes one or two seconds more."),
     "max_udp_size": ("Largest UDP answer", "The server's own limit, whatever a query offers.", "bytes"),
-    "connections.round_trip": ("Round trip", "To the resolvers. A connection stays open so long after its answer."),
+    "connections.round_trip": (
+        "Round trip",
+        "To the resolvers. A connection stays open so long after its answer.",
+    ),
     "connections.keep_open": ("Kept open", "How much longer a resolver keeps an idle connection."),
     "measurement.tolerance": ("Tolerance", "How much of the rate the client may fail to send, or to read."),
 }

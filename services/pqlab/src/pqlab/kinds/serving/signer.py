@@ -7,9 +7,12 @@ from typing import Any, Self
 from pqlab import pqdns
 from pqlab.experiment.algorithms import StandIn, catalogue_of
 from pqlab.kinds.serving.material import Unsigned
-from pqlab.kinds.serving.settings import ServingSettings
-from pqlab.kinds.zone import suite_of
+from pqlab.kinds.zone import ZoneSettings, suite_of
 from pqlab.system.errors import PqlabError
+
+# The most that the four servers took where signatures are most of a zone. With small ones they take more.
+_MEMORY_PER_SIGNED_BYTE = 1.25
+_ADVICE = "set sample, such as to 20,000 names"
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Signer:
     options: list[str]
 
     @classmethod
-    def of(cls, settings: ServingSettings) -> Self:
+    def of(cls, settings: ZoneSettings) -> Self:
         names = {id_: f"sized-{number}" for number, id_ in enumerate(settings.algorithm_ids)}
         stand_ins = {
             names[row.id]: StandIn.model_validate(
@@ -31,13 +34,25 @@ class Signer:
         case = [f"--algorithm={suite}", f"--layout={settings.keys}", f"--denial={settings.denial}"]
         return cls([*catalogue_of(stand_ins).options(), *case])
 
-    async def estimate(self, zone: Unsigned, folder: Path) -> Any:
-        return (await pqdns.call("estimate", *zone.arguments, *self.options, f"--folder={folder}"))["cases"][0]
+    async def _estimate(self, zone: Unsigned, folder: Path) -> Any:
+        report = await pqdns.call("estimate", *zone.arguments, *self.options, f"--folder={folder}")
+        return report | report["cases"][0]
+
+    async def signed_bytes(self, zone: Unsigned, folder: Path) -> int:
+        """An estimate, without signing."""
+        return int((await self._estimate(zone, folder))["output_bytes"])
+
+    async def refuse_what_cannot_fit(self, zone: Unsigned, folder: Path, *, is_served_here: bool) -> None:
+        estimate = await self._estimate(zone, folder)
+        refusal, free_bytes = estimate["refusal"], estimate["free_memory_bytes"]
+        # It names verifying only if signing fits.
+        if refusal and not refusal.startswith("verifying"):
+            raise PqlabError(f"refused before signing: {refusal}; {_ADVICE}")
+        needed_bytes = estimate["output_bytes"] * _MEMORY_PER_SIGNED_BYTE
+        if is_served_here and free_bytes and needed_bytes > free_bytes:
+            sizes = f"about {needed_bytes / 1e9:.1f} GB of memory, and {free_bytes / 1e9:.1f} GB are free"
+            raise PqlabError(f"refused before signing: a name server may need {sizes}; {_ADVICE}")
 
     async def sign(self, zone: Unsigned, output: Path) -> Any:
         """Gives the report of `pqdns sign`."""
-        refusal = (await self.estimate(zone, output.parent))["refusal"]
-        # It names verifying only if signing fits.
-        if refusal and not refusal.startswith("verifying"):
-            raise PqlabError(f"refused before signing: {refusal}; set sample, such as to 20,000 names")
         return await pqdns.call("sign", *zone.arguments, *self.options, f"--output={output}", "--json")

@@ -69,7 +69,9 @@ async def serve(
     try:
         report_phase("signing")
         zone, apex = work / "zone.signed", work / "apex.signed" if material.apex else None
-        evidence = material.about | await _sign(Signer.of(settings), material, zone, apex)
+        signer = Signer.of(settings)
+        await signer.refuse_what_cannot_fit(material.served, work, is_served_here=not run.backend.platform)
+        evidence = material.about | await _sign(signer, material, zone, apex)
         await asyncio.to_thread(run.inputs.check_unchanged)
         testbed = Driver(compile_plan(settings, material.whole.origin, zone, apex), run.backend, folder)
         try:
@@ -85,7 +87,7 @@ async def _sign(signer: Signer, material: Material, zone: Path, apex: Path | Non
     sizes = {"served": signed["output_bytes"]}
     if material.apex and apex:
         sizes["apex"] = (await signer.sign(material.apex, apex))["output_bytes"]
-        sizes["whole"] = (await signer.estimate(material.whole, zone.parent))["output_bytes"]
+        sizes["whole"] = await signer.signed_bytes(material.whole, zone.parent)
     return {"signed_bytes": sizes, "warnings": signed["warnings"]}
 
 

@@ -20,7 +20,7 @@ MAX_QUERIES_READ = 20_000_000
 def with_percentiles(store: Store, subjects: list[Subject], percents: Sequence[float]) -> list[Subject]:
     kind = kind_of(kind_id(subjects))
     if percents and not kind.sampled:
-        raise Refused(422, f"the kind {kind.id} sends no queries, so has no percentiles", field="percentile")
+        raise Refused(422, f"the kind {kind.id} times no queries, so has no percentiles", field="percentile")
     asked = {metric.id: metric for metric in map(percentile_metric, percents) if metric.id not in METRICS}
     if not asked:
         return subjects

@@ -82,7 +82,7 @@ def run_table(lab: Lab, run_id: str, which: RunTable, form: TableFormat) -> Resp
 def samples(lab: Lab, run_id: str, form: SamplesFormat) -> Response:
     with lab.store.reading() as session:
         if not kind_of((run := find_run(session, run_id)).kind).sampled:
-            raise Refused(404, f"the kind {run.kind} sends no queries; export its trials")
+            raise Refused(404, f"the kind {run.kind} records no single queries; export its trials")
         require_ended(run)
         stem = f"{stem_of(run)}-queries"
         measured = select(TrialRow.number).filter_by(run_id=run_id, status=Status.OK)

@@ -1,0 +1,38 @@
+"""A name server alone sends the same in a pod as it does here."""
+
+import pytest
+
+from support.kinds import ANY_INTERFERENCE, OWN_ZONE, write
+from support.lab import Results, pqlab
+
+pytestmark = [pytest.mark.timeout(1800), pytest.mark.thorough]
+PACE = {"queries_per_second": 400, "duration": "500ms"}
+SETTINGS = OWN_ZONE | ANY_INTERFERENCE | PACE | {"queries.file": "q.txt", "server": "bind"}
+
+
+def served(folder, environment, backend):
+    arguments = [write(folder, "serving", SETTINGS), f"--out={folder / 'out'}", f"--backend={backend}"]
+    results = Results(folder / "out", pqlab("run", *arguments, env=environment).stdout)
+    [trial] = results.trials
+    return trial, results.evidence(trial)
+
+
+def compare(namespace, folder, environment):
+    there, evidence = served(folder / "there", environment, "kubernetes")
+    here, _ = served(folder / "here", environment, "local")
+    for reading in ("answered_share", "tcp_share", "sent_dns_bytes"):
+        assert there[reading] == here[reading]
+    assert float(there["sent_ip_bytes"]) == pytest.approx(float(here["sent_ip_bytes"]), rel=0.01)
+    assert float(there["memory_bytes"]) > 1e6 and float(there["highest_rate_at_least"]) > 0
+    assert set(evidence["kubernetes"]["pods"]) == {"client", "server"}
+    assert namespace.leftovers() == []
+    return evidence
+
+
+def test_a_pod_serves_as_this_machine_does(namespace, tmp_path):
+    assert compare(namespace, tmp_path, namespace.environment(tmp_path))["kernel"]["merged"] == 0
+
+
+def test_a_restricted_pod_serves_the_same_bytes_with_offload_on(restricted_namespace, tmp_path):
+    environment = restricted_namespace.environment(tmp_path, {"podSecurity": "restricted"}, shaper="none")
+    assert compare(restricted_namespace, tmp_path, environment)["kernel"]["merged"] > 0
