@@ -31,7 +31,7 @@ format: build test-tools ## Format all code
 
 bench: build test-tools ## Measure speed; needs a quiet machine
 	@scripts/setup.sh bench
-	@missed=0; for bench in latency stock_resolvers daemons client shaper local_testbeds population store dashboard signing papers scaling soak; do \
+	@missed=0; for bench in latency stock_resolvers daemons client shaper local_testbeds population store dashboard signing assess papers scaling soak; do \
 	  echo "== $$bench"; $(VENV)/bin/python bench/$$bench.py || missed=1; \
 	done; \
 	echo "== kubernetes_testbeds"; \

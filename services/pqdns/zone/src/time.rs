@@ -42,7 +42,7 @@ pub fn parse_time(text: &str) -> Result<u32, String> {
 }
 
 /// Reads a period from the command line, as a zone file has it.
-pub(crate) fn parse_period(text: &str) -> Result<u32, String> {
+pub fn parse_period(text: &str) -> Result<u32, String> {
     period(text.as_bytes()).ok_or_else(|| {
         format!("{} is not a period; write it as 7d, 1d12h or seconds", quote(text.as_bytes()))
     })

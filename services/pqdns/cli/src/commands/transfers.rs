@@ -1,5 +1,5 @@
 use pqdns_crypto::Catalogue;
-use pqdns_zone::{KeyPlan, OldDnssec, Share, TransferOptions};
+use pqdns_zone::{KeyPlan, OldDnssec, Share, TransferOptions, parse_period};
 use serde_json::json;
 
 use super::cases::Cases;
@@ -15,9 +15,12 @@ pub struct Args {
     cases: Cases,
     #[command(flatten)]
     change: Churn,
-    /// The share of the other signatures that the IXFR replaces [default: a day's, at 30 days of validity]
+    /// The share of the other signatures that the IXFR replaces [default: a day's]
     #[arg(long, value_name = "SHARE")]
     renewed: Option<Share>,
+    /// How long signatures last, as 14d, which settles a day's share [default: 30d]
+    #[arg(long, value_name = "PERIOD", value_parser = parse_period, conflicts_with = "renewed")]
+    validity: Option<u32>,
 }
 
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
@@ -29,7 +32,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     warn_of_other_denial(&zone, &args.cases.denial);
 
     let (Churn { churn, seed }, threads) = (args.change, args.zone.threads());
-    let renewed = args.renewed.map_or_else(TransferOptions::daily_renewal, Ok)?;
+    let renewed = args.renewed.map_or_else(|| TransferOptions::daily_renewal(args.validity), Ok)?;
     let plans: Vec<_> = all_keys.iter().map(|keys| &keys.plan).collect();
     let found =
         zone.transfers(&plans, &args.cases.denial, TransferOptions { churn, renewed, seed, threads })?;

@@ -29,10 +29,10 @@ pub struct TransferOptions {
 
 impl TransferOptions {
     /// The share of signatures that the signer renews in a day, by default.
-    pub fn daily_renewal() -> Result<Share> {
+    pub fn daily_renewal(validity_seconds: Option<u32>) -> Result<Share> {
         const DAY_SECONDS: f64 = 86_400.0;
-        let (validity, renewal) = Schedule::default().resolve()?;
-        Ok(Share(DAY_SECONDS / renewal.mean_life_seconds(validity)))
+        let (validity, renewal) = Schedule { validity: validity_seconds, ..Schedule::default() }.resolve()?;
+        Ok(Share((DAY_SECONDS / renewal.mean_life_seconds(validity)).min(1.0)))
     }
 }
 

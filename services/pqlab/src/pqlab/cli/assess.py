@@ -62,7 +62,11 @@ def _assumed(text: str, limit: str) -> str:
     help=f"To set beside today's; A+B is a hybrid. Repeatable.  [default: {', '.join(shortlist.ALGORITHMS)}]",
 )
 @click.option(
-    "--denial", "denials", metavar="ID", multiple=True, help="To set beside today's. Repeatable.  [default: all]"
+    "--denial",
+    "denials",
+    metavar="ID",
+    multiple=True,
+    help="To set beside today's. Repeatable.  [default: all]",
 )
 @click.option(
     "--name-server", metavar="ID", help="The one to load, or none.  [default: nsd if installed, or coredns]"
@@ -71,7 +75,9 @@ def _assumed(text: str, limit: str) -> str:
 @click.option("--max-bandwidth", metavar="RATE", help=_assumed("What one name server can send.", "bandwidth"))
 @click.option("--window", metavar="TIME", help=_assumed("To sign, verify and transfer the zone.", "window"))
 @click.option("--max-memory-gb", metavar="N", help=_assumed("Of one name server.", "memory_gb"))
-@click.option("--cores", metavar="N", help="Of one name server, and of the signer.  [assumed: this machine's]")
+@click.option(
+    "--cores", metavar="N", help="Of one name server, and of the signer.  [assumed: this machine's]"
+)
 @store_options
 @PROGRAMS
 def assess(
@@ -101,12 +107,16 @@ def _experiment(settings: Mapping[str, str], algorithms: Sequence[str], denials:
     try:
         bare = parse_experiment(shortlist.settings_text(settings), Path("assess"))
         text = asyncio.run(
-            shortlist.experiment_text(bare, settings, algorithms, denials, Inputs(bare.folder, confined=False))
+            shortlist.experiment_text(
+                bare, settings, algorithms, denials, Inputs(bare.folder, confined=False)
+            )
         )
         return parse_experiment(text, Path("assess"))
     except DocumentError as error:
         causes = (
-            each.cause.replace(each.setting, _OPTIONS[each.setting], 1) if each.setting in _OPTIONS else each.cause
+            each.cause.replace(each.setting, _OPTIONS[each.setting], 1)
+            if each.setting in _OPTIONS
+            else each.cause
             for each in error.mistakes
         )
         raise InputError("\n".join(dict.fromkeys(causes))) from error

@@ -10,10 +10,10 @@ import click
 from sqlalchemy import select
 
 from pqlab.backends.registry import BACKENDS
+from pqlab.cli.here import command_line
 from pqlab.cli.present import present, save_all
 from pqlab.cli.progress import reporting
 from pqlab.cli.remote import fetch_folder, offer_programs_of
-from pqlab.cli.here import command_line
 from pqlab.cli.run import default_out
 from pqlab.cli.signals import until_signal
 from pqlab.cli.stored import exit_status, show

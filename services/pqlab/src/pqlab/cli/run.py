@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import shlex
 import sys
 import time
 from pathlib import Path
@@ -12,18 +11,15 @@ import click
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.here import Here, destination_of, run_here
 from pqlab.cli.programs import PROGRAMS
-from pqlab.cli.progress import reporting
 from pqlab.cli.serve import PRESETS, store_options
 from pqlab.cli.stored import JUNIT, SERVER
 from pqlab.cli.summary import summary_lines
 from pqlab.experiment.load import Experiment
 from pqlab.experiment.presets import preset_files
-from pqlab.kinds.machine import Machine, default_jobs
+from pqlab.kinds.machine import default_jobs
 from pqlab.kinds.registry import kind_of, load_experiment
-from pqlab.programs.registry import programs
-from pqlab.runner.run import check_inputs, check_machine, run_to_end
+from pqlab.runner.run import check_inputs, check_machine
 from pqlab.system.errors import InputError
-from pqlab.system.files import inherit_privacy
 from pqlab.zones.inputs import Inputs
 
 EXPERIMENT = click.argument("file", metavar="EXPERIMENT.yaml|PRESET", type=click.Path(path_type=Path))
@@ -117,7 +113,9 @@ def run(
 
         offer_programs_of(server)
     experiment, inputs = read_experiment(file, presets)
-    destination = destination_of(out or default_out(experiment.name), experiment, inputs, [file], charts=charts)
+    destination = destination_of(
+        out or default_out(experiment.name), experiment, inputs, [file], charts=charts
+    )
     if server:
         from pqlab.cli.remote import run_remotely
 

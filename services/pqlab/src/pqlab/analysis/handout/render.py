@@ -6,7 +6,9 @@ As a program, it reads a handout as JSON and writes the file: `render.py FORMAT`
 import base64
 import json
 import sys
+import tempfile
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -18,6 +20,7 @@ from pqlab.analysis.handout.content import HANDOUT_MARK, Handout, HandoutFormat,
 from pqlab.analysis.report import ReportChart, ReportTable
 
 _TEMPLATES = files(__package__)
+_TYPST = "handout.typ"
 # Set at the text's width of 174 mm, a chart's letters are then as large as a table's.
 _CHART_PX = 760
 
@@ -26,12 +29,15 @@ def render(handout: Handout, form: HandoutFormat) -> bytes:
     images: dict[str, bytes] = {}
     content = handout.model_dump(exclude={"chapters"}) | {"mark": HANDOUT_MARK}
     content["chapters"] = [
-        chapter.model_dump(exclude={"parts"}) | {"parts": [_part(part, form, images) for part in chapter.parts]}
+        chapter.model_dump(exclude={"parts"})
+        | {"parts": [_part(part, form, images) for part in chapter.parts]}
         for chapter in handout.chapters
     ]
     if form is HandoutFormat.PDF:
-        sources = {"main.typ": (_TEMPLATES / "handout.typ").read_bytes(), **images}
-        return typst.compile(sources, sys_inputs={"content": json.dumps(content)})
+        with tempfile.TemporaryDirectory() as folder:
+            for name, source in {_TYPST: (_TEMPLATES / _TYPST).read_bytes(), **images}.items():
+                Path(folder, name).write_bytes(source)
+            return typst.compile(Path(folder, _TYPST), sys_inputs={"content": json.dumps(content)})
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     template = environment.from_string((_TEMPLATES / "handout.html").read_text(encoding="utf-8"))
     encoded = {name: base64.b64encode(image).decode() for name, image in images.items()}

@@ -1,12 +1,13 @@
 """A row of the report, as one way of signing the zone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from pydantic import TypeAdapter
 
 from pqlab.analysis.report import ReportedCell
+from pqlab.kinds.assessment import standards
 from pqlab.kinds.assessment.facts import Facts
 from pqlab.kinds.assessment.verdict import Verdict
 from pqlab.kinds.layout import Layout, Row
@@ -16,9 +17,11 @@ DENIAL_NAMES = {"nsec": "NSEC", "nsec3": "NSEC3", "nsec3-opt-out": "NSEC3 with o
 
 
 def layout_of(cells: Sequence[ReportedCell]) -> Layout:
-    """The algorithm and the denial always have a column."""
+    """The algorithm and the denial always have a column, and an algorithm's rows stand together."""
     layout = Layout.of(cells, zoned=True)
-    return replace(layout, keys=list(dict.fromkeys(["algorithm", "denial", *layout.keys])))
+    algorithms = [row.facets["algorithm"] for row in layout.rows]
+    rows = sorted(layout.rows, key=lambda row: algorithms.index(row.facets["algorithm"]))
+    return Layout(rows, list(dict.fromkeys(["algorithm", "denial", *layout.keys])))
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ class Case:
     @property
     def is_today(self) -> bool:
         return bool(self.facts and self.facts.is_today)
+
+    @property
+    def is_standardised(self) -> bool:
+        return bool(self.facts and all(map(standards.is_ready, self.facts.algorithms)))
 
     @property
     def is_post_quantum(self) -> bool:

@@ -6,7 +6,12 @@ from typing import Any
 
 from pqlab.experiment.queries import Recording
 from pqlab.kinds.assessment.facts import TrafficFacts
-from pqlab.kinds.assessment.settings import ASSUMED_QUERIES_PER_SECOND, AssessmentSettings
+from pqlab.kinds.assessment.settings import (
+    ASSUMED_QUERIES_PER_SECOND,
+    LONGER_BYTES,
+    UDP_BYTES,
+    AssessmentSettings,
+)
 from pqlab.kinds.job import Job
 from pqlab.kinds.sizes.trials import case_options, require_queries_in_zone
 
@@ -30,7 +35,7 @@ class Listing:
 
 
 async def _listing(job: Job, *arguments: str) -> Listing:
-    cases = {}
+    cases: dict[tuple[str, str, str], Any] = {}
     for options in case_options([trial.cell.settings for trial in job.trials]):
         report = await job.call(*arguments, *options)
         cases |= {(case["algorithm"], case["layout"], case["denial"]): case for case in report.pop("cases")}
@@ -41,12 +46,16 @@ async def _listing(job: Job, *arguments: str) -> Listing:
 class Computed:
     recording: Recording | None
     asked: Listing
+    # As if every answer were a little longer.
+    longer: Listing
     typical: Listing
     transfers: Listing
     estimates: Listing
 
     @classmethod
-    async def of(cls, job: Job, zone: Sequence[str], recording: Recording | None, validity_s: int) -> "Computed":
+    async def of(
+        cls, job: Job, zone: Sequence[str], recording: Recording | None, validity_s: int
+    ) -> "Computed":
         """The workspace holds any recording as `QUERIES`."""
         first: AssessmentSettings = job.trials[0].cell.settings
         seed, stand_ins = f"--seed={job.trials[0].seed}", first.catalogue.options(timed=False)
@@ -54,13 +63,17 @@ class Computed:
         if not recording:
             await job.call("questions", *zone, seed, f"--output={QUERIES}")
         sizes = ["sizes", *zone, *stand_ins, *([] if first.answers.minimal else ["--full-answers"])]
-        asked = await _listing(job, *sizes, f"--queries={QUERIES}", "--counted")
+        queries = [f"--queries={QUERIES}", "--counted"]
+        asked = await _listing(job, *sizes, *queries)
         require_queries_in_zone(asked.head)
+        longer = await _listing(job, *sizes, *queries, f"--udp-size={UDP_BYTES - LONGER_BYTES}")
         typical = await _listing(job, *sizes, f"--sample={_OWN_NAMES}")
         job.report_phase("sizing transfers")
         change = [f"--churn={first.daily_churn}", f"--validity={validity_s}s", seed]
         transfers = await _listing(job, "transfers", *zone, *stand_ins, *change)
-        return cls(recording, asked, typical, transfers, await _listing(job, "estimate", *zone, *stand_ins))
+        return cls(
+            recording, asked, longer, typical, transfers, await _listing(job, "estimate", *zone, *stand_ins)
+        )
 
     @property
     def _counted(self) -> int:
@@ -70,7 +83,11 @@ class Computed:
     def _captured_rate(self) -> float | None:
         times_us = [query.at_us or 0 for query in self.recording.queries] if self.recording else [0]
         seconds = (max(times_us) - min(times_us)) / 1e6
-        return self._counted / seconds if seconds >= _LEAST_CAPTURE_S and self._counted >= _LEAST_CAPTURED else None
+        return (
+            self._counted / seconds
+            if seconds >= _LEAST_CAPTURE_S and self._counted >= _LEAST_CAPTURED
+            else None
+        )
 
     def traffic(self, settings: AssessmentSettings) -> TrafficFacts:
         recording, outside = self.recording, self.asked.head["queries"]["outside_zone"]
@@ -78,8 +95,13 @@ class Computed:
         return TrafficFacts(
             source="assumed" if not recording else "capture" if recording.options else "query file",
             queries=self._counted,
-            left_out=(recording.left_out if recording else {}) | ({"queries for other zones": outside} if outside else {}),
-            rate_source="given" if settings.queries_per_second else "capture" if self._captured_rate else "assumed",
+            left_out=(recording.left_out if recording else {})
+            | ({"queries for other zones": outside} if outside else {}),
+            rate_source="given"
+            if settings.queries_per_second
+            else "capture"
+            if self._captured_rate
+            else "assumed",
             answers={kind: spread["count"] / self._counted for kind, spread in kinds.items() if spread},
         )
 
@@ -95,6 +117,7 @@ class Computed:
         return {
             "queries_per_second": rate,
             "tcp_share": traffic["tcp_share"],
+            "tcp_share_if_longer": self.longer.of(settings)["traffic"]["tcp_share"],
             "sent_dns_bytes": traffic["dns_bytes"],
             "sent_ip_bytes": traffic["ip_bytes"],
             "unanswerable_share": traffic["unanswerable_share"],

@@ -13,6 +13,11 @@ from pqlab.kinds.assessment.verdict import LIMITS, Grade
 from pqlab.kinds.layout import words
 from pqlab.pqdns.catalogue import STAND_IN
 
+_WHY_AT_ALL = (
+    "DNSSEC protects a zone's answers with signatures, which a large quantum computer could forge. "
+    "Post-quantum algorithms are designed to resist that, but their signatures are longer, or slower to make. "
+    "This report holds each of them against the zone's limits."
+)
 _TRAFFIC = {
     "capture": "a capture of {:,} queries",
     "query file": "a list of {:,} queries",
@@ -28,14 +33,14 @@ def listed(names: Sequence[str], word: str = "and") -> str:
 def chapters(every: Sequence[Case], first: Case, facts: Facts) -> list[Chapter]:
     """Of the cases that differ from the `first` in their algorithm alone."""
     cases = [case for case in every if case.row.without("algorithm") == first.row.without("algorithm")]
-    opening = Point(lead=_answer(cases), text=_conditions(first, facts))
+    opening = [Point(text=_WHY_AT_ALL), Point(lead=_answer(cases), text=_conditions(first, facts))]
     whys = [_why(case, every) for case in cases if not case.facts or case.verdict.grade is not Grade.FITS]
     unknown = (
         "A resolver that does not know a zone's algorithm treats the zone as unsigned. "
         "So an algorithm protects nobody until resolvers have it too, whatever it costs."
     )
     return [
-        Chapter(title="What fits", parts=[opening, _figures(cases, first), *whys]),
+        Chapter(title="What fits", parts=[*opening, _figures(cases, first), *whys]),
         Chapter(title="What is standardised", parts=[_standards(cases), Point(text=unknown)]),
     ]
 
@@ -44,42 +49,53 @@ def _answer(cases: Sequence[Case]) -> str:
     candidates = [case for case in cases if case.facts and case.is_post_quantum]
     if not candidates:
         return "No post-quantum algorithm was assessed."
-    graded = {grade: [case for case in candidates if case.verdict.grade is grade] for grade in Grade}
-
-    def sentence(grade: Grade, one: str, several: str) -> str:
-        names = [case.name for case in graded[grade]]
-        return f"{listed(names)} {one if len(names) == 1 else several}." if names else ""
-
     possible = [case for case in candidates if case.verdict.grade is not Grade.OVER]
-    if not possible:
-        return "No post-quantum algorithm that was assessed fits the limits below."
-    ready = [case.name for case in possible if case.facts and all(map(standards.is_ready, case.facts.algorithms))]
-    if len(possible) == 1:
-        status = f"It is {'' if ready else 'not yet '}a standard with a DNSSEC number."
-    elif ready:
-        status = f"Of these, {listed(ready)} {'is' if len(ready) == 1 else 'are'} standardised, with a DNSSEC number."
-    else:
-        status = "None of these is yet a standard with a DNSSEC number."
+    ready = [case for case in candidates if case.is_standardised]
+
+    def sentence(chosen: Sequence[Case], one: str, several: str) -> str:
+        return (
+            f"{listed([case.name for case in chosen])} {one if len(chosen) == 1 else several}."
+            if chosen
+            else ""
+        )
+
+    def graded(grade: Grade) -> list[Case]:
+        return [case for case in candidates if case.verdict.grade is grade]
+
     parts = [
-        sentence(Grade.FITS, "fits the limits below", "fit the limits below"),
-        sentence(Grade.CLOSE, "is borderline", "are borderline"),
-        sentence(Grade.UNKNOWN, "fits the limits that were measured", "fit the limits that were measured"),
-        status,
+        "" if possible else "No post-quantum algorithm that was assessed fits the limits.",
+        sentence(graded(Grade.FITS), "fits the limits", "fit the limits"),
+        sentence(graded(Grade.CLOSE), "is borderline", "are borderline"),
+        sentence(graded(Grade.UNKNOWN), "fits as far as it was measured", "fit as far as they were measured"),
+        sentence(
+            [case for case in possible if case not in ready],
+            "is not yet standardised for DNSSEC",
+            "are not yet standardised for DNSSEC",
+        ),
+        sentence(
+            [case for case in possible if case in ready],
+            "is a NIST standard with a DNSSEC number",
+            "are NIST standards with DNSSEC numbers",
+        ),
+        sentence(
+            [case for case in ready if case not in possible],
+            "is a NIST standard with a DNSSEC number, but does not fit",
+            "are NIST standards with DNSSEC numbers, but do not fit",
+        ),
     ]
     return " ".join(filter(None, parts))
 
 
 def _conditions(first: Case, facts: Facts) -> str:
     traffic, rate = facts.traffic, show_figure(first.value("queries_per_second") or 0)
-    denial = f"The zone proves missing names with {first.denial}"
-    if not facts.zone.today:
-        denial = f"The zone file is not signed, so {first.name} stands for today, with {first.denial} for missing names"
-    elif facts.zone.today.denial == first.row.facets["denial"]:
-        denial += ", as it does today"
-    return (
+    text = (
         f"The figures are for one name server that gets {rate} queries a second{_RATE[traffic.rate_source]}, "
-        f"and rest on {_TRAFFIC[traffic.source].format(traffic.queries)}. {denial}."
+        f"and rest on {_TRAFFIC[traffic.source].format(traffic.queries)}. "
     )
+    if not facts.zone.today:
+        return f"{text}The zone file is not signed, so {first.name} with {first.denial} stands for today."
+    way = "today's way" if facts.zone.today.denial == first.row.facets["denial"] else "one way"
+    return f"{text}All use {way} to prove that a name is missing: {first.denial}."
 
 
 def _figures(cases: Sequence[Case], first: Case) -> ReportTable:
@@ -126,12 +142,20 @@ def _standards(cases: Sequence[Case]) -> ReportTable:
     rows = [
         [
             words(each.name),
-            words("–" if each.standing == STAND_IN else str(each.number) if standards.has_number(each) else "none yet"),
+            words(
+                "–"
+                if each.standing == STAND_IN
+                else str(each.number)
+                if standards.has_number(each)
+                else "none yet"
+            ),
             standards.standing(each),
         ]
         for each in algorithms.values()
     ]
-    note = "NIST standardises the algorithms, and IANA numbers them for DNSSEC. This is as far as pqlab knows."
+    note = (
+        "NIST standardises the algorithms, and IANA numbers them for DNSSEC. This is as far as pqlab knows."
+    )
     return _table(["Algorithm", "DNSSEC number", "Standing"], [], rows, note)
 
 

@@ -11,24 +11,32 @@ from pqlab.kinds.assessment.report import report
 _CHAPTERS = {
     "overview": (
         "Every case",
-        "A denial is how a zone proves that a name does not exist. NSEC lets anyone list the zone's names. "
-        "NSEC3 hides them, at the cost of a further signature in most such answers. "
-        "With opt-out it also skips unsigned delegations, so the zone has fewer signatures.",
+        (
+            "A denial is how a zone proves that a name does not exist. NSEC lets anyone list the zone's names. "
+            "NSEC3 hides them, at the cost of a further signature in most such answers. "
+            "With opt-out it also skips unsigned delegations, so the zone has fewer signatures."
+        ),
     ),
     "traffic": (
         "Traffic",
-        "An answer that is too long for UDP is cut short, and the resolver asks again over TCP. "
-        "That takes two more round trips, and fails where TCP is blocked.",
+        (
+            "An answer that is too long for UDP is cut short, and the resolver asks again over TCP. "
+            "That takes two more round trips, and fails where TCP is blocked."
+        ),
     ),
     "publishing": (
         "Publishing",
-        "The whole zone is signed and transferred after a change of key or algorithm. "
-        "On an ordinary day, only changed records and ageing signatures are.",
+        (
+            "The whole zone is signed and transferred after a change of key or algorithm. "
+            "On an ordinary day, only changed records and ageing signatures are."
+        ),
     ),
     "serving": (
         "Name servers",
-        "A name server does no cryptography: it only holds and sends the signatures. "
-        "Its load grows with their size, and with the connections that it must accept.",
+        (
+            "A name server does no cryptography: it only holds and sends the signatures. "
+            "Its load grows with their size, and with the connections that it must accept."
+        ),
     ),
 }
 
@@ -44,8 +52,12 @@ def handout(cells: Sequence[ReportedCell]) -> Handout | None:
         charts = (each for each in whole.charts if any(bar.value is not None for bar in each.bars))
         parts: list[ReportTable | ReportChart] = [*charts, *(each for each in whole.tables if each.rows)]
         if shown := [part for part in parts if part.view == view]:
-            chapters.append(Chapter(title=title, parts=[Point(text=idea), *shown], starts_page=True))
-    size = f"{zone.names:,} names" + (f", {zone.delegations:,} of them delegations" if zone.delegations else "")
+            chapters.append(
+                Chapter(title=title, parts=[Point(text=idea), *shown], starts_page=view == "overview")
+            )
+    size = f"{zone.names:,} names" + (
+        f", {zone.delegations:,} of them delegations" if zone.delegations else ""
+    )
     return Handout(
         title=f"What post-quantum DNSSEC would cost {_called(zone.origin)}",
         subtitle=f"{size}. Assessed with pqlab on {facts.date}.",

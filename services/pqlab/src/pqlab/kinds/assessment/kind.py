@@ -27,7 +27,9 @@ _NAMED_CASES = 6
 class Assessment(ZoneKind[AssessmentSettings]):
     id = "assessment"
     label = "Assessment"
-    summary = "Holds a zone's traffic, signing, transfers and serving against its operator's limits, for a report."
+    summary = (
+        "Holds a zone's traffic, signing, transfers and serving against its operator's limits, for a report."
+    )
     settings = AssessmentSettings
     words = WORDS
     readings = READINGS
@@ -49,7 +51,9 @@ class Assessment(ZoneKind[AssessmentSettings]):
         yield from super().out_of_range(settings)
         for key in ("algorithm", "ksk_algorithm", "hybrid"):
             if settings.catalogue.has_ladders(getattr(settings, key) or ""):
-                yield Conflict(key, "its answers depend on the ladders that a resolver holds; use kind: resolution")
+                yield Conflict(
+                    key, "its answers depend on the ladders that a resolver holds; use kind: resolution"
+                )
 
     def programs(self, settings: AssessmentSettings) -> list[AnyProgram]:
         return [] if settings.server == NO_SERVER else [serving_settings(settings).program]
@@ -57,20 +61,37 @@ class Assessment(ZoneKind[AssessmentSettings]):
     def seconds(self, settings: AssessmentSettings, inputs: Inputs, jobs: int, trials: int) -> float:
         return _CASE_S + settings.zone.rough_bytes() / _BYTES_PER_S / trials
 
+    async def check_inputs(self, experiment: Experiment[AssessmentSettings], inputs: Inputs) -> None:
+        await super().check_inputs(experiment, inputs)
+        for settings in (cell.settings for cell in experiment.cells):
+            if settings.queries.file:
+                await inputs.recording(settings.queries.file, settings.zone.name or ".")
+
     def check_machine(
         self, experiment: Experiment[AssessmentSettings], backend: Backend, shaper: str | None
     ) -> Backend:
         backend = super().check_machine(experiment, backend, shaper)
-        served = [serving_settings(cell.settings) for cell in experiment.cells if cell.settings.server != NO_SERVER]
+        served = [
+            serving_settings(cell.settings) for cell in experiment.cells if cell.settings.server != NO_SERVER
+        ]
         try:
             return serving.check_machine(served, backend, shaper) if served else backend
         except PqlabError as error:
-            raise PqlabError(f"{error}\nWith the name server {NO_SERVER}, all else is still assessed.") from error
+            raise PqlabError(
+                f"{error}\nWith the name server {NO_SERVER}, all else is still assessed."
+            ) from error
 
     def batch_of(self, trial: Trial[AssessmentSettings]) -> Hashable:
         settings = trial.cell.settings
         stand_ins = tuple(settings.algorithms.items())
-        return settings.zone, settings.queries, settings.answers, settings.churn, settings.timeout_us, stand_ins
+        return (
+            settings.zone,
+            settings.queries,
+            settings.answers,
+            settings.churn,
+            settings.timeout_us,
+            stand_ins,
+        )
 
     def margins(self, settings: Mapping[str, str], figures: Figures) -> Margins:
         return dict.fromkeys(COMPUTED, 0)
@@ -78,6 +99,8 @@ class Assessment(ZoneKind[AssessmentSettings]):
     def headline(self, cells: Sequence[MeasuredCell]) -> str | None:
         grades = [Verdict(cell.settings, cell.value).grade for cell in cells]
         counts = ", ".join(f"{grade}: {grades.count(grade)}" for grade in reversed(Grade) if grade in grades)
-        fitting = [cell_label(cell.labels) for cell, grade in zip(cells, grades, strict=True) if grade is Grade.FITS]
+        fitting = [
+            cell_label(cell.labels) for cell, grade in zip(cells, grades, strict=True) if grade is Grade.FITS
+        ]
         named = f" Those that fit: {'; '.join(fitting)}." if 0 < len(fitting) <= _NAMED_CASES else ""
         return f"Cases against the limits — {counts}.{named}"

@@ -8,7 +8,7 @@ from pqlab.kinds.assessment import amounts
 from pqlab.kinds.assessment.case import DENIAL_NAMES, Case
 from pqlab.kinds.assessment.facts import Facts
 from pqlab.kinds.assessment.first_page import listed
-from pqlab.kinds.assessment.settings import ASSUMED_CHURN
+from pqlab.kinds.assessment.settings import ASSUMED_CHURN, LONGER_BYTES
 from pqlab.kinds.assessment.verdict import LIMITS, MARGIN
 from pqlab.parsing.quantities import show_share
 
@@ -30,19 +30,30 @@ _NAMED_WARNINGS = 5
 
 def chapters(cases: Sequence[Case], first: Case, facts: Facts) -> list[Chapter]:
     assumptions = [_zone(first, facts), _traffic(facts), _change(first, facts), _limits(first)]
-    if any(case.row.without("algorithm", "denial") != first.row.without("algorithm", "denial") for case in cases):
+    if any(
+        case.row.without("algorithm", "denial") != first.row.without("algorithm", "denial") for case in cases
+    ):
         assumptions.append(Point(text="The cases differ in other settings too. These are the first case's."))
     method = [_sizes(first), _transfers(), _signing(cases, facts), *_serving(cases, first), _left_out()]
-    return [Chapter(title="Assumptions", parts=assumptions, starts_page=True), Chapter(title="Method", parts=method)]
+    return [
+        Chapter(title="Assumptions", parts=assumptions, starts_page=True),
+        Chapter(title="Method", parts=method),
+    ]
 
 
 def _zone(first: Case, facts: Facts) -> Point:
     zone, keys = facts.zone, first.row.cell.settings.get("keys", "")
-    text = f"{zone.signed_delegations:,} of its {zone.delegations:,} delegations have a DS record. " if zone.delegations else ""
+    text = (
+        f"{zone.signed_delegations:,} of its {zone.delegations:,} delegations have a DS record. "
+        if zone.delegations
+        else ""
+    )
     if today := zone.today:
         text += f"The file is signed with {today.suite} and {DENIAL_NAMES.get(today.denial)}, and holds {today.key_count} keys. "
         if today.stand_ins:
-            text += "pqlab cannot sign with that algorithm, so only its sizes count, and it has no signing time. "
+            text += (
+                "pqlab cannot sign with that algorithm, so only its sizes count, and it has no signing time. "
+            )
     else:
         text += "The file is not signed. "
     text += f"Each case has {_KEYS.get(keys, keys)} per algorithm, and NSEC3 has no salt and no further iterations."
@@ -53,7 +64,12 @@ def _zone(first: Case, facts: Facts) -> Point:
 
 def _traffic(facts: Facts) -> Point:
     traffic = facts.traffic
-    mix = listed([f"{amounts.percent(share)} get {_ANSWERS.get(kind, kind)}" for kind, share in sorted(traffic.answers.items(), key=lambda each: -each[1])])
+    mix = listed(
+        [
+            f"{amounts.percent(share)} get {_ANSWERS.get(kind, kind)}"
+            for kind, share in sorted(traffic.answers.items(), key=lambda each: -each[1])
+        ]
+    )
     worst = "Each is taken to ask for DNSSEC records and to offer 1,232 bytes over UDP; real traffic has some that do not."
     text = {
         "capture": f"The {traffic.queries:,} queries of the capture count as they were asked: "
@@ -64,7 +80,9 @@ def _traffic(facts: Facts) -> Point:
     }[traffic.source]
     text += f" Of them, {mix}."
     if traffic.left_out:
-        text += f" Left out are {'; '.join(f'{what}: {count:,}' for what, count in traffic.left_out.items())}."
+        text += (
+            f" Left out are {'; '.join(f'{what}: {count:,}' for what, count in traffic.left_out.items())}."
+        )
     if traffic.source == "assumed":
         text += " The share over TCP depends most on the share of missing names, so assess again with a capture before you decide."
     if traffic.rate_source != "given":
@@ -86,10 +104,15 @@ def _change(first: Case, facts: Facts) -> Point:
 
 def _limits(first: Case) -> Point:
     assumed = [limit.head[0].lower() + limit.head[1:] for limit in LIMITS if first.verdict.is_assumed(limit)]
-    text = f"No limit was given for {listed(assumed)}, so these are assumed. " if assumed else "All are the operator's. "
+    text = (
+        f"No limit was given for {listed(assumed)}, so these are assumed. "
+        if assumed
+        else "All are the operator's. "
+    )
     return Point(
         lead="The limits.",
         text=f"{text}An estimate within {MARGIN:.0%} of its limit is called borderline. "
+        f"So is a share over TCP that would pass its limit if answers were {LONGER_BYTES} bytes longer. "
         "The traffic is held against them as it is, with nothing to spare for an attack.",
     )
 
@@ -119,9 +142,15 @@ def _span(counts: Iterable[int]) -> str:
 
 
 def _signing(cases: Sequence[Case], facts: Facts) -> Point:
-    timed = [(case.facts.signing.rrsigs, case.value("rrsigs") or 0, case) for case in cases if case.facts and case.facts.signing]
+    timed = [
+        (case.facts.signing.rrsigs, case.value("rrsigs") or 0, case)
+        for case in cases
+        if case.facts and case.facts.signing
+    ]
     if not timed:
-        return Point(lead="Signing was not timed,", text="since no case has an algorithm that pqlab can sign with.")
+        return Point(
+            lead="Signing was not timed,", text="since no case has an algorithm that pqlab can sign with."
+        )
     if sampled := [(count, int(whole)) for count, whole, _ in timed if count < whole]:
         text = (
             "from a sample. Names were drawn at random, as many as each algorithm signs and verifies in a few seconds: "
@@ -151,7 +180,9 @@ def _serving(cases: Sequence[Case], first: Case) -> Iterator[Point]:
             lead="The name server was measured.",
             text=f"A real {server} ran on one core, in a network with no way out. It held {zone}, with filler "
             f"of the true length for signatures, and got {one.queries:,} queries of the traffic's mix at {one.queries_per_second:,} a second. "
-            "Cores and connections were scaled from that rate to the zone's; a busier server tends to need less CPU per query. "
+            "Connections were scaled from that rate to the zone's. The server then got as many queries as this machine could send, "
+            "and the cores that it needs are the zone's rate over the most that one core answered. "
+            "If the server was not what held that rate down, the cores are marked ≤. "
             f"A connection stayed open for {show_figure(one.connection_ms)} ms after its answer.{memory} Each case was measured once.",
         )
     failures = [(case, case.facts.not_served) for case in cases if case.facts and case.facts.not_served]

@@ -6,7 +6,7 @@ from pqlab.analysis.report import Report, ReportChart, ReportedCell, ReportEntry
 from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.assessment import amounts
 from pqlab.kinds.assessment.case import Case, layout_of
-from pqlab.kinds.assessment.settings import READINGS
+from pqlab.kinds.assessment.settings import LONGER_BYTES, READINGS
 from pqlab.kinds.assessment.verdict import LIMITS, TONES, Grade, Limit
 from pqlab.kinds.layout import Column, Layout, Row, bar, figure, words
 
@@ -17,13 +17,30 @@ MARKS_NOTE = "▲ is over its limit, and ≈ too near it to say."
 def report(cells: Sequence[ReportedCell]) -> Report:
     layout = layout_of(cells)
     return Report(
-        tables=[_verdicts(layout), _answers(layout), _publishing(layout), _serving(layout), _everything(layout)],
+        tables=[
+            _verdicts(layout),
+            _answers(layout),
+            _publishing(layout),
+            _serving(layout),
+            _everything(layout),
+        ],
         charts=[
             _chart(layout, "tcp-share", "traffic", "Queries that need TCP", "% of queries", "tcp_share", 100),
-            _chart(layout, "bandwidth", "traffic", "What one name server sends", "Mbit/s", "bandwidth_mbit_s"),
-            _chart(layout, "publishing-time", "publishing", "Time to publish the whole zone", "seconds", "publish_s"),
+            _chart(
+                layout, "bandwidth", "traffic", "What one name server sends", "Mbit/s", "bandwidth_mbit_s"
+            ),
+            _chart(
+                layout,
+                "publishing-time",
+                "publishing",
+                "Time to publish the whole zone",
+                "seconds",
+                "publish_s",
+            ),
             _chart(layout, "transfer-size", "publishing", "A full zone transfer", "MB", "axfr_bytes", 1e-6),
-            _chart(layout, "server-cpu", "serving", "The name server's CPU", "µs per query", "cpu_per_query_us"),
+            _chart(
+                layout, "server-cpu", "serving", "The name server's CPU", "µs per query", "cpu_per_query_us"
+            ),
         ],
     )
 
@@ -41,6 +58,8 @@ def limited(limit: Limit) -> Column:
     def entry(row: Row) -> ReportEntry:
         case = Case(row)
         shown, grade = figure(case.value(limit.reading), limit.show), case.verdict.grade_of(limit)
+        if shown.value is not None and case.verdict.is_upper_bound(limit):
+            shown.text = f"≤\N{NO-BREAK SPACE}{shown.text}"
         if grade in _MARKS:
             shown.text += _MARKS[grade].replace(" ", "\N{NO-BREAK SPACE}")
             shown.tone = TONES[grade]
@@ -78,10 +97,11 @@ def _answers(layout: Layout) -> ReportTable:
         _column("dnskey_bytes", "DNSKEY"),
         _column("sent_ip_bytes", "Sent per query"),
         _column("tcp_share", "Over TCP", amounts.percent),
+        _column("tcp_share_if_longer", f"If {LONGER_BYTES} bytes longer", amounts.percent),
     ]
     note = (
         "The median answer of each kind to the zone's own names, with DNSSEC records. One over 1,232 bytes needs TCP. "
-        "The last two columns are for the whole traffic, with packet headers and second tries."
+        "The last three columns are for the whole traffic, with packet headers and second tries."
     )
     return layout.table("answers", "traffic", "Answers, in bytes", note, columns, is_detail=True)
 
@@ -103,14 +123,13 @@ def _serving(layout: Layout) -> ReportTable:
     columns = [
         _column("cpu_per_query_us", "CPU per query (µs)", amounts.rough),
         _column("highest_rate_at_least", "Most a second on one core, at least", amounts.rough),
-        _column("server_cores", "Cores in use", amounts.rough),
         _column("memory_bytes", "Memory", amounts.storage),
         _column("open_connections", "Open connections", amounts.rough),
         _column("served_tcp_share", "Over TCP, as served", amounts.percent),
         _column("served_ip_bytes", "Bytes per query, as served"),
     ]
     note = (
-        "Cores and connections are scaled to the zone's rate of queries, and memory to the whole zone. "
+        "Connections are scaled to the zone's rate of queries, and memory to the whole zone. "
         "The last two columns are what the real server did with the queries that it was sent."
     )
     served = layout.where(lambda row: row.cell.values("cpu_per_query_us"))
@@ -136,7 +155,6 @@ def _chart(
 ) -> ReportChart:
     others = [key for key in layout.keys if key != "algorithm"]
     bars = [bar(row, "", row.label(others), row.cell.estimate(reading), scale) for row in layout.rows]
-    bars.sort(key=lambda each: [row.facets["algorithm"] for row in layout.rows].index(each.group))
     is_time = READINGS[reading].unit == "s"
     for each in bars:
         if is_time and each.value is not None:

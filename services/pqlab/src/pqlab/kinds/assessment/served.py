@@ -37,11 +37,16 @@ async def served(
         result = await serve(*arguments)
     found, sample = result.readings, result.evidence["sample"]
     if (answered := found["answered_share"] or 0) < _LEAST_ANSWERED:
-        raise PqlabError(f"it answered only {answered:.0%} of {serving.queries_per_second:,} queries a second")
+        raise PqlabError(
+            f"it answered only {answered:.0%} of {serving.queries_per_second:,} queries a second"
+        )
     cpu_us, connections = found["cpu_per_query_us"], found["open_connections"]
+    # At a low rate, a server spends most of its CPU on waking. So that alone would ask for too many cores.
+    per_core = max(found["highest_rate_at_least"] or 0, 1e6 / cpu_us if cpu_us else 0)
     readings = {
         "cpu_per_query_us": cpu_us,
-        "server_cores": cpu_us and cpu_us * queries_per_second / 1e6,
+        "server_cores": queries_per_second / per_core if per_core else None,
+        "highest_rate": found["highest_rate"],
         "highest_rate_at_least": found["highest_rate_at_least"],
         "memory_bytes": found.get("whole_zone_memory_bytes"),
         "open_connections": connections and connections * queries_per_second / serving.queries_per_second,

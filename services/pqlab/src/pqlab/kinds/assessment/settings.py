@@ -14,6 +14,10 @@ from pqlab.parsing.sections import Section, one_of
 from pqlab.programs.registry import programs
 
 NO_SERVER = "none"
+# The most that the server sends in a datagram.
+UDP_BYTES = 1232
+# A DNS cookie or a longer name adds about this much to an answer, which can tip many over that limit at once.
+LONGER_BYTES = 32
 MAX_QUERIES_PER_SECOND = 100_000_000
 # What stands for a setting that is left out. The report says which were.
 ASSUMED = {"tcp_share": "10%", "bandwidth": "1Gbit", "window": "30min", "memory_gb": "16"}
@@ -82,6 +86,7 @@ COMPUTED = by_id(
     Measure("axfr_bytes", "Full transfer", "storage"),
     Measure("ixfr_bytes", "A day's IXFR", "storage"),
     Measure("queries_per_second", "Queries per second", "per_s", lower_is_better=None),
+    Measure("tcp_share_if_longer", f"Queries over TCP, with answers {LONGER_BYTES} bytes longer", "share"),
     Measure("sent_dns_bytes", "DNS bytes sent per query", "bytes"),
     Measure("sent_ip_bytes", "IP bytes sent per query", "bytes"),
     Measure("unanswerable_share", "Queries whose answer fits no message", "share"),
@@ -100,8 +105,9 @@ READINGS = COMPUTED | by_id(
     Measure("publish_s", "Signing, verifying and transferring it", "s"),
     Measure("resign_s", "Re-signing after a day", "s"),
     Measure("cpu_per_query_us", "Server CPU per query", "us"),
+    Measure("highest_rate", "Highest rate on one core", "per_s", lower_is_better=False),
     Measure("highest_rate_at_least", "Highest rate on one core, at least", "per_s", lower_is_better=False),
-    Measure("server_cores", "Server cores in use", "count"),
+    Measure("server_cores", "Server cores needed", "count"),
     Measure("memory_bytes", "Server memory", "storage"),
     Measure("open_connections", "Open TCP connections", "count"),
     Measure("served_tcp_share", "Queries over TCP, as served", "share"),

@@ -11,8 +11,10 @@ _STANDINGS = {
     "standard": words("A NIST standard.", "good"),
     "selected": words("Chosen by NIST; the standard is not final.", "caution"),
     "superseded": words("Replaced by a NIST standard that differs from it.", "bad"),
-    "round2-candidate": words("A candidate. It may change or be broken; these are its round-2 sizes.", "bad"),
-    "round3-candidate": words("A candidate. It may change or be broken.", "bad"),
+    "round2-candidate": words(
+        "A candidate. It may change or be broken; these are its round-2 sizes.", "caution"
+    ),
+    "round3-candidate": words("A candidate. It may change or be broken.", "caution"),
     STAND_IN: words("Known here only by its sizes.", "quiet"),
 }
 

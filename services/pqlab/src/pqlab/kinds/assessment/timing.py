@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pqlab.kinds.assessment.served import serving_settings
 from pqlab.kinds.assessment.settings import AssessmentSettings
 from pqlab.kinds.job import Job
 from pqlab.kinds.serving.signer import Signer
@@ -40,7 +41,9 @@ class Timer:
 
     @classmethod
     async def of(cls, job: Job, zone: Sequence[str]) -> "Timer":
-        drawn = await job.call("sample", *zone, f"--names={_POOL_NAMES}", f"--seed={job.trials[0].seed}", f"--output={_POOL}")
+        drawn = await job.call(
+            "sample", *zone, f"--names={_POOL_NAMES}", f"--seed={job.trials[0].seed}", f"--output={_POOL}"
+        )
         return cls(job, zone[1], drawn["names"])
 
     async def time(self, settings: AssessmentSettings, rrsigs: int) -> Timed:
@@ -54,7 +57,10 @@ class Timer:
 
         # What is kept costs reading and writing, and no cryptography. So a stand-in of its size can be timed.
         await self._draw(_KEPT_RRSIGS / rrsigs)
-        sized = [*Signer.of(settings).options, f"--keys=keys-{settings.suite.replace('/', '-')}-{settings.keys}"]
+        sized = [
+            *Signer.of(serving_settings(settings)).options,
+            f"--keys=keys-{settings.suite.replace('/', '-')}-{settings.keys}",
+        ]
         await self._sign(*sized)
         kept = await self._sign(*sized, f"--previous={_SIGNED}")
         return Timed(

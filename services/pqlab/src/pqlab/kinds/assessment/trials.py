@@ -33,7 +33,9 @@ async def measure(job: Job) -> list[Result]:
     results = []
     for done, trial in enumerate(job.trials):
         settings: AssessmentSettings = trial.cell.settings
-        job.run.listener.progress(job.trials[0], f"{settings.suite} with {settings.denial}", done, len(job.trials))
+        job.run.listener.progress(
+            job.trials[0], f"{settings.suite} with {settings.denial}", done, len(job.trials)
+        )
         signing = settings.suite, settings.keys, settings.denial
         facts = Facts(
             date=date.today().isoformat(),

@@ -8,7 +8,7 @@ from functools import cached_property
 from pqlab.analysis.report import Tone
 from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.assessment import amounts
-from pqlab.kinds.assessment.settings import Limits
+from pqlab.kinds.assessment.settings import LONGER_BYTES, Limits
 
 # An estimate within this share of its limit could be on either side of it.
 MARGIN = 0.25
@@ -65,7 +65,9 @@ class Verdict:
     @cached_property
     def bounds(self) -> Mapping[Limit, float | None]:
         """In the unit of each one's reading. None for no limit."""
-        given = {each.key: self.settings[f"limits.{each.key}"] for each in LIMITS if not self.is_assumed(each)}
+        given = {
+            each.key: self.settings[f"limits.{each.key}"] for each in LIMITS if not self.is_assumed(each)
+        }
         limits = Limits.model_validate(given).or_assumed
         bandwidth, window, memory = limits.bandwidth_bps, limits.window_us, limits.memory_gb
         by_key = {
@@ -81,7 +83,13 @@ class Verdict:
         bound = self.bounds[limit]
         if bound is None:
             return "none"
-        return {"window": f"{show_figure(bound / 60)} min", "cores": f"{bound:g}"}.get(limit.key, limit.show(bound))
+        return {"window": f"{show_figure(bound / 60)} min", "cores": f"{bound:g}"}.get(
+            limit.key, limit.show(bound)
+        )
+
+    def is_upper_bound(self, limit: Limit) -> bool:
+        """A server that the lab could not saturate may need fewer cores than it seems to."""
+        return limit.key == "cores" and self.value("highest_rate") is None
 
     def grade_of(self, limit: Limit) -> Grade:
         value, bound = self.value(limit.reading), self.bounds[limit]
@@ -89,9 +97,22 @@ class Verdict:
             return Grade.UNKNOWN
         if bound is None:
             return Grade.FITS
+        if self.is_upper_bound(limit):
+            return Grade.FITS if value < (1 - MARGIN) * bound else Grade.UNKNOWN
         if limit.is_estimate and abs(value - bound) <= MARGIN * bound:
             return Grade.CLOSE
-        return Grade.OVER if value > bound else Grade.FITS
+        if value > bound:
+            return Grade.OVER
+        return Grade.CLOSE if (self._if_longer(limit) or 0) > bound else Grade.FITS
+
+    def _if_longer(self, limit: Limit) -> float | None:
+        return self.value("tcp_share_if_longer") if limit.key == "tcp_share" else None
+
+    def _finding(self, limit: Limit, value: float) -> str:
+        text = limit.finding.format(limit.show(value))
+        if self.grade_of(limit) is Grade.CLOSE and (share := self._if_longer(limit)):
+            text += f", but {limit.show(share)} would if answers grew by {LONGER_BYTES} bytes, as with DNS cookies"
+        return f"{text} ({'assumed ' if self.is_assumed(limit) else ''}limit: {self.show_bound(limit)})"
 
     @property
     def _unsendable(self) -> list[str]:
@@ -109,7 +130,7 @@ class Verdict:
     def reasons(self) -> list[str]:
         """Clauses that say why it does not simply fit."""
         found = [
-            f"{limit.finding.format(limit.show(value))} (limit: {self.show_bound(limit)})"
+            self._finding(limit, value)
             for grade in (Grade.OVER, Grade.CLOSE)
             for limit in LIMITS
             if self.grade_of(limit) is grade and (value := self.value(limit.reading)) is not None

@@ -29,7 +29,9 @@ class KindInfo(BaseModel):
     label: str
     summary: str
     sampled: bool = Field(description="Whether its trials send queries, and keep a sample of each.")
-    has_handout: bool = Field(False, description="Whether a run of it can be exported as a PDF or HTML report.")
+    has_handout: bool = Field(
+        False, description="Whether a run of it can be exported as a PDF or HTML report."
+    )
     settings: list[Setting]
     metrics: list[MetricInfo]
     key_metrics: list[str] = Field(description="The few that a short table shows, the main one first.")

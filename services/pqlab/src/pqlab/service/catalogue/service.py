@@ -35,7 +35,10 @@ _log = logging.getLogger("pqlab.service")
 def _kind_info(id_: str) -> KindInfo:
     kind = kind_of(id_)
     return KindInfo(
-        **{key: getattr(kind, key) for key in ("id", "label", "summary", "sampled", "has_handout", "key_metrics")},
+        **{
+            key: getattr(kind, key)
+            for key in ("id", "label", "summary", "sampled", "has_handout", "key_metrics")
+        },
         settings=list(describe_settings(kind).values()),
         metrics=[MetricInfo.model_validate(metric, from_attributes=True) for metric in kind.metrics.values()],
     )
