@@ -1,4 +1,4 @@
-"""How quickly a top-level domain is signed and verified, beside other signers and the bare signatures.
+"""How quickly a top-level domain is signed, signed again and verified, beside other signers and the bare signatures.
 
 Every figure is compared with another from the same run. Bare rates are taken just before and just after the work
 that they are compared with, because a shared machine's speed drifts.
@@ -7,6 +7,7 @@ that they are compared with, because a shared machine's speed drifts.
 import argparse
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -26,6 +27,7 @@ CORES = len(os.sched_getaffinity(0))
 ECDSA = "ecdsa-p256"
 POST_QUANTUM = ["falcon-512", "mayo-2", "ml-dsa-44"]
 BARE_S = 2
+CHURN = 0.01
 KNOT = """
 database:
   storage: {folder}/knot
@@ -167,6 +169,68 @@ def post_quantum(bench: Bench) -> None:
     bench.judge("the most memory over the least", max(memories) / min(memories), most=1.2)
 
 
+def sign_twice(bench: Bench, algorithm: str) -> tuple[float, float, float]:
+    """Seconds to sign whole, to sign again after the change, and to do that verifying all that is kept."""
+    options = ["--origin", "nu", "--algorithm", algorithm, "--keys", algorithm]
+    bench.pqdns("keygen", *options)
+    whole = bench.pqdns("sign", "nu.zone", *options, "--output", "previous", "--json")
+    show(f"{algorithm}, whole", whole)
+
+    def again(what: str) -> float:
+        (bench.folder / "signed").unlink(missing_ok=True)
+        report = bench.pqdns(
+            "sign", "changed.zone", *options, "--previous=previous", "--output=signed", "--json"
+        )
+        show(f"{algorithm}, {what}", report)
+        print("  " + ", ".join(f"{count} {report[count]:,}" for count in ["kept", "verified", "made"]))
+        bench.judge(f"{algorithm}, share kept", report["kept"] / report["rrsigs"], least=1 - 2 * CHURN)
+        return float(report["wall_s"])
+
+    for checksums in (bench.folder / algorithm).glob("*.checksums"):
+        checksums.rename(checksums.with_suffix(".hidden"))
+    verifying_s = again("again without its checksum")
+    for checksums in (bench.folder / algorithm).glob("*.hidden"):
+        checksums.replace(checksums.with_suffix(".checksums"))
+    again_s = again("again")
+    bench.verify("nu")
+    return whole["wall_s"], again_s, verifying_s
+
+
+def write_for_bind(folder: Path) -> None:
+    """BIND takes the old signatures from the zone file itself. Both files have absolute names."""
+    changed = (folder / "changed.zone").read_text()
+    owners = {line.partition("\t")[0] for line in changed.splitlines()}
+    with (folder / "previous").open() as previous, (folder / "bind.zone").open("w") as both:
+        both.write(changed)
+        for line in previous:
+            owner, _, _, rtype, _ = line.split("\t")
+            if owner in owners and rtype in ("RRSIG", "NSEC", "DNSKEY"):
+                both.write(line)
+
+
+def resigning(bench: Bench) -> None:
+    bench.generate("nu")
+    bench.pqdns("change", "nu.zone", "--origin=nu", f"--churn={CHURN}", "--seed=1", "--output=changed.zone")
+    whole_s, again_s, verifying_s = sign_twice(bench, "falcon-512")
+    bench.judge("falcon-512, again over whole", again_s / whole_s, most=0.2)
+    print(f"  without its checksum: {verifying_s / whole_s:.2f}")
+
+    _, again_s, verifying_s = sign_twice(bench, ECDSA)
+    write_for_bind(bench.folder)
+    options = ["-S", "-K", ECDSA, "-P", "-x", "-t", "-n", CORES, "-o", "nu", "-f", "bind-signed"]
+    bind_s, output = bench.run("dnssec-signzone", *options, "bind.zone")
+    counts = {what: int(count) for what, count in re.findall(r"Signatures (\w+):\s+(\d+)", output)}
+    print(f"dnssec-signzone: {bind_s:.2f} s, kept {counts['retained']:,}, made {counts['generated']:,}")
+    share = counts["retained"] / (counts["retained"] + counts["generated"])
+    bench.judge("dnssec-signzone, share kept", share, least=1 - 2 * CHURN)
+    bench.judge("again, times as fast as dnssec-signzone", bind_s / again_s, least=1)
+    bench.judge("the same without its checksum", bind_s / verifying_s, least=1)
+    bench.run("dnssec-verify", "-x", "-o", "nu", "signed")
+    bench.run("named-checkzone", "-i", "local", "nu", "signed")
+    bench.run("kzonecheck", "--dnssec", "on", "-o", "nu", "signed")
+    print("dnssec-verify, named-checkzone and kzonecheck accept our result")
+
+
 def large_zone(bench: Bench) -> None:
     """The machine's speed drifts. A run of .nl lasts long enough to average that out; .nu's is repeated to."""
 
@@ -186,7 +250,7 @@ def large_zone(bench: Bench) -> None:
         bench.judge(f"{work}, GB resident", large["peak_memory_bytes"] / 1e9, most=3)
 
 
-PARTS = {"peers": against_peers, "post-quantum": post_quantum, "nl": large_zone}
+PARTS = {"peers": against_peers, "post-quantum": post_quantum, "resigning": resigning, "nl": large_zone}
 
 
 def main() -> int:
@@ -198,7 +262,7 @@ def main() -> int:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), arguments.scale)
-        for part in arguments.part or ["peers", "post-quantum"]:
+        for part in arguments.part or ["peers", "post-quantum", "resigning"]:
             PARTS[part](bench)
     return int(bool(bench.missed))
 

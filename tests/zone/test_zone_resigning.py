@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-import os
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -113,7 +112,7 @@ def test_an_unchanged_zone_comes_out_the_same_even_in_the_previous_files_place(t
     done = try_sign(tmp_path / "in.zone", tmp_path / "old", *options, algorithm="falcon-512")
     assert "Kept 46 signatures and made 0" in done.stderr
     assert (tmp_path / "old").read_bytes() == before
-    assert sorted(os.listdir(tmp_path)) == ["in.zone", "keys", "old"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.zone", "keys", "old"]
 
 
 def test_another_ttl_needs_another_signature(tmp_path):
@@ -129,7 +128,9 @@ def test_renewals_are_spread_evenly_from_half_to_three_quarters_of_the_validity(
     # The SOA has changed.
     shares = [report["renewed"] / (total - 1) for report in reports]
     assert shares == [0, *(pytest.approx(share, abs=0.05) for share in (0.25, 0.5, 0.75)), 1, 1]
-    assert all(each["expiration"] >= START + (day + 7.5) * DAY for day, each in zip(days, reports))
+    assert all(
+        each["expiration"] >= START + (day + 7.5) * DAY for day, each in zip(days, reports, strict=True)
+    )
 
 
 def test_signing_daily_renews_a_signature_once_in_five_eighths_of_its_validity(tmp_path):
@@ -237,6 +238,19 @@ def test_a_key_keeps_the_checksums_of_eight_files(tmp_path):
     assert checksums.read_text().splitlines()[1:] == list("0123456")
 
 
+def test_a_list_of_checksums_that_cannot_be_written_is_only_a_warning(tmp_path):
+    zsk = first(tmp_path, hosts())["keys"][1]["private_file"]
+    Path(zsk).with_suffix(".checksums").mkdir()
+    [warning] = again(tmp_path, hosts(5000))["warnings"]
+    assert "the next run must verify" in warning
+
+
+def test_signatures_are_kept_if_the_keys_travel_in_chunks(tmp_path):
+    options = ["--key-delivery", "chunked"]
+    first(tmp_path, hosts(), *options, algorithm="mayo-2")
+    assert again(tmp_path, hosts(), *options, algorithm="mayo-2")["made"] == 0
+
+
 def test_another_key_with_the_same_tag_inherits_no_signature(tmp_path):
     """Among some hundred keys, two are likely to share a tag."""
 
@@ -259,6 +273,17 @@ def test_another_key_with_the_same_tag_inherits_no_signature(tmp_path):
     report = again(tmp_path, hosts(5000), algorithm="ed25519")
     assert report["kept"] == 0
     assert "another key has the same tag" in report["warnings"][0]
+
+
+@pytest.mark.parametrize(("others", "count"), [(63, 0), (64, 1)])
+def test_only_64_signatures_of_an_rrset_are_looked_at(tmp_path, others, count):
+    first(tmp_path, hosts())
+    # They sort before the real one, by their algorithm.
+    with (tmp_path / "old").open("a") as old:
+        old.writelines(
+            f"host7.{ORIGIN} 3600 RRSIG A 8 3 3600 2 1 {tag} {ORIGIN} AAAA\n" for tag in range(others)
+        )
+    assert again(tmp_path, hosts())["made"] == count
 
 
 def test_a_rollover_keeps_the_signatures_of_keys_that_still_sign(tmp_path):
