@@ -91,7 +91,13 @@ def four(tmp_path_factory):
     settings = OWN_ZONE | {"algorithm": "falcon-512", "queries.file": "q.pcap"}
     expect = [{"metric": "answered_share", "at_least": "100%"}]
     results = run(folder, settings, {"server": list(SERVERS)}, "--charts", expect=expect)
-    pqdns("sign", folder / "my.zone", "--origin=example.org", "--algorithm=falcon-512", f"--output={folder}/real")
+    pqdns(
+        "sign",
+        folder / "my.zone",
+        "--origin=example.org",
+        "--algorithm=falcon-512",
+        f"--output={folder}/real",
+    )
     return results
 
 
@@ -101,9 +107,9 @@ def test_a_server_sends_what_dnspython_gets_from_a_really_signed_zone(four, serv
         judged = {key: total / len(ASKED) for key, total in ask_as_a_resolver(server, ASKED).items()}
     trial = four.trial(server=server_id)
     assert 0 < judged["truncated"] < judged["connections"] < 1
-    assert figures(trial, "answered_share", "tcp_share", "truncated_share", "sent_dns_bytes") == pytest.approx(
-        [1, judged["connections"], judged["truncated"], judged["dns_bytes"]], rel=1e-5
-    )
+    assert figures(
+        trial, "answered_share", "tcp_share", "truncated_share", "sent_dns_bytes"
+    ) == pytest.approx([1, judged["connections"], judged["truncated"], judged["dns_bytes"]], rel=1e-5)
     # The device's counts against the messages: a header for each packet, and a length and a SYN's options for each connection.
     packets, ip_bytes, mbit_s = figures(trial, "sent_packets", "sent_ip_bytes", "bandwidth_mbit_s")
     segments = packets - judged["datagrams"]
@@ -122,7 +128,9 @@ def test_a_server_sends_what_dnspython_gets_from_a_really_signed_zone(four, serv
 
 def test_a_run_has_its_tables_charts_and_headline_and_keeps_no_signed_zone(four):
     assert [row["server"] for row in read_csv(four.folder / "serving.csv")] == list(SERVERS)
-    assert {"server-cpu.svg", "bandwidth.svg", "capacity.csv"} <= {each.name for each in four.folder.iterdir()}
+    assert {"server-cpu.svg", "bandwidth.svg", "capacity.csv"} <= {
+        each.name for each in four.folder.iterdir()
+    }
     assert "µs of CPU a query" in four.output and "round trip of 20ms" in " ".join(four.output.split())
     assert not list(four.folder.rglob("*.signed"))
 
@@ -188,14 +196,18 @@ def over_tcp(folder, settings, status=0):
 
 
 def test_a_server_holds_more_connections_than_it_would_by_default(tmp_path):
-    trial = over_tcp(tmp_path, {"queries_per_second": 3000, "duration": "400ms", "connections.keep_open": "1s"})
+    trial = over_tcp(
+        tmp_path, {"queries_per_second": 3000, "duration": "400ms", "connections.keep_open": "1s"}
+    )
     assert float(trial["answered_share"]) == 1
     assert float(trial["open_connections_peak"]) > 1024 and float(trial["open_connections"]) >= 3000 * 1.02
 
 
 def test_too_many_open_connections_fail_the_trial(tmp_path):
     settings = {"queries_per_second": 20_000, "duration": "20s", "connections.keep_open": "60s"}
-    assert re.search("16000 connections would be open|Too many open files", over_tcp(tmp_path, settings, 1)["reason"])
+    assert re.search(
+        "16000 connections would be open|Too many open files", over_tcp(tmp_path, settings, 1)["reason"]
+    )
 
 
 def test_what_cannot_be_served_has_a_reason(tmp_path):
@@ -215,7 +227,11 @@ def test_what_cannot_be_served_has_a_reason(tmp_path):
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"server": "unbound"}, "use one of"), ({"duration": 3}, "needs a unit"), ({"link.loss": "1%"}, "resolution")],
+    [
+        ({"server": "unbound"}, "use one of"),
+        ({"duration": 3}, "needs a unit"),
+        ({"link.loss": "1%"}, "resolution"),
+    ],
 )
 def test_a_mistake_is_refused(tmp_path, settings, cause):
     with pytest.raises(InputError, match=cause):

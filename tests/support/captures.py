@@ -15,8 +15,9 @@ def packet(message, *, reply=False, tcp=False, six=False):
     return b"\x08\x00", struct.pack("!BxH4xBB10x", 0x45, 20 + len(body), 64, protocol) + body
 
 
-def pcap(frames):
+def pcap(frames, gap_us=1):
     head = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65_535, 1)
     return head + b"".join(
-        struct.pack("<IIII", 1, index, len(frame), len(frame)) + frame for index, frame in enumerate(frames)
+        struct.pack("<IIII", *divmod(10**6 + index * gap_us, 10**6), len(frame), len(frame)) + frame
+        for index, frame in enumerate(frames)
     )

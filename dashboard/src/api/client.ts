@@ -37,7 +37,11 @@ export async function body<Data>(request: Promise<Reply<Data>>): Promise<Data> {
     throw new ApiError("The service does not answer. Is pqlab serve still running?", 0);
   });
   if (!response.ok)
-    throw new ApiError(error?.message ?? `The service answered ${response.status}.`, response.status, error?.problems);
+    throw new ApiError(
+      error?.message ?? `The service answered ${response.status}.`,
+      response.status,
+      error?.problems,
+    );
   return data as Data;
 }
 

@@ -84,6 +84,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/assessments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Write Assessment
+         * @description The experiment that `pqlab assess` would run, with the zone as it is signed today first. It launches nothing.
+         */
+        post: operations["write_assessment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/uploads": {
         parameters: {
             query?: never;
@@ -636,6 +656,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{run_id}/report/handout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Handout
+         * @description An assessment's report, as `pqlab assess` writes it.
+         */
+        get: operations["export_handout"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{run_id}/report/tables/{table_id}": {
         parameters: {
             query?: never;
@@ -887,6 +927,41 @@ export interface components {
          * @enum {string}
          */
         AlgorithmChart: "signature-sizes" | "public-key-sizes";
+        /** AssessmentExperiment */
+        AssessmentExperiment: {
+            /**
+             * Yaml
+             * @description To launch with the same `files`.
+             */
+            yaml: string;
+        };
+        /** AssessmentRequest */
+        AssessmentRequest: {
+            /**
+             * Settings
+             * @description Those of `kind: assessment`, with dotted keys. The zone's are needed.
+             */
+            settings: {
+                [key: string]: string;
+            };
+            /**
+             * Algorithms
+             * @description To set beside today's. If empty, a shortlist.
+             */
+            algorithms?: string[];
+            /**
+             * Denials
+             * @description If empty, all.
+             */
+            denials?: string[];
+            /**
+             * Files
+             * @description The upload that stands for each name that a `file` setting or an `$INCLUDE` writes.
+             */
+            files?: {
+                [key: string]: string;
+            };
+        };
         /** CatalogueView */
         CatalogueView: {
             /** Versions */
@@ -1456,6 +1531,11 @@ export interface components {
              */
             text: string;
         };
+        /**
+         * HandoutFormat
+         * @enum {string}
+         */
+        HandoutFormat: "pdf" | "html";
         JsonValue: unknown;
         /** Kem */
         Kem: {
@@ -1502,6 +1582,12 @@ export interface components {
              * @description Whether its trials send queries, and keep a sample of each.
              */
             sampled: boolean;
+            /**
+             * Has Handout
+             * @description Whether a run of it can be exported as a PDF or HTML report.
+             * @default false
+             */
+            has_handout?: boolean;
             /** Settings */
             settings: components["schemas"]["Setting"][];
             /** Metrics */
@@ -1620,7 +1706,7 @@ export interface components {
              * @description A `share` is from 0 to 1; `storage` is in bytes.
              * @enum {string}
              */
-            unit: "ms" | "share" | "bytes" | "count" | "ratio" | "s" | "per_s" | "storage";
+            unit: "ms" | "share" | "bytes" | "count" | "ratio" | "s" | "per_s" | "storage" | "us" | "mbit_s";
             /** Lower Is Better */
             lower_is_better: boolean | null;
         };
@@ -1989,7 +2075,7 @@ export interface components {
              * Unit
              * @description That of each entry's `value`. Null for words.
              */
-            unit?: ("ms" | "share" | "bytes" | "count" | "ratio" | "s" | "per_s" | "storage") | null;
+            unit?: ("ms" | "share" | "bytes" | "count" | "ratio" | "s" | "per_s" | "storage" | "us" | "mbit_s") | null;
             /**
              * Has Errors
              * @description Whether its entries are means with standard errors.
@@ -2894,6 +2980,48 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CheckResult"];
+                };
+            };
+            /** @description The request is refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+            /** @description The disk or the database cannot be used. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    write_assessment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AssessmentRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AssessmentExperiment"];
                 };
             };
             /** @description The request is refused. */
@@ -4151,6 +4279,48 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Report"];
+                };
+            };
+            /** @description The request is refused. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+            /** @description The disk or the database cannot be used. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Refusal"];
+                };
+            };
+        };
+    };
+    export_handout: {
+        parameters: {
+            query?: {
+                format?: components["schemas"]["HandoutFormat"];
+            };
+            header?: never;
+            path: {
+                run_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A file to save. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
                 };
             };
             /** @description The request is refused. */

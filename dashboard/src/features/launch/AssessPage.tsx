@@ -37,7 +37,9 @@ function AssessForm() {
   const assess = useMutation({
     async mutationFn() {
       const given = Object.entries(typed).filter(([, text]) => text.trim());
-      const values = Object.fromEntries(given.map(([key, text]) => [key, withUnit(text.trim(), settingOf(key))]));
+      const values = Object.fromEntries(
+        given.map(([key, text]) => [key, withUnit(text.trim(), settingOf(key))]),
+      );
       const files: Record<string, string> = {};
       for (const key of FILES) {
         const file = chosen[key];
@@ -61,12 +63,17 @@ function AssessForm() {
   }
 
   const problems = assess.error instanceof ApiError ? assess.error.problems : [];
-  const isPlaced = problems.length > 0 && problems.every(({ field }) => [...FILES, ...TEXTS, ...LIMITS].includes(field ?? ""));
+  const isPlaced =
+    problems.length > 0 &&
+    problems.every(({ field }) => [...FILES, ...TEXTS, ...LIMITS].includes(field ?? ""));
   const frame = (key: string) => ({
     label: settingOf(key).label,
     description: DESCRIPTIONS[key] ?? settingOf(key).description,
     required: key.startsWith("zone."),
-    error: problems.filter(({ field }) => field === key).map(withFile).join(". "),
+    error: problems
+      .filter(({ field }) => field === key)
+      .map(withFile)
+      .join(". "),
   });
   const textField = (key: string) => (
     <TextInput
@@ -131,7 +138,12 @@ function AssessForm() {
       </Card>
       {!isPlaced && <Failure error={assess.error} />}
       <Group>
-        <Button type="submit" leftSection={<Play size={16} />} loading={assess.isPending} disabled={!chosen["zone.file"]}>
+        <Button
+          type="submit"
+          leftSection={<Play size={16} />}
+          loading={assess.isPending}
+          disabled={!chosen["zone.file"]}
+        >
           Assess
         </Button>
         {isPlaced && <Caption role="alert">Correct the marked fields, and try again.</Caption>}

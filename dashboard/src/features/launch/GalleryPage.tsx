@@ -46,12 +46,12 @@ export default function GalleryPage() {
       about="Start from a question. You can change every setting before it runs."
       actions={
         <>
-        <Button component={Link} to="/launch/assess" variant="default" leftSection={<FileText size={16} />}>
-          Assess a zone
-        </Button>
-        <Button component={Link} to="/launch/edit" variant="default" leftSection={<Plus size={16} />}>
-          Blank experiment
-        </Button>
+          <Button component={Link} to="/launch/assess" variant="default" leftSection={<FileText size={16} />}>
+            Assess a zone
+          </Button>
+          <Button component={Link} to="/launch/edit" variant="default" leftSection={<Plus size={16} />}>
+            Blank experiment
+          </Button>
         </>
       }
     >

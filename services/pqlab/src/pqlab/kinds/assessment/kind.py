@@ -46,14 +46,14 @@ class Assessment(ZoneKind[AssessmentSettings]):
             yield Conflict("zone.file", "give the zone to assess; `pqdns generate` makes one like a TLD's")
         else:
             yield from super().mistakes(settings)
-
-    def out_of_range(self, settings: AssessmentSettings) -> Iterator[Conflict]:
-        yield from super().out_of_range(settings)
+        # Elsewhere such a cell is unsupported. A report must not leave out what it was asked about.
         for key in ("algorithm", "ksk_algorithm", "hybrid"):
             if settings.catalogue.has_ladders(getattr(settings, key) or ""):
                 yield Conflict(
                     key, "its answers depend on the ladders that a resolver holds; use kind: resolution"
                 )
+        if cause := self.unsupported(settings):
+            yield Conflict("algorithm", cause)
 
     def programs(self, settings: AssessmentSettings) -> list[AnyProgram]:
         return [] if settings.server == NO_SERVER else [serving_settings(settings).program]

@@ -46,9 +46,10 @@ class Today(BaseModel):
         if not (signers and inspected["denial"]):
             return None
         zsk = signers[0]
-        family = [key for key in keys if key.number == zsk.number]
+        hybrid = next((key for key in signers if key.number != zsk.number), None)
+        family = [key for key in keys if not hybrid or key.number == zsk.number]
         ksks = [key for key in family if key.signs_keys and not key.signs_data]
-        ksk, hybrid = next(iter(ksks), zsk), next((key for key in signers if key.number != zsk.number), None)
+        ksk = next(iter(ksks), zsk)
         return cls(
             algorithm=zsk.id,
             ksk_algorithm=ksk.id if ksk.id != zsk.id else None,

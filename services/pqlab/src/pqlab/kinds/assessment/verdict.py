@@ -6,7 +6,6 @@ from enum import StrEnum
 from functools import cached_property
 
 from pqlab.analysis.report import Tone
-from pqlab.analysis.statistics import show_figure
 from pqlab.kinds.assessment import amounts
 from pqlab.kinds.assessment.settings import LONGER_BYTES, Limits
 
@@ -83,9 +82,10 @@ class Verdict:
         bound = self.bounds[limit]
         if bound is None:
             return "none"
-        return {"window": f"{show_figure(bound / 60)} min", "cores": f"{bound:g}"}.get(
-            limit.key, limit.show(bound)
-        )
+        # Unrounded, as it was given.
+        return {"window": f"{bound:g} s" if bound % 60 else f"{bound / 60:g} min", "cores": f"{bound:g}"}.get(
+            limit.key
+        ) or limit.show(bound)
 
     def is_upper_bound(self, limit: Limit) -> bool:
         """A server that the lab could not saturate may need fewer cores than it seems to."""
