@@ -200,6 +200,10 @@ def test_each_query_for_the_zone_is_sized_as_it_was_asked(tmp_path):
     assert "Weighted by 5 queries. Left out are queries outside the zone: 2; retries over TCP: 1." in said
     [trial] = read_csv(tmp_path / "out/trials.csv")
     assert (trial["all_over_1232"], trial["all_over_offered"]) == ("0.6", "0.2")
+    # Three answers are too large for a datagram, and the retry that the capture holds is not a fourth.
+    assert trial["tcp_share"] == "0.6"
+    [traffic] = read_csv(tmp_path / "out/traffic.csv")
+    assert float(traffic["sent_ip_bytes"]) > float(traffic["sent_dns_bytes"]) > float(trial["all_mean_bytes"])
     size = {row["options"]: int(row["bytes"]) for row in read_csv(tmp_path / "out/trials/1/answers.csv")}
     assert size["bufsize=4096 dnssec cookie"] - 28 == size["bufsize=1232 dnssec"]
     assert size["bufsize=4096"] - 11 == size["noedns"] < 200

@@ -69,6 +69,13 @@ def test_sample_answers_the_queries_as_the_whole_zone_does(tmp_path, denial):
             assert answer["bytes"] == pytest.approx(expected[at]["bytes"], abs=0 if exact else 210), answer
 
 
+def test_sample_ends_where_dnames_go_round_in_a_circle(tmp_path):
+    source = write(tmp_path, HEAD + MANY_HOSTS + "a DNAME b\nb DNAME a\n")
+    queries = write(tmp_path, f"x.a.{ORIGIN} A\n", "asked")
+    run("sample", source, out := tmp_path / "out", "--names=0", "--queries", queries)
+    assert set(by_owner(out)) == {ORIGIN, *(f"{name}.{ORIGIN}" for name in ("a", "b", "ns1"))}
+
+
 def test_small_zone_is_copied_whole_and_unsigned(tmp_path):
     sign(source := write(tmp_path, SHAPES), signed := tmp_path / "signed")
     assert run("sample", signed, out := tmp_path / "out", "--names=100")["whole"]
@@ -107,6 +114,15 @@ def test_any_zone_changes_into_one_that_signs_and_loads(tmp_path, text, churn):
         assert by_owner(out) != by_owner(same)
         sign(out, signed := tmp_path / "signed")
         tool("nsd-checkzone", ORIGIN, signed)
+
+
+def test_delegation_keeps_its_glue_when_the_name_above_it_is_removed(tmp_path):
+    text = "".join(f"p{n} TXT a\nc.p{n} NS ns.c.p{n}\nns.c.p{n} A 192.0.2.9\n" for n in range(30))
+    run("change", write(tmp_path, HEAD + text), out := tmp_path / "out", "--churn=0.9")
+    owners = by_owner(out)
+    hosts = [row[4] for row in rows(out, "NS") if row[4].startswith("ns.c.")]
+    assert any(host.removeprefix("ns.c.") not in owners for host in hosts)
+    assert all(host in owners for host in hosts)
 
 
 @pytest.mark.parametrize("is_tld", [True, False])
@@ -179,6 +195,11 @@ def test_inspect_gives_the_sizes_of_a_key_that_the_catalogue_lacks(tmp_path):
     tool("dnssec-signzone", "-S", "-z", "-P", "-o", ORIGIN, "-f", "out", source, cwd=tmp_path)
     found = inspect(tmp_path / "out")["signed_with"]
     assert found == {"keys": [key("csk", 8, None, 132, 128, "keys data")], "validity_s": 30 * 86_400}
+
+
+def test_inspect_notes_100_000_keys(tmp_path):
+    keys = "$GENERATE 1-100001 @ DNSKEY 256 3 99 ${0,8,d}\n@ RRSIG SOA 99 2 60 2000 1000 1 @ AAAA\n"
+    assert len(inspect(write(tmp_path, HEAD + keys))["signed_with"]["keys"]) == 100_000
 
 
 def test_inspect_knows_the_root_zones_keys(outside_data):

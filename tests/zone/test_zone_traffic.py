@@ -147,7 +147,8 @@ def test_delegations_with_glue(tmp_path, algorithm, denial):
 )
 def test_ordinary_zone(tmp_path, algorithm, denial, settings):
     # NSD's proofs for these names have a record too many or too few, and it answers these types in its own way.
-    odd = {f"*.wild.{ORIGIN}", f"x.inward.{ORIGIN}", "RRSIG", "ANY"}
+    names = ("*.wild", "x.inward", "only-insecure", "x.only-insecure")
+    odd = {*(f"{name}.{ORIGIN}" for name in names), "RRSIG", "ANY"}
     questions = [question for question in QUESTIONS if odd.isdisjoint(question)]
     compare(write(tmp_path, SHAPES + MORE), ORIGIN, questions, tmp_path, algorithm, denial, **settings)
 

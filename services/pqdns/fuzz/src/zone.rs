@@ -9,7 +9,7 @@ use pqdns_key_delivery::{KeyDelivery, Settings};
 use pqdns_wire::Name;
 use pqdns_zone::{
     Denial, KeyPlan, KeySet, Layout, OldDnssec, Publisher, Queries, ReadOptions, SignOptions, Signed,
-    SizeOptions, Threads, Validity, Verdict, VerifyOptions, Zone, ZoneError,
+    SizeOptions, Threads, TransferOptions, Validity, Verdict, VerifyOptions, Zone, ZoneError,
 };
 
 use crate::answers::name;
@@ -125,6 +125,9 @@ fn is_read_and_sized(bytes: &[u8]) -> bool {
     let options = SizeOptions { denial, full_answers: true, threads: threads("1") };
     let plan = KeyPlan::from_suite("falcon-512", Layout::Csk, &Catalogue::default()).unwrap();
     zone.answers(&queries, options).unwrap().sizes(&plan, true);
+    let half = "0.5".parse().unwrap();
+    let options = TransferOptions { churn: half, renewed: half, seed: 1, threads: threads("1") };
+    zone.transfers(&[&plan], &[denial], options).unwrap();
     true
 }
 

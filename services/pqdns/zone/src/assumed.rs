@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::node::Standing;
 use crate::output::Output;
+use crate::rdata::put_type;
 use crate::sizes::{answered_name, lacking_type};
 use crate::text::put_display;
 use crate::{Share, Zone, name};
@@ -73,7 +74,9 @@ impl Zone {
         lines.shuffle(random);
         for ((asked, owner, rtype), times) in &lines {
             name::put(owner, &mut text);
-            put_display(format_args!(" {rtype} {times}\n"), &mut text);
+            text.push(b' ');
+            put_type(*rtype, &mut text);
+            put_display(format_args!(" {times}\n"), &mut text);
             *totals.entry(*asked).or_default() += times;
         }
         let mut output = Output::create(path, "the query file", &self.files(), text.len() as u64)?;

@@ -72,7 +72,8 @@ impl Zone {
             if !node.standing.is_in_chain() && removed.is_some_and(|cut| name::is_within(node.owner, cut)) {
                 continue;
             }
-            if fate == Fate::Removed {
+            let hides_names = node.standing != Standing::Authoritative || node.rrset(Rtype::DNAME).is_some();
+            if fate == Fate::Removed && hides_names {
                 removed = Some(node.owner);
             }
             editor.edit(&node, fate)?;

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::node::Standing;
+use crate::sizes::MAX_ALIASES;
 use crate::{Queries, Zone, name};
 
 /// Names are those that denial accounts for, so glue is not among them.
@@ -56,15 +57,13 @@ struct Kept<'z> {
     nodes: Vec<bool>,
     /// Names that must get the answer that the whole zone gives.
     pending: Vec<Vec<u8>>,
-    /// Those that a DNAME made, which can go round in a circle.
-    redirected: HashSet<Vec<u8>>,
     empty_non_terminals: HashSet<Vec<u8>>,
 }
 
 impl<'z> Kept<'z> {
     fn new(zone: &'z Zone, keeps_all: bool) -> Self {
-        let (pending, redirected, empty_non_terminals) = Default::default();
-        Self { zone, nodes: vec![keeps_all; zone.node_count()], pending, redirected, empty_non_terminals }
+        let (pending, empty_non_terminals) = Default::default();
+        Self { zone, nodes: vec![keeps_all; zone.node_count()], pending, empty_non_terminals }
     }
 
     fn keep(&mut self, index: usize) {
@@ -82,33 +81,30 @@ impl<'z> Kept<'z> {
 
     fn settle(&mut self) {
         while let Some(name) = self.pending.pop() {
-            self.walk(&name);
+            // DNAMEs can go round in a circle.
+            std::iter::successors(Some(name), |name| self.walk(name)).take(MAX_ALIASES).for_each(drop);
         }
     }
 
-    /// Keeps what lies on the way from the apex to a name: so glue comes with the delegation above it.
-    fn walk(&mut self, target: &[u8]) {
-        let mut encloser = self.zone.apex();
+    /// Keeps what lies on the way from the apex to a name, so glue comes with the delegation above it. Returns the
+    /// name that a DNAME turns it into, if that is in the zone.
+    fn walk(&mut self, target: &[u8]) -> Option<Vec<u8>> {
+        let (zone, mut encloser) = (self.zone, self.zone.apex());
         while encloser != target {
-            self.follow_dname(target, encloser);
+            let node = zone.find(encloser).filter(|node| node.standing == Standing::Authoritative);
+            if let Some([dname]) = node.as_ref().map(|node| node.records_of(Rtype::DNAME)) {
+                let alias = [&target[..target.len() - encloser.len()], dname.rdata].concat();
+                return (alias.len() <= name::MAX_BYTES && name::is_within(&alias, zone.apex()))
+                    .then_some(alias);
+            }
             let child = name::step_toward(target, encloser);
             if !self.keep_name(child) {
                 self.keep_name(&name::wildcard(encloser));
-                return;
+                break;
             }
             encloser = child;
         }
-    }
-
-    fn follow_dname(&mut self, target: &[u8], owner: &[u8]) {
-        let Some(node) = self.zone.find(owner) else { return };
-        if let [dname] = node.records_of(Rtype::DNAME) {
-            let alias = [&target[..target.len() - owner.len()], dname.rdata].concat();
-            let is_followed = alias.len() <= name::MAX_BYTES && name::is_within(&alias, self.zone.apex());
-            if is_followed && self.redirected.insert(alias.clone()) {
-                self.pending.push(alias);
-            }
-        }
+        None
     }
 
     /// Whether the name exists.

@@ -164,7 +164,7 @@ pub(crate) fn lower_cased_names(rtype: Rtype, rdata: &mut [u8]) {
     rdata[start..start + length].make_ascii_lowercase();
 }
 
-fn put_type(rtype: Rtype, out: &mut Vec<u8>) {
+pub(crate) fn put_type(rtype: Rtype, out: &mut Vec<u8>) {
     match rtype.to_mnemonic() {
         Some(mnemonic) if syntax(rtype).is_some_and(|syntax| syntax.portable) => out.extend(mnemonic),
         _ => put_display(format_args!("TYPE{}", rtype.to_int()), out),

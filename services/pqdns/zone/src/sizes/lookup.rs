@@ -14,7 +14,7 @@ use crate::node::{Node, Standing};
 use crate::sign::NSEC3PARAM;
 use crate::{Zone, name};
 
-const MAX_ALIASES: usize = 32;
+pub(crate) const MAX_ALIASES: usize = 32;
 
 pub(super) struct Server<'z> {
     pub zone: &'z Zone,

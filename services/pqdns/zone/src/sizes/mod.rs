@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::chain::Chain;
+pub(crate) use self::lookup::MAX_ALIASES;
 use self::lookup::Server;
 use self::outline::Outline;
 pub(crate) use self::outline::{KeyBytes, OPT_BYTES, RECORD_BYTES};

@@ -35,7 +35,7 @@ impl<'z> Difference<'z> {
         let mut difference = Self::default();
         difference.compare(old.names(), new.names(), &mut is_due);
         difference.compare(old.hashes(), new.hashes(), &mut is_due);
-        // As in BIND's journal. Knot goes by name and compresses less, which comes to nearly the same.
+        // As in BIND's journal. Knot goes by name, and so repeats fewer owners; but it compresses hosts less.
         for items in [&mut difference.deleted, &mut difference.added] {
             items.sort_by_key(|item| match item.content {
                 Content::Record(rtype, _) => rtype,
