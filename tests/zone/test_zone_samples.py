@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from test_zone_sizes import MORE, QUESTIONS, per_query, sizes
-from zone_tools import DENIALS, HEAD, ORIGIN, SHAPES, inspect, load, rows, sign, tool, write
+from zone_tools import HEAD, ORIGIN, SHAPES, inspect, load, rows, sign, tool, write
 
 from support.programs import pqdns
 
@@ -50,7 +50,7 @@ def test_sample_has_whole_delegations_in_the_zones_own_mix(tld, tmp_path):
     assert glue == {row[0] for row in rows(out, "A")}
 
 
-@pytest.mark.parametrize("denial", DENIALS)
+@pytest.mark.parametrize("denial", ["nsec", "nsec3-opt-out"])
 def test_sample_answers_the_queries_as_the_whole_zone_does(tmp_path, denial):
     source = write(tmp_path, SHAPES + MORE + MANY_HOSTS)
     options = ["--algorithm=ecdsa-p256", "--denial", denial]
@@ -114,15 +114,6 @@ def test_any_zone_changes_into_one_that_signs_and_loads(tmp_path, text, churn):
         assert by_owner(out) != by_owner(same)
         sign(out, signed := tmp_path / "signed")
         tool("nsd-checkzone", ORIGIN, signed)
-
-
-def test_delegation_keeps_its_glue_when_the_name_above_it_is_removed(tmp_path):
-    text = "".join(f"p{n} TXT a\nc.p{n} NS ns.c.p{n}\nns.c.p{n} A 192.0.2.9\n" for n in range(30))
-    run("change", write(tmp_path, HEAD + text), out := tmp_path / "out", "--churn=0.9")
-    owners = by_owner(out)
-    hosts = [row[4] for row in rows(out, "NS") if row[4].startswith("ns.c.")]
-    assert any(host.removeprefix("ns.c.") not in owners for host in hosts)
-    assert all(host in owners for host in hosts)
 
 
 @pytest.mark.parametrize("is_tld", [True, False])

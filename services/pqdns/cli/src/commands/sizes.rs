@@ -10,6 +10,7 @@ use crate::report::{bad_input, print_json};
 
 /// Over all cases. Each is held in memory until the report is printed.
 const MAX_LISTED_ANSWERS: u64 = 1_000_000;
+const MIN_UDP_SIZE: i64 = 512;
 /// What an IPv4 packet holds.
 const MAX_UDP_SIZE: i64 = 65_507;
 
@@ -29,7 +30,7 @@ pub struct Args {
     full_answers: bool,
     /// For the traffic: the most that the server sends over UDP
     #[arg(long, value_name = "N", default_value_t = 1232, requires = "queries",
-          value_parser = clap::value_parser!(u16).range(512..=MAX_UDP_SIZE))]
+          value_parser = clap::value_parser!(u16).range(MIN_UDP_SIZE..=MAX_UDP_SIZE))]
     udp_size: u16,
     /// For the traffic: the server answers a cookie with one, which NSD by default does not
     #[arg(long, requires = "queries")]

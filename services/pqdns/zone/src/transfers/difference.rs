@@ -16,7 +16,7 @@ pub(super) enum Content<'z> {
 
 #[derive(Clone)]
 pub(super) struct Item<'z> {
-    pub owner: Cow<'z, [u8]>,
+    pub owner: Vec<u8>,
     pub content: Content<'z>,
 }
 
@@ -69,7 +69,7 @@ impl<'z> Difference<'z> {
                 self.unchanged += usize::from(set.is_signed);
                 if set.is_signed && is_due() {
                     let content = Content::Signatures { of_keys: set.is_key_set() };
-                    let item = Item { owner: owner.clone(), content };
+                    let item = Item { owner: owner.to_vec(), content };
                     self.deleted.push(item.clone());
                     self.added.push(item);
                 }
@@ -82,7 +82,7 @@ impl<'z> Difference<'z> {
 }
 
 /// The records of a changed RRset that the other version lacks, and its signatures.
-fn put_lacking<'z>(owner: &Cow<'z, [u8]>, set: &Set<'z>, others: &[Set<'z>], items: &mut Vec<Item<'z>>) {
+fn put_lacking<'z>(owner: &[u8], set: &Set<'z>, others: &[Set<'z>], items: &mut Vec<Item<'z>>) {
     let other = others.iter().find(|other| (other.rtype, other.ttl) == (set.rtype, set.ttl));
     let is_lacking = |rdata: &&Cow<'z, [u8]>| {
         set.rtype != Rtype::SOA && other.is_none_or(|other| other.records.binary_search(rdata).is_err())
@@ -90,5 +90,5 @@ fn put_lacking<'z>(owner: &Cow<'z, [u8]>, set: &Set<'z>, others: &[Set<'z>], ite
     let records =
         set.records.iter().filter(is_lacking).map(|rdata| Content::Record(set.rtype, rdata.clone()));
     let signatures = set.is_signed.then_some(Content::Signatures { of_keys: false });
-    items.extend(records.chain(signatures).map(|content| Item { owner: owner.clone(), content }));
+    items.extend(records.chain(signatures).map(|content| Item { owner: owner.into(), content }));
 }
