@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from test_zone_sizes import MORE, QUESTIONS, per_query, sizes
-from zone_tools import DENIALS, HEAD, ORIGIN, SHAPES, inspect, load, rows, sign, tool, write
+from zone_tools import HEAD, ORIGIN, SHAPES, inspect, load, rows, sign, tool, write
 
 from support.programs import pqdns
 
@@ -50,7 +50,7 @@ def test_sample_has_whole_delegations_in_the_zones_own_mix(tld, tmp_path):
     assert glue == {row[0] for row in rows(out, "A")}
 
 
-@pytest.mark.parametrize("denial", DENIALS)
+@pytest.mark.parametrize("denial", ["nsec", "nsec3-opt-out"])
 def test_sample_answers_the_queries_as_the_whole_zone_does(tmp_path, denial):
     source = write(tmp_path, SHAPES + MORE + MANY_HOSTS)
     options = ["--algorithm=ecdsa-p256", "--denial", denial]
@@ -67,6 +67,13 @@ def test_sample_answers_the_queries_as_the_whole_zone_does(tmp_path, denial):
             # A proof names other neighbours, and one record may happen to do the work of two.
             exact = answer["kind"] in ("positive", "dnskey") and answer["type"] == "A" and "x." not in name
             assert answer["bytes"] == pytest.approx(expected[at]["bytes"], abs=0 if exact else 210), answer
+
+
+def test_sample_ends_where_dnames_go_round_in_a_circle(tmp_path):
+    source = write(tmp_path, HEAD + MANY_HOSTS + "a DNAME b\nb DNAME a\n")
+    queries = write(tmp_path, f"x.a.{ORIGIN} A\n", "asked")
+    run("sample", source, out := tmp_path / "out", "--names=0", "--queries", queries)
+    assert set(by_owner(out)) == {ORIGIN, *(f"{name}.{ORIGIN}" for name in ("a", "b", "ns1"))}
 
 
 def test_small_zone_is_copied_whole_and_unsigned(tmp_path):
@@ -179,6 +186,11 @@ def test_inspect_gives_the_sizes_of_a_key_that_the_catalogue_lacks(tmp_path):
     tool("dnssec-signzone", "-S", "-z", "-P", "-o", ORIGIN, "-f", "out", source, cwd=tmp_path)
     found = inspect(tmp_path / "out")["signed_with"]
     assert found == {"keys": [key("csk", 8, None, 132, 128, "keys data")], "validity_s": 30 * 86_400}
+
+
+def test_inspect_notes_100_000_keys(tmp_path):
+    keys = "$GENERATE 1-100001 @ DNSKEY 256 3 99 ${0,8,d}\n@ RRSIG SOA 99 2 60 2000 1000 1 @ AAAA\n"
+    assert len(inspect(write(tmp_path, HEAD + keys))["signed_with"]["keys"]) == 100_000
 
 
 def test_inspect_knows_the_root_zones_keys(outside_data):
