@@ -18,7 +18,7 @@ def test_the_short_form_names_a_mistake_and_ends_in_a_report(open_page, tmp_path
     chooser.value.set_files(zone)
     page.get_by_label("Zone name").fill("example.org")
     page.get_by_label("Churn").fill("150")
-    page.get_by_role("combobox", name="Algorithms").fill("ecdsa-p256")
+    page.get_by_role("textbox", name="Algorithms").fill("ecdsa-p256")
     page.get_by_role("option", name="ecdsa-p256").click()
     page.get_by_label("TCP share").fill("5")
     page.get_by_role("button", name="Assess").click()

@@ -18,7 +18,7 @@ const FILES = ["zone.file", "queries.file"] as const;
 const TEXTS = ["zone.name", "queries_per_second", "churn"];
 const LIMITS = ["tcp_share", "bandwidth", "window", "memory_gb", "cores"].map((key) => `limits.${key}`);
 const DESCRIPTIONS: Record<string, string> = {
-  "zone.file": "Signed or not, plain or gzip. It goes to the machine that runs this lab, and no further.",
+  "zone.file": "Signed or not, plain or gzip. It is uploaded to this lab, and to nowhere else.",
   "zone.name": "Its origin, such as example.com.",
 };
 

@@ -25,6 +25,8 @@ _SETTINGS = {
     "origin": "zone.name",
     "queries": "queries.file",
     "queries_per_second": "queries_per_second",
+    "missing": "missing",
+    "answers": "answers.minimal",
     "churn": "churn",
     "name_server": "server",
     "max_tcp_share": "limits.tcp_share",
@@ -52,6 +54,14 @@ def _assumed(text: str, limit: str) -> str:
 @click.option("--queries", type=_FILE, help="A capture or a query file.  [default: assumed from the zone]")
 @click.option(
     "--queries-per-second", metavar="N", help="What one name server gets.  [default: the capture's, or 1,000]"
+)
+@click.option("--missing", metavar="SHARE", help="Without --queries: those for missing names.  [assumed: 15%]")
+@click.option(
+    "--full-answers",
+    "answers",
+    flag_value="false",
+    default=None,
+    help="Positive answers carry the zone's name servers too, as NSD's do by default.",
 )
 @click.option("--churn", metavar="SHARE", help="The names that change in a day.  [assumed: 1%]")
 @click.option(

@@ -61,7 +61,8 @@ class Computed:
         seed, stand_ins = f"--seed={job.trials[0].seed}", first.catalogue.options(timed=False)
         job.report_phase("sizing answers")
         if not recording:
-            await job.call("questions", *zone, seed, f"--output={QUERIES}")
+            missing = [] if first.missing is None else [f"--missing={first.missing}"]
+            await job.call("questions", *zone, *missing, seed, f"--output={QUERIES}")
         sizes = ["sizes", *zone, *stand_ins, *([] if first.answers.minimal else ["--full-answers"])]
         queries = [f"--queries={QUERIES}", "--counted"]
         asked = await _listing(job, *sizes, *queries)

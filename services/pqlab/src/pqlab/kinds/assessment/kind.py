@@ -1,14 +1,16 @@
 """What the loader, the runner and the reports ask of `kind: assessment`."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from pqlab.analysis.changes import Margins
-from pqlab.analysis.factors import cell_label
 from pqlab.analysis.figures import Figures
+from pqlab.analysis.headline import sentences
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.load import Experiment, Trial
 from pqlab.kinds.assessment import handout, report, trials
+from pqlab.kinds.assessment.first_page import listed
 from pqlab.kinds.assessment.served import serving_settings
 from pqlab.kinds.assessment.settings import COMPUTED, NO_SERVER, READINGS, WORDS, AssessmentSettings
 from pqlab.kinds.assessment.verdict import Grade, Verdict
@@ -52,6 +54,8 @@ class Assessment(ZoneKind[AssessmentSettings]):
                 yield Conflict(
                     key, "its answers depend on the ladders that a resolver holds; use kind: resolution"
                 )
+        if settings.missing is not None and settings.queries.file:
+            yield Conflict("missing", "it is for assumed traffic, and the query file has its own missing names")
         if cause := self.unsupported(settings):
             yield Conflict("algorithm", cause)
 
@@ -89,6 +93,7 @@ class Assessment(ZoneKind[AssessmentSettings]):
             settings.queries,
             settings.answers,
             settings.churn,
+            settings.missing,
             settings.timeout_us,
             stand_ins,
         )
@@ -97,10 +102,10 @@ class Assessment(ZoneKind[AssessmentSettings]):
         return dict.fromkeys(COMPUTED, 0)
 
     def headline(self, cells: Sequence[MeasuredCell]) -> str | None:
-        grades = [Verdict(cell.settings, cell.value).grade for cell in cells]
-        counts = ", ".join(f"{grade}: {grades.count(grade)}" for grade in reversed(Grade) if grade in grades)
-        fitting = [
-            cell_label(cell.labels) for cell, grade in zip(cells, grades, strict=True) if grade is Grade.FITS
-        ]
-        named = f" Those that fit: {'; '.join(fitting)}." if 0 < len(fitting) <= _NAMED_CASES else ""
-        return f"Cases against the limits — {counts}.{named}"
+        grades = {cell: Verdict(cell.settings, cell.value).grade for cell in cells}
+        counts = Counter(grades.values())
+        fitting = [" with ".join(cell.labels.values()) for cell in cells if grades[cell] is Grade.FITS]
+        named = f": {listed(fitting)}" if 0 < len(fitting) <= _NAMED_CASES else ""
+        others = [f"{grade}: {counts[grade]}" for grade in (Grade.CLOSE, Grade.UNKNOWN) if counts[grade]]
+        verb = "fits" if len(fitting) == 1 else "fit"
+        return sentences([f"{len(fitting)} of {len(cells)} cases {verb} the limits{named}", *others])

@@ -131,7 +131,7 @@ def _sizes(first: Case) -> Point:
 def _transfers() -> Point:
     return Point(
         lead="Transfers are computed",
-        text="from the whole zone too, as DNS messages without TSIG. The IXFR holds a day's changes and renewals in one step. "
+        text="from the whole zone too, as DNS messages without TSIG, packed as NSD does it. With short signatures, other servers can differ by a tenth. The IXFR holds a day's changes and renewals in one step. "
         "The time of a transfer is that of its bytes at the bandwidth limit, so a real one takes longer.",
     )
 
@@ -197,5 +197,5 @@ def _left_out() -> Point:
         lead="Not assessed:",
         text="what resolvers and their users would feel, the months in which the zone carries both the old signatures and the "
         "new (unless a case is such a hybrid), signing at the time of a query, and the security of the algorithms. "
-        "No part of the zone was sent anywhere.",
+        "No part of the zone left the lab.",
     )

@@ -41,6 +41,7 @@ class Limits(Section):
 
 class AssessmentSettings(SizesSettings):
     queries_per_second: Annotated[Count, between(1, MAX_QUERIES_PER_SECOND)] | None = None
+    missing: Share | None = None
     churn: Share | None = None
     server: Annotated[str, one_of(lambda: [*programs().servers, NO_SERVER])] = "coredns"
     limits: Limits = Field(default_factory=Limits)
@@ -66,6 +67,7 @@ WORDS = {
         "Queries per second",
         f"At one name server. If empty, the capture's rate, or {ASSUMED_QUERIES_PER_SECOND:,}.",
     ),
+    "missing": ("Missing names", "Without a query file: the share of queries for them. If empty, 15%."),
     "churn": ("Churn", f"The share of names that change in a day. If empty, {ASSUMED_CHURN:.0%}."),
     "server": ("Name server", "It serves the zone, to measure CPU and memory. With none, they are left out."),
     "limits.tcp_share": ("TCP share", f"The most queries over TCP. If empty, {ASSUMED['tcp_share']}."),
