@@ -25,6 +25,8 @@ _SETTINGS = {
     "origin": "zone.name",
     "queries": "queries.file",
     "queries_per_second": "queries_per_second",
+    "missing": "missing",
+    "answers": "answers.minimal",
     "churn": "churn",
     "name_server": "server",
     "max_tcp_share": "limits.tcp_share",
@@ -53,6 +55,14 @@ def _assumed(text: str, limit: str) -> str:
 @click.option(
     "--queries-per-second", metavar="N", help="What one name server gets.  [default: the capture's, or 1,000]"
 )
+@click.option("--missing", metavar="SHARE", help="Without --queries: those for missing names.  [assumed: 15%]")
+@click.option(
+    "--full-answers",
+    "answers",
+    flag_value="false",
+    default=None,
+    help="Positive answers carry the zone's name servers too, as NSD's do by default.",
+)
 @click.option("--churn", metavar="SHARE", help="The names that change in a day.  [assumed: 1%]")
 @click.option(
     "--algorithm",
@@ -62,7 +72,11 @@ def _assumed(text: str, limit: str) -> str:
     help=f"To set beside today's; A+B is a hybrid. Repeatable.  [default: {', '.join(shortlist.ALGORITHMS)}]",
 )
 @click.option(
-    "--denial", "denials", metavar="ID", multiple=True, help="To set beside today's. Repeatable.  [default: all]"
+    "--denial",
+    "denials",
+    metavar="ID",
+    multiple=True,
+    help="To set beside today's. Repeatable.  [default: all]",
 )
 @click.option(
     "--name-server", metavar="ID", help="The one to load, or none.  [default: nsd if installed, or coredns]"
@@ -71,7 +85,9 @@ def _assumed(text: str, limit: str) -> str:
 @click.option("--max-bandwidth", metavar="RATE", help=_assumed("What one name server can send.", "bandwidth"))
 @click.option("--window", metavar="TIME", help=_assumed("To sign, verify and transfer the zone.", "window"))
 @click.option("--max-memory-gb", metavar="N", help=_assumed("Of one name server.", "memory_gb"))
-@click.option("--cores", metavar="N", help="Of one name server, and of the signer.  [assumed: this machine's]")
+@click.option(
+    "--cores", metavar="N", help="Of one name server, and of the signer.  [assumed: this machine's]"
+)
 @store_options
 @PROGRAMS
 def assess(
@@ -101,12 +117,16 @@ def _experiment(settings: Mapping[str, str], algorithms: Sequence[str], denials:
     try:
         bare = parse_experiment(shortlist.settings_text(settings), Path("assess"))
         text = asyncio.run(
-            shortlist.experiment_text(bare, settings, algorithms, denials, Inputs(bare.folder, confined=False))
+            shortlist.experiment_text(
+                bare, settings, algorithms, denials, Inputs(bare.folder, confined=False)
+            )
         )
         return parse_experiment(text, Path("assess"))
     except DocumentError as error:
         causes = (
-            each.cause.replace(each.setting, _OPTIONS[each.setting], 1) if each.setting in _OPTIONS else each.cause
+            each.cause.replace(each.setting, _OPTIONS[each.setting], 1)
+            if each.setting in _OPTIONS
+            else each.cause
             for each in error.mistakes
         )
         raise InputError("\n".join(dict.fromkeys(causes))) from error
