@@ -216,10 +216,11 @@ def test_a_server_holds_more_connections_than_it_would_by_default(tmp_path):
     )
     assert float(trial["answered_share"]) == 1
     assert float(trial["open_connections_peak"]) > 1024 and float(trial["open_connections"]) >= 3000 * 1.02
+    assert "connections outlasted the measurement" in (tmp_path / "out/cautions.csv").read_text()
 
 
 def test_too_many_open_connections_fail_the_trial(tmp_path):
-    settings = {"queries_per_second": 20_000, "duration": "20s", "connections.keep_open": "60s"}
+    settings = {"queries_per_second": 20_000, "duration": "10s", "connections.keep_open": "60s"}
     assert re.search(
         "16000 connections would be open|Too many open files", over_tcp(tmp_path, settings, 1)["reason"]
     )

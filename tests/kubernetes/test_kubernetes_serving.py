@@ -1,6 +1,7 @@
 """A name server alone sends the same in a pod as it does here."""
 
 import pytest
+from kubernetes_runs import rewired_chart
 
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, write
 from support.lab import Results, pqlab
@@ -29,8 +30,12 @@ def compare(namespace, folder, environment):
     return evidence
 
 
-def test_a_pod_serves_as_this_machine_does(namespace, tmp_path):
-    assert compare(namespace, tmp_path, namespace.environment(tmp_path))["kernel"]["merged"] == 0
+def test_a_sealed_pod_serves_as_this_machine_does(namespace, tmp_path):
+    # A pod that lacks the filter for packets to other hosts does not start.
+    chart = rewired_chart(
+        tmp_path, before="trap '[[ $(tc filter show dev eth0 egress) = *sink* ]] || exit 1' EXIT"
+    )
+    assert compare(namespace, tmp_path, namespace.environment(tmp_path, chart=chart))["kernel"]["merged"] == 0
 
 
 def test_a_restricted_pod_serves_the_same_bytes_with_offload_on(restricted_namespace, tmp_path):

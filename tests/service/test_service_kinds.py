@@ -83,5 +83,5 @@ def test_a_serving_run_names_no_cell_that_lost_queries_as_the_cheapest(service):
         r"Queries failed in 1 of 2 cells, up to 25% of them \(huge.*\)\.",
         ended["headline"],
     )
-    with connect(service.url, TOKENS["viewer"]) as client:
+    with connect(service.url, TOKENS["ada"]) as client:
         assert list(client.report_table(ended["id"], "serving")["answered_share"]) == [1, 0.75]

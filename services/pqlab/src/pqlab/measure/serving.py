@@ -147,6 +147,11 @@ def cautions_at_rate(load: Load) -> Iterator[str]:
         yield f"the server's backlog of connections was full {overflows:,} times"
     if drops := kernel["UdpRcvbufErrors"]:
         yield f"the server's UDP socket had no room for {drops:,} queries"
+    if client.connection_us > client.most_connections * client.sending_us:
+        yield (
+            f"connections outlasted the measurement, so the server held only {client.most_connections:,}; "
+            "their mean is that of a longer one"
+        )
     if client.closed_by_server:
         yield f"the server itself closed {client.closed_by_server:,} connections, so fewer were open"
 

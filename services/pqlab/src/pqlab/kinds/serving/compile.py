@@ -9,8 +9,8 @@ from pqlab.testbed.outside import CLIENT, server_process
 from pqlab.testbed.plan import Host, Impairment, Link, Network, Plan, Process
 
 SERVER = "server"
-# More than `pqdns load` ever opens, so that a server's own limit decides nothing.
-_TCP_CONNECTIONS = 20_000
+# Over twice what `pqdns load` ever opens: from half of its limit on, NSD closes idle connections early.
+_TCP_CONNECTIONS = 40_000
 
 
 def compile_network(settings: ServingSettings) -> Network:
