@@ -146,6 +146,16 @@ def test_signing_daily_renews_a_signature_once_in_five_eighths_of_its_validity(t
     assert verify(tmp_path / "old", "--at", START + 37 * DAY)["valid"] == total
 
 
+def test_an_rrset_that_was_renewed_early_once_is_not_always(tmp_path):
+    """Otherwise those of one lifetime would stay in step, and the daily share would never even out."""
+    early = []
+    for start in (START, START + DAY):
+        total = first(tmp_path, hosts(500), "--at", start)["rrsigs"]
+        again(tmp_path, hosts(500), at=start + int(18.75 * DAY))
+        early.append(made(tmp_path))
+    assert len(early[0] & early[1]) / total == pytest.approx(0.5 * 0.5, abs=0.05)
+
+
 @pytest.mark.parametrize(
     ("day", "options", "is_kept"),
     [

@@ -246,6 +246,14 @@ def test_zone_too_large_for_the_disk_is_refused_beforehand(tmp_path, small_disk)
     assert round((tmp_path / "out").stat().st_size / 1e6, 1) == 1.4
 
 
+def test_previous_signatures_that_do_not_fit_beside_the_output_are_refused(tmp_path, small_disk):
+    source, keys = write(tmp_path, HEAD + "$GENERATE 1-300 h$ A 192.0.2.1\n"), ["--keys", tmp_path / "keys"]
+    sign(source, old := tmp_path / "old", *keys, algorithm="ml-dsa-44")
+    done = try_sign(source, small_disk / "new", *keys, "--previous", old, algorithm="ml-dsa-44", status=2)
+    assert f"scratch file in {small_disk}" in done.stderr
+    assert list(small_disk.iterdir()) == []
+
+
 @pytest.mark.parametrize("signal_action", ["''", "-"], ids=["write-fails", "signer-is-killed"])
 def test_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, signal_action):
     source = write(tmp_path, HEAD + "$GENERATE 1-500 h$ A 192.0.2.1\n")

@@ -1,7 +1,7 @@
 //! When new signatures start and end, and when old ones are renewed.
 
 use pqdns_crypto::sha256;
-use pqdns_wire::{Rrsig, Rtype};
+use pqdns_wire::Rrsig;
 
 use crate::error::{Result, ZoneError};
 use crate::time::{now, parse_period, parse_time, show_time};
@@ -94,12 +94,16 @@ impl Renewal {
         !rrsig.not_yet_valid(self.latest_inception)
             && !self.latest_expiration.is_some_and(ends_too_late)
             && !rrsig.expired(self.now)
-            && rrsig.expiration.wrapping_sub(self.now) > self.lead_seconds(owner, rrsig.type_covered)
+            && rrsig.expiration.wrapping_sub(self.now) > self.lead_seconds(owner, rrsig)
     }
 
-    /// How long before its end an RRset's signature is due. Uniform, and the same in every run.
-    fn lead_seconds(&self, owner: &[u8], rtype: Rtype) -> u32 {
-        let [a, b, c, d, ..] = sha256(&[owner, &rtype.to_int().to_be_bytes()].concat());
+    /// How long before its end a signature is due. Uniform, and the same in every run.
+    ///
+    /// With the expiration in the hash, each of an RRset's signatures has a life of its own. If all had the same, daily
+    /// runs would stay in step: day 160 would renew all that live 16 or 20 days, and day 163 none.
+    fn lead_seconds(&self, owner: &[u8], rrsig: &Rrsig) -> u32 {
+        let (rtype, expiration) = (rrsig.type_covered.to_int().to_be_bytes(), rrsig.expiration.to_be_bytes());
+        let [a, b, c, d, ..] = sha256(&[owner, &rtype, &expiration].concat());
         let share = u64::from(u32::from_be_bytes([a, b, c, d]));
         self.refresh + ((share * u64::from(self.jitter)) >> u32::BITS) as u32
     }
