@@ -55,7 +55,9 @@ def _assumed(text: str, limit: str) -> str:
 @click.option(
     "--queries-per-second", metavar="N", help="What one name server gets.  [default: the capture's, or 1,000]"
 )
-@click.option("--missing", metavar="SHARE", help="Without --queries: those for missing names.  [assumed: 15%]")
+@click.option(
+    "--missing", metavar="SHARE", help="Without --queries: those for missing names.  [assumed: 15%]"
+)
 @click.option(
     "--full-answers",
     "answers",

@@ -15,7 +15,7 @@ from pqlab.kinds.assessment.served import serving_settings
 from pqlab.kinds.assessment.settings import COMPUTED, NO_SERVER, READINGS, WORDS, AssessmentSettings
 from pqlab.kinds.assessment.verdict import Grade, Verdict
 from pqlab.kinds.serving import trial as serving
-from pqlab.kinds.zone import ZoneKind
+from pqlab.kinds.sizes.queried import QueriedZoneKind
 from pqlab.programs.program import AnyProgram
 from pqlab.system.errors import PqlabError
 from pqlab.testbed.backend import Backend
@@ -26,7 +26,7 @@ _CASE_S, _BYTES_PER_S = 15, 1e6
 _NAMED_CASES = 6
 
 
-class Assessment(ZoneKind[AssessmentSettings]):
+class Assessment(QueriedZoneKind[AssessmentSettings]):
     id = "assessment"
     label = "Assessment"
     summary = (
@@ -55,7 +55,9 @@ class Assessment(ZoneKind[AssessmentSettings]):
                     key, "its answers depend on the ladders that a resolver holds; use kind: resolution"
                 )
         if settings.missing is not None and settings.queries.file:
-            yield Conflict("missing", "it is for assumed traffic, and the query file has its own missing names")
+            yield Conflict(
+                "missing", "it is for assumed traffic, and the query file has its own missing names"
+            )
         if cause := self.unsupported(settings):
             yield Conflict("algorithm", cause)
 
@@ -64,12 +66,6 @@ class Assessment(ZoneKind[AssessmentSettings]):
 
     def seconds(self, settings: AssessmentSettings, inputs: Inputs, jobs: int, trials: int) -> float:
         return _CASE_S + settings.zone.rough_bytes() / _BYTES_PER_S / trials
-
-    async def check_inputs(self, experiment: Experiment[AssessmentSettings], inputs: Inputs) -> None:
-        await super().check_inputs(experiment, inputs)
-        for settings in (cell.settings for cell in experiment.cells):
-            if settings.queries.file:
-                await inputs.recording(settings.queries.file, settings.zone.name or ".")
 
     def check_machine(
         self, experiment: Experiment[AssessmentSettings], backend: Backend, shaper: str | None

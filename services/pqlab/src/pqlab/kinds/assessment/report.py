@@ -130,7 +130,8 @@ def _serving(layout: Layout) -> ReportTable:
     ]
     note = (
         "Connections are scaled to the zone's rate of queries, and memory to the whole zone. "
-        "The last two columns are what the real server did with the queries that it was sent."
+        "The last two columns are what the real server did with the queries that it was sent. "
+        "A sample has other neighbours than the whole zone, which shows where many answers lie near the limit of UDP."
     )
     served = layout.where(lambda row: row.cell.values("cpu_per_query_us"))
     return served.table("serving", "serving", "One name server", note, columns, is_detail=True)

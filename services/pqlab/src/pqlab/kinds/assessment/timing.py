@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pqlab.kinds.assessment.served import serving_settings
 from pqlab.kinds.assessment.settings import AssessmentSettings
 from pqlab.kinds.job import Job
 from pqlab.kinds.serving.signer import Signer
@@ -58,7 +57,7 @@ class Timer:
         # What is kept costs reading and writing, and no cryptography. So a stand-in of its size can be timed.
         await self._draw(_KEPT_RRSIGS / rrsigs)
         sized = [
-            *Signer.of(serving_settings(settings)).options,
+            *Signer.of(settings).options,
             f"--keys=keys-{settings.suite.replace('/', '-')}-{settings.keys}",
         ]
         await self._sign(*sized)

@@ -11,7 +11,7 @@ from pqlab.experiment.load import Experiment
 from pqlab.kinds.job import Job, Result
 from pqlab.kinds.serving import report, trial
 from pqlab.kinds.serving.settings import READINGS, WORDS, ServingSettings
-from pqlab.kinds.zone import ZoneKind
+from pqlab.kinds.sizes.queried import QueriedZoneKind
 from pqlab.programs.program import AnyProgram
 from pqlab.testbed.backend import Backend
 from pqlab.zones.inputs import Inputs
@@ -23,7 +23,7 @@ _CHOICES = re.compile(r"algorithm|ksk_algorithm|hybrid|denial|keys|server|max_ud
 _CPU = Criterion(READINGS["cpu_per_query_us"], "cheapest", "{} of CPU a query", "the CPU per query")
 
 
-class Serving(ZoneKind[ServingSettings]):
+class Serving(QueriedZoneKind[ServingSettings]):
     id = "serving"
     label = "Serving"
     summary = (
@@ -53,12 +53,6 @@ class Serving(ZoneKind[ServingSettings]):
         )
         peak_s = _PEAK_S if settings.find_highest_rate else 0
         return _START_S + signed_bytes / _SIGNED_BYTES_PER_S + settings.duration_us / 1e6 + peak_s
-
-    async def check_inputs(self, experiment: Experiment[ServingSettings], inputs: Inputs) -> None:
-        await super().check_inputs(experiment, inputs)
-        for settings in (cell.settings for cell in experiment.cells):
-            if settings.queries.file:
-                await inputs.recording(settings.queries.file, settings.zone.name or ".")
 
     def check_machine(
         self, experiment: Experiment[ServingSettings], backend: Backend, shaper: str | None

@@ -7,10 +7,10 @@ from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import Criterion, answer, sentences, span
 from pqlab.analysis.standings import MeasuredCell
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.load import Trial
 from pqlab.kinds.sizes import report, trials
+from pqlab.kinds.sizes.queried import QueriedZoneKind
 from pqlab.kinds.sizes.settings import READINGS, WORDS, SizesSettings
-from pqlab.kinds.zone import ZoneKind
 from pqlab.zones.inputs import Inputs
 
 # For the forecast alone.
@@ -26,7 +26,7 @@ _DNSKEY = Criterion(
 )
 
 
-class Sizes(ZoneKind[SizesSettings]):
+class Sizes(QueriedZoneKind[SizesSettings]):
     id = "sizes"
     label = "Answer sizes"
     summary = "Finds the size of each kind of answer of a zone, and how many no longer fit a datagram."
@@ -50,12 +50,6 @@ class Sizes(ZoneKind[SizesSettings]):
 
     def seconds(self, settings: SizesSettings, inputs: Inputs, jobs: int, trials: int) -> float:
         return _CASE_S + settings.zone.rough_bytes() / _BYTES_PER_S / trials
-
-    async def check_inputs(self, experiment: Experiment[SizesSettings], inputs: Inputs) -> None:
-        await super().check_inputs(experiment, inputs)
-        for settings in (cell.settings for cell in experiment.cells):
-            if settings.queries.file:
-                await inputs.recording(settings.queries.file, settings.zone.name or ".")
 
     def batch_of(self, trial: Trial[SizesSettings]) -> Hashable:
         settings = trial.cell.settings
