@@ -103,13 +103,13 @@ def test_a_case_does_not_depend_on_the_others(tmp_path):
 def test_renewal_is_a_days_by_default_and_comes_on_top_of_the_change(tmp_path):
     source = write(tmp_path, HEAD + HOSTS)
     daily, without = (transfers(source, "--algorithm=ml-dsa-44", *more) for more in ([], ["--renewed=0"]))
-    assert daily["renewed"] == pytest.approx(1 / 18.75)
+    assert daily["renewed"] == pytest.approx(0.049, abs=0.001)
     ixfr, axfr = (daily["cases"][0][kind] for kind in ("ixfr", "axfr"))
     assert (
         ixfr["change_bytes"] == without["cases"][0]["ixfr"]["bytes"] == ixfr["bytes"] - ixfr["renewal_bytes"]
     )
     # Signatures are nearly all of this zone, and each that is renewed is deleted and added.
-    assert ixfr["renewal_bytes"] == pytest.approx(2 * axfr["bytes"] / 18.75, rel=0.04)
+    assert ixfr["renewal_bytes"] == pytest.approx(2 * axfr["bytes"] * daily["renewed"], rel=0.04)
 
 
 def test_what_cannot_be_worked_out_is_null_or_refused(tmp_path):
@@ -118,3 +118,16 @@ def test_what_cannot_be_worked_out_is_null_or_refused(tmp_path):
     assert "a DNSKEY record holds 65531" in report["warnings"][0]
     refused = pqdns("transfers", source, "--origin", ORIGIN, "--algorithm=ml-dsa-44-mtl", status=2)
     assert "depends on the zone's past" in refused.stderr
+
+
+def test_the_default_renewal_is_that_of_a_signer_that_runs_each_day(tmp_path):
+    """A short validity settles within weeks, and a high churn takes many signatures before they are due."""
+    zone, signed = write(tmp_path, HEAD + "$GENERATE 1-1000 host$ A 192.0.2.1\n"), tmp_path / "signed"
+    expected = transfers(zone, "--algorithm=ed25519", "--churn=0.1", "--validity=8d")["renewed"]
+    shares = []
+    for day in range(35):
+        pqdns("change", zone, "--origin", ORIGIN, "--churn=0.1", "--seed", day, "--output", tmp_path / f"{day}")
+        options = ["--keys", tmp_path / "keys", "--validity=8d", "--at", START + day * DAY]
+        report = sign(zone := tmp_path / f"{day}", signed, *options, *(["--previous", signed] if day else []))
+        shares += [report["renewed"] / (report["renewed"] + report["kept"])] if day >= 15 else []
+    assert sum(shares) / len(shares) == pytest.approx(expected, rel=0.04)

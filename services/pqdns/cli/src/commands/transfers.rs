@@ -32,7 +32,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     warn_of_other_denial(&zone, &args.cases.denial);
 
     let (Churn { churn, seed }, threads) = (args.change, args.zone.threads());
-    let renewed = args.renewed.map_or_else(|| TransferOptions::daily_renewal(args.validity), Ok)?;
+    let renewed = args.renewed.map_or_else(|| TransferOptions::daily_renewal(args.validity, churn), Ok)?;
     let plans: Vec<_> = all_keys.iter().map(|keys| &keys.plan).collect();
     let found =
         zone.transfers(&plans, &args.cases.denial, TransferOptions { churn, renewed, seed, threads })?;

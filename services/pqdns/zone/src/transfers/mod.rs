@@ -28,11 +28,17 @@ pub struct TransferOptions {
 }
 
 impl TransferOptions {
-    /// The share of signatures that the signer renews in a day, by default.
-    pub fn daily_renewal(validity_seconds: Option<u32>) -> Result<Share> {
+    /// The share of signatures that the signer renews in a day, if it runs daily with its defaults.
+    pub fn daily_renewal(validity_seconds: Option<u32>, churn: Share) -> Result<Share> {
         const DAY_SECONDS: f64 = 86_400.0;
         let (validity, renewal) = Schedule { validity: validity_seconds, ..Schedule::default() }.resolve()?;
-        Ok(Share((DAY_SECONDS / renewal.mean_life_seconds(validity)).min(1.0)))
+        // One that falls due waits half a day, on average, for the next run.
+        let life_days = renewal.mean_life_seconds(validity) / DAY_SECONDS + 0.5;
+        // Those of modified and removed names go before they are due.
+        let lost_a_day = churn.0 * 2.0 / 3.0;
+        let renewed =
+            if lost_a_day > 0.0 { lost_a_day / (lost_a_day * life_days).exp_m1() } else { 1.0 / life_days };
+        Ok(Share(renewed.min(1.0)))
     }
 }
 

@@ -98,7 +98,7 @@ def _change(first: Case, facts: Facts) -> Point:
         lead="A day's change.",
         text=f"Each day {churn} of the names change: a third are added, a third removed and a third modified. "
         f"Signatures last {show_figure(facts.validity_days)} days, {source}, and are renewed between half and three "
-        f"quarters of the way. That is {amounts.percent(facts.renewed_share)} of them a day.",
+        f"quarters of the way. With a run of the signer each day, that is {amounts.percent(facts.renewed_share)} of them a day.",
     )
 
 
