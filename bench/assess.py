@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import dns.flags
 import dns.message
 
 from pqlab.kinds.assessment.verdict import MARGIN
@@ -41,8 +42,10 @@ def queries(listed: Path) -> Iterator[bytes]:
     draw = random.Random(1)
     for name, rtype, count in map(str.split, listed.read_text().splitlines()):
         for size, wants_dnssec in draw.choices(list(ASKED_AS), list(ASKED_AS.values()), k=int(count)):
-            edns = {"use_edns": 0, "payload": size, "want_dnssec": wants_dnssec} if size else {}
-            yield dns.message.make_query(name, rtype, flags=0, id=draw.getrandbits(16), **edns).to_wire()
+            query = dns.message.make_query(name, rtype, flags=0, id=draw.getrandbits(16))
+            if size:
+                query.use_edns(0, dns.flags.DO if wants_dnssec else 0, size)
+            yield query.to_wire()
 
 
 def write_capture(listed: Path, capture: Path) -> None:

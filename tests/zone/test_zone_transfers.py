@@ -126,7 +126,9 @@ def test_the_default_renewal_is_that_of_a_signer_that_runs_each_day(tmp_path):
     expected = transfers(zone, "--algorithm=ed25519", "--churn=0.1", "--validity=8d")["renewed"]
     shares = []
     for day in range(35):
-        pqdns("change", zone, "--origin", ORIGIN, "--churn=0.1", "--seed", day, "--output", tmp_path / f"{day}")
+        pqdns(
+            "change", zone, "--origin", ORIGIN, "--churn=0.1", "--seed", day, "--output", tmp_path / f"{day}"
+        )
         options = ["--keys", tmp_path / "keys", "--validity=8d", "--at", START + day * DAY]
         report = sign(zone := tmp_path / f"{day}", signed, *options, *(["--previous", signed] if day else []))
         shares += [report["renewed"] / (report["renewed"] + report["kept"])] if day >= 15 else []
