@@ -8,7 +8,7 @@ import { api, ApiError, body } from "../../api/client";
 import { useKind } from "../../api/kind";
 import { useCatalogue, useMayLaunch } from "../../api/queries";
 import { Caption, Card, Page } from "../../ui/layout";
-import { Failure } from "../../ui/states";
+import { Failure, Notice } from "../../ui/states";
 import { withFile } from "./draft";
 import { ViewersNotice } from "./ViewersNotice";
 import { unitLabel, withUnit } from "./units";
@@ -136,7 +136,11 @@ function AssessForm() {
       <Card title="Your limits" about="The report says what fits them, and which of them it had to assume.">
         <SimpleGrid cols={{ base: 1, sm: 2 }}>{LIMITS.map(textField)}</SimpleGrid>
       </Card>
-      {!isPlaced && <Failure error={assess.error} />}
+      {isPlaced ? (
+        <Notice tone="bad">Correct the marked fields, and try again.</Notice>
+      ) : (
+        <Failure error={assess.error} />
+      )}
       <Group>
         <Button
           type="submit"
@@ -146,7 +150,6 @@ function AssessForm() {
         >
           Assess
         </Button>
-        {isPlaced && <Caption role="alert">Correct the marked fields, and try again.</Caption>}
       </Group>
     </Stack>
   );
