@@ -23,6 +23,7 @@ const SECTIONS: Record<string, string> = {
   answers: "Answers",
   transport: "Transport",
   tcp: "TCP",
+  connections: "TCP connections",
   measurement: "Measurement",
 };
 

@@ -173,6 +173,8 @@ def _bar(layout: Layout, row: Row, id_: str) -> ReportBar:
 
 def _chart(layout: Layout, id_: str) -> ReportChart:
     name, view, title, axis = _CHARTS[id_]
+    if id_ == "whole_zone_memory_bytes" and any(row.cell.evidence.get("sample") for row in layout.rows):
+        title += ", estimated from a sample"
     bars = [_bar(layout, row, id_) for row in layout.rows]
     return ReportChart(id=name, view=view, title=title, axis=axis, bars=bars)
 
