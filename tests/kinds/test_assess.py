@@ -31,18 +31,18 @@ def pages_of(out):
 def out(tmp_path_factory):
     """With no capture, and a real name server."""
     zone = write_zone(tmp_path_factory.mktemp("assess"), f"{MARKUP}.zone")
-    assess(zone, *SHORT, "--queries-per-second=20,000", "--max-tcp-share=50%")
+    assess(zone, *SHORT, "--queries-per-second=20,000", "--max-tcp-share=50%", "--missing=60%")
     return zone.parent / "out"
 
 
 def test_a_zone_without_a_capture_gets_a_report_that_says_what_was_assumed(out):
     first, *_, last = pages_of(out)
     assert "an assumed mix of queries, since there was no capture" in first
-    assert "The zone file is not signed, so ECDSA P-256 with NSEC stands for today" in first
+    assert "The zone file is not signed, so ECDSA P-256 stands for today" in first
     assert "ML-DSA-44 does not fit: 100% of queries need TCP (limit: 50%)" in first
     assert "ML-DSA-44 is a NIST standard with a DNSSEC number, but does not fit" in first
     assert "the traffic is assumed: 100,000 queries" in last
-    assert "15% get no such name" in last
+    assert "60% get no such name" in last
 
 
 def test_each_case_has_a_row_with_its_traffic_and_transfers(out):
@@ -87,9 +87,14 @@ def test_a_second_assessment_moves_the_first_aside_but_never_a_file_of_the_user_
 
     for name in ("report.pdf", "report.html"):
         (tmp_path / "out" / name).write_bytes((out / name).read_bytes())
-    assess(zone, "--algorithm=ecdsa-p256+falcon-512", "--denial=nsec", "--name-server=none")
+    assess(zone, "--algorithm=ml-dsa-44/ecdsa-p256", "--denial=nsec", "--name-server=none")
     assert (tmp_path / "out/earlier-1/report.pdf").read_bytes() == (out / "report.pdf").read_bytes()
-    assert "ECDSA P-256 + Falcon-512" in pages_of(tmp_path / "out")[0]
+    assert "ML-DSA-44 / ECDSA P-256 is not quantum-safe" in pages_of(tmp_path / "out")[0]
+
+
+def test_queries_that_are_all_for_another_zone_are_refused(tmp_path):
+    (queries := tmp_path / "q.txt").write_text("www.example.net A\n")
+    assert "none of its queries is for" in assess(write_zone(tmp_path), "--queries", queries, status=2).stderr
 
 
 @pytest.mark.parametrize(

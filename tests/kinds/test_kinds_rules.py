@@ -14,7 +14,7 @@ from pqlab.kinds.job import Unsupported, Unverified
 from pqlab.kinds.primitives.scorecard import worst
 from pqlab.kinds.registry import KINDS, kind_of, load_experiment
 from pqlab.kinds.signing.trial import _refuse_what_cannot_fit
-from pqlab.kinds.sizes.trials import _calls
+from pqlab.kinds.sizes.trials import case_options
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import InputError, PqlabError
 from support.kinds import OWN_ZONE, write
@@ -127,7 +127,7 @@ def test_sizes_of_more_cases_than_one_call_takes_are_split():
         for number in range(600)
         for denial in ("nsec", "nsec3")
     ]
-    suites = [sum(option.startswith("--algorithm") for option in call) for call in _calls(every, 0)]
+    suites = [sum(option.startswith("--algorithm") for option in call) for call in case_options(every, 0)]
     assert suites == [500, 100]
 
 

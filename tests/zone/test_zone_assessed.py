@@ -12,7 +12,8 @@ from support.captures import packet, pcap
 from support.lab import pqlab, read_csv
 from support.programs import pqdns
 
-PER_SECOND = 250
+# All of the capture then lies within a second, as the start of a busy server's does.
+PER_SECOND = 125_000
 
 
 def assessed(zone, origin, folder, *options):
@@ -68,3 +69,11 @@ def test_a_zone_that_pqlab_could_not_sign_is_sized_as_it_is_signed_today(tmp_pat
     # A week's validity renews 23% of the signatures a day, each deleted and added. They are most of the zone.
     assert 0.3 < int(first["ixfr_bytes"]) / int(first["axfr_bytes"]) < 0.46
     assert int(second["dnskey_bytes"]) > 65_535 and second["verdict"] == "does not fit"
+    assert "RSA-2048 / RSA-1024 (today)" in (tmp_path / "out/report.html").read_text()
+
+
+def test_the_root_zone_has_its_own_four_keys(tmp_path, outside_data):
+    options = ["--algorithm=rsa-2048", "--denial=nsec"]
+    [row] = assessed(outside_data / "root.zone", ".", tmp_path, *options)
+    with primary("nsd", ".", outside_data / "root.zone", tmp_path) as server:
+        assert (row["today"], int(row["dnskey_bytes"])) == ("yes", server.server.tcp(".", "DNSKEY").size)

@@ -304,7 +304,16 @@ def test_a_rollover_keeps_the_signatures_of_keys_that_still_sign(tmp_path):
     assert (report["kept"], report["made"]) == (45, 47)
 
 
+def test_a_mistyped_key_folder_does_not_replace_the_zone_with_one_of_new_keys(tmp_path):
+    first(tmp_path, hosts())
+    before = (old := tmp_path / "old").read_bytes()
+    options = ["--keys", tmp_path / "kyes", "--previous", old]
+    assert "correct --keys" in try_sign(write(tmp_path, hosts()), old, *options, status=2).stderr
+    assert old.read_bytes() == before and not (tmp_path / "kyes").exists()
+
+
 def test_a_previous_zone_of_other_keys_is_a_warning(tmp_path):
+    first(tmp_path, hosts())
     sign(write(tmp_path, hosts()), tmp_path / "old", algorithm=ECDSA)
     report = again(tmp_path, hosts())
     assert report["kept"] == 0

@@ -133,3 +133,4 @@ def test_the_default_renewal_is_that_of_a_signer_that_runs_each_day(tmp_path):
         report = sign(zone := tmp_path / f"{day}", signed, *options, *(["--previous", signed] if day else []))
         shares += [report["renewed"] / (report["renewed"] + report["kept"])] if day >= 15 else []
     assert sum(shares) / len(shares) == pytest.approx(expected, rel=0.04)
+    assert transfers(zone, "--algorithm=ed25519", "--validity=1d")["renewed"] == pytest.approx(1)

@@ -18,7 +18,8 @@ const FILES = ["zone.file", "queries.file"] as const;
 const TEXTS = ["zone.name", "queries_per_second", "churn"];
 const LIMITS = ["tcp_share", "bandwidth", "window", "memory_gb", "cores"].map((key) => `limits.${key}`);
 const DESCRIPTIONS: Record<string, string> = {
-  "zone.file": "Signed or not, plain or gzip. It is uploaded to this lab, and to nowhere else.",
+  "zone.file":
+    "Signed or not, plain or gzip. Everyone who can sign in to this lab can download it, and the query file, until you delete the run.",
   "zone.name": "Its origin, such as example.com.",
 };
 

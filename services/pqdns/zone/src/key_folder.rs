@@ -24,6 +24,14 @@ pub(crate) fn own_folder(folder: &Path, name: Option<&str>) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Whether it has a key of the zone, itself or in the folder of a named key.
+pub fn has_keys(folder: &Path, origin: &Name) -> bool {
+    let inner = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    inner
+        .chain([folder.into()])
+        .any(|folder| Listing::of(&folder, origin).is_ok_and(|found| !found.own.is_empty()))
+}
+
 /// One folder's files, by what their names say. A pair goes by its `.private` file, even if that is missing.
 #[derive(Default)]
 pub(crate) struct Listing {

@@ -88,6 +88,8 @@ pub enum Layout {
     ZskRollover,
     /// Double signature (RFC 6781, 4.1.2).
     KskRollover,
+    /// A spare of each key is published (RFC 6781, 4.2.4).
+    Standby,
 }
 
 impl FromStr for Layout {
@@ -173,6 +175,10 @@ impl KeyPlan {
                 Layout::KskZsk => pair.to_vec(),
                 Layout::ZskRollover => and(key(Some(SUCCESSOR), KeyRole::Zsk, zsk, KeyState::Published)),
                 Layout::KskRollover => and(key(Some(SUCCESSOR), KeyRole::Ksk, ksk, KeyState::Active)),
+                Layout::Standby => {
+                    let spare = |role, algorithm| key(Some(SUCCESSOR), role, algorithm, KeyState::Published);
+                    [pair, [spare(KeyRole::Ksk, ksk), spare(KeyRole::Zsk, zsk)]].concat()
+                }
             };
             for key in keys {
                 if !specs.contains(&key) {

@@ -40,6 +40,7 @@ pub use capacity::{cpu_time, peak_memory_bytes};
 pub use error::{Findings, ZoneError};
 pub use estimate::{Census, Estimate, Room};
 pub use inspect::{Cut, Inspection};
+pub use key_folder::has_keys;
 pub use keys::{HeldKey, KeyRequest, KeySet};
 pub use layout::{KeyPlan, KeyRole, KeyState, KeyUsage, Layout};
 pub use parallel::Threads;

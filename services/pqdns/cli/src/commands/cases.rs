@@ -14,7 +14,7 @@ pub struct Cases {
     /// An algorithm, KSK/ZSK, or several joined by +; repeatable [default: each that fits a DNSKEY record]
     #[arg(long, value_name = "SUITE")]
     algorithm: Vec<String>,
-    /// ksk-zsk, csk, zsk-rollover or ksk-rollover; repeatable
+    /// ksk-zsk, csk, zsk-rollover, ksk-rollover or standby; repeatable
     #[arg(long, default_value = "ksk-zsk")]
     layout: Vec<Layout>,
     /// nsec, nsec3 or nsec3-opt-out; repeatable

@@ -25,7 +25,7 @@ pub struct KeyKinds {
     /// One that `pqdns catalogue` lists, such as ml-dsa-44; KSK/ZSK for one each; A+B for several at once
     #[arg(long, value_name = "SUITE", required_unless_present = "key")]
     algorithm: Option<String>,
-    /// ksk-zsk, csk, zsk-rollover or ksk-rollover
+    /// ksk-zsk, csk, zsk-rollover, ksk-rollover or standby
     #[arg(long, default_value = "ksk-zsk")]
     layout: Layout,
     /// Instead, each key by itself: [NAME=]ksk|zsk|csk:ALGORITHM[:active|published|unpublished]

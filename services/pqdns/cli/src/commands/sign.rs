@@ -3,13 +3,15 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use pqdns_crypto::Catalogue;
-use pqdns_zone::{Denial, HeldKey, KeyState, OldDnssec, Schedule, SignOptions, Signed, cpu_time, show_time};
+use pqdns_zone::{
+    Denial, HeldKey, KeyState, OldDnssec, Schedule, SignOptions, Signed, cpu_time, has_keys, show_time,
+};
 
 use super::cost::CpuOption;
 use super::key_delivery::KeyDeliveryOptions;
 use super::keygen::{KeyKinds, announce, describe};
 use super::zone_file::{ZoneFile, warn, warn_of_other_denial};
-use crate::report::print_json;
+use crate::report::{bad_input, print_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,12 +48,26 @@ pub struct Args {
     json: bool,
 }
 
+/// A mistyped `--keys` must not replace the live zone with one that the parent's DS record does not match.
+fn refuse_new_keys_in_place(args: &Args) -> anyhow::Result<()> {
+    let (Some(previous), Some(folder)) = (&args.previous, &args.keys) else { return Ok(()) };
+    let is_in_place = previous.canonicalize().is_ok_and(|file| args.output.canonicalize().ok() == Some(file));
+    if is_in_place && !has_keys(folder, &args.zone.origin) {
+        return Err(bad_input(format!(
+            "{} has no key of this zone, and new keys would not match the parent's DS record; correct --keys, or leave out --previous",
+            folder.display()
+        )));
+    }
+    Ok(())
+}
+
 pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
     args.cpu.apply()?;
     let request = args.kinds.request(&args.zone.origin, catalogue)?.at(args.schedule.at);
     let publisher = args.key_delivery.publisher(catalogue)?;
     publisher.admit(&args.kinds.plan(catalogue)?)?;
     let (validity, renewal) = args.schedule.resolve()?;
+    refuse_new_keys_in_place(&args)?;
     let started = Instant::now();
     let zone = args.zone.read(OldDnssec::Drop, args.graft)?;
     let mut previous =

@@ -126,7 +126,7 @@ impl Previous {
         }
         if tally.kept + tally.renewed + tally.bogus == 0 && !has_series {
             warnings.add(|| {
-                format!("{file} has no signature of these keys and records, so everything is signed anew")
+                format!("{file} has no signature of these keys and records, so everything is signed anew; if the KSK is new, the parent needs its DS record")
             });
         }
         // RFC 1982.

@@ -1,5 +1,7 @@
 //! When new signatures start and end, and when old ones are renewed.
 
+use std::ops::Range;
+
 use pqdns_crypto::sha256;
 use pqdns_wire::Rrsig;
 
@@ -108,9 +110,9 @@ impl Renewal {
         self.refresh + ((share * u64::from(self.jitter)) >> u32::BITS) as u32
     }
 
-    /// From a signature's making until it is due, over all RRsets: 5/8 of the validity by default.
-    pub fn mean_life_seconds(&self, validity: Validity) -> f64 {
-        let seconds = validity.expiration.saturating_sub(self.now);
-        f64::from(seconds - self.refresh) - f64::from(self.jitter) / 2.0
+    /// From a signature's making until it is due. It is uniform over this range.
+    pub fn life_seconds(&self, validity: Validity) -> Range<u32> {
+        let longest = validity.expiration.saturating_sub(self.now) - self.refresh;
+        longest - self.jitter..longest
     }
 }

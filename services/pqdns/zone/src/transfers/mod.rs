@@ -32,13 +32,19 @@ impl TransferOptions {
     pub fn daily_renewal(validity_seconds: Option<u32>, churn: Share) -> Result<Share> {
         const DAY_SECONDS: f64 = 86_400.0;
         let (validity, renewal) = Schedule { validity: validity_seconds, ..Schedule::default() }.resolve()?;
-        // One that falls due waits half a day, on average, for the next run.
-        let life_days = renewal.mean_life_seconds(validity) / DAY_SECONDS + 0.5;
+        let life = renewal.life_seconds(validity);
+        // One that falls due waits for the next run, so it lives whole days.
+        let lives = life
+            .clone()
+            .step_by(life.len() / 1_000 + 1)
+            .map(|seconds| (f64::from(seconds + 1) / DAY_SECONDS).ceil());
         // Those of modified and removed names go before they are due.
-        let lost_a_day = churn.0 * 2.0 / 3.0;
-        let renewed =
-            if lost_a_day > 0.0 { lost_a_day / (lost_a_day * life_days).exp_m1() } else { 1.0 / life_days };
-        Ok(Share(renewed.min(1.0)))
+        let stays = 1.0 - churn.0 * 2.0 / 3.0;
+        let (renewals, days) = lives.fold((0.0, 0.0), |(renewals, days), life| {
+            let lived = if stays < 1.0 { (1.0 - stays.powf(life)) / (1.0 - stays) } else { life };
+            (renewals + stays.powf(life - 1.0), days + lived)
+        });
+        Ok(Share(if days > 0.0 { renewals / days } else { 1.0 }))
     }
 }
 

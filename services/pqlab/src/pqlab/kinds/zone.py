@@ -19,6 +19,14 @@ from pqlab.testbed.backend import Backend
 from pqlab.zones.inputs import Inputs
 
 DEFAULT_SHAPE = "nu"
+# By layout, an algorithm's keys, and those of them that sign the DNSKEY set.
+KEY_COUNTS = {
+    "ksk-zsk": (2, 1),
+    "csk": (1, 1),
+    "zsk-rollover": (3, 1),
+    "ksk-rollover": (3, 2),
+    "standby": (4, 1),
+}
 _GENERATED = "unsigned.zone"
 # A DNSKEY record's data, less its flags, protocol and algorithm.
 _MAX_KEY_BYTES = 65_531
@@ -30,7 +38,10 @@ ZONE_WORDS: dict[str, tuple[str, ...]] = {
     "ksk_algorithm": ("KSK's algorithm", "If it is to differ from the ZSK's."),
     "hybrid": ("Hybrid with", "Signs everything too, with keys of its own."),
     "denial": ("Denial", "How the zone proves that a name is missing."),
-    "keys": ("Key layout", "A KSK and a ZSK, one CSK, or the keys in the middle of a rollover."),
+    "keys": (
+        "Key layout",
+        "A KSK and a ZSK, one CSK, the keys in the middle of a rollover, or a spare of each.",
+    ),
     "zone.file": ("Zone file", "Your own zone. If empty, one is generated."),
     "zone.name": ("Zone name", "The origin of the zone file."),
     "zone.shape": ("Shape", f"The TLD that a generated zone is like. If empty, {DEFAULT_SHAPE}."),
@@ -58,7 +69,7 @@ class ZoneSource(Section):
 class _Keys(Section):
     algorithm: AlgorithmId = "ml-dsa-44"
     denial: Chain = "nsec"
-    keys: Annotated[str, one_of(lambda: ["ksk-zsk", "csk", "zsk-rollover", "ksk-rollover"])] = "ksk-zsk"
+    keys: Annotated[str, one_of(lambda: KEY_COUNTS)] = "ksk-zsk"
     ksk_algorithm: AlgorithmId | None = None
     hybrid: AlgorithmId | None = None
 

@@ -39,7 +39,10 @@
     inset: (x: 4pt, y: 3.5pt),
     stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }),
     table.header(..part.columns.map(it => strong(it.head))),
-    ..part.rows.flatten().map(entry),
+    // A figure is never broken from its unit.
+    ..part.rows.map(row => row.zip(part.columns).map(((it, column)) => {
+      if column.unit == none { entry(it) } else { context box(width: measure(entry(it)).width, entry(it)) }
+    })).flatten(),
   )
   if part.note != "" { text(fill: tones.quiet, part.note) }
 })

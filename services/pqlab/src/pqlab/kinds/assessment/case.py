@@ -7,10 +7,10 @@ from functools import cached_property
 from pydantic import TypeAdapter
 
 from pqlab.analysis.report import ReportedCell
-from pqlab.kinds.assessment import standards
 from pqlab.kinds.assessment.facts import Facts
 from pqlab.kinds.assessment.verdict import Verdict
 from pqlab.kinds.layout import Layout, Row
+from pqlab.pqdns.catalogue import Scheme
 
 _FACTS = TypeAdapter(Facts)
 DENIAL_NAMES = {"nsec": "NSEC", "nsec3": "NSEC3", "nsec3-opt-out": "NSEC3 with opt-out"}
@@ -59,13 +59,12 @@ class Case:
         return bool(self.facts and self.facts.is_today)
 
     @property
-    def is_standardised(self) -> bool:
-        return bool(self.facts and all(map(standards.is_ready, self.facts.algorithms)))
+    def post_quantum(self) -> list[Scheme]:
+        """Those of its algorithms that are."""
+        return [each for each in self.facts.algorithms if each.standing != "classical"] if self.facts else []
 
     @property
     def is_post_quantum(self) -> bool:
-        """A stand-in for today's algorithm is not."""
-        if not self.facts:
-            return True
-        of_today = self.facts.zone.today.stand_ins if self.facts.zone.today else {}
-        return any(each.standing != "classical" and each.id not in of_today for each in self.facts.algorithms)
+        """Only if such a key signs the zone's data, and not just its keys."""
+        signers = [self.row.cell.settings.get(key) for key in ("algorithm", "hybrid")]
+        return any(each.id in signers for each in self.post_quantum)

@@ -18,8 +18,8 @@ from pqlab.kinds.sizes.trials import case_options, require_queries_in_zone
 QUERIES = "queries.txt"
 # Of each kind of answer, for its median.
 _OWN_NAMES = 5_000
-# A shorter capture says little about the rate.
-_LEAST_CAPTURE_S, _LEAST_CAPTURED = 1, 100
+# Fewer say little about the rate.
+_LEAST_CAPTURED = 100
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,7 @@ class Computed:
         seed, stand_ins = f"--seed={job.trials[0].seed}", first.catalogue.options(timed=False)
         job.report_phase("sizing answers")
         if not recording:
-            missing = [] if first.missing is None else [f"--missing={first.missing}"]
-            await job.call("questions", *zone, *missing, seed, f"--output={QUERIES}")
+            await job.call("questions", *zone, *first.assuming_options, seed, f"--output={QUERIES}")
         sizes = ["sizes", *zone, *stand_ins, *([] if first.answers.minimal else ["--full-answers"])]
         queries = [f"--queries={QUERIES}", "--counted"]
         asked = await _listing(job, *sizes, *queries)
@@ -84,11 +83,7 @@ class Computed:
     def _captured_rate(self) -> float | None:
         times_us = [query.at_us or 0 for query in self.recording.queries] if self.recording else [0]
         seconds = (max(times_us) - min(times_us)) / 1e6
-        return (
-            self._counted / seconds
-            if seconds >= _LEAST_CAPTURE_S and self._counted >= _LEAST_CAPTURED
-            else None
-        )
+        return self._counted / seconds if seconds and self._counted >= _LEAST_CAPTURED else None
 
     def traffic(self, settings: AssessmentSettings) -> TrafficFacts:
         recording, outside = self.recording, self.asked.head["queries"]["outside_zone"]

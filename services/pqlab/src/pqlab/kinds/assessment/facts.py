@@ -38,6 +38,8 @@ class ServingFacts(BaseModel):
     queries: int
     queries_per_second: int
     connection_ms: float
+    # What else may have decided a figure.
+    cautions: list[str]
 
 
 class Facts(BaseModel):

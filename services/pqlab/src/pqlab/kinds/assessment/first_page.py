@@ -1,6 +1,6 @@
 """The page for a board: what fits, what does not and why, and what is standardised."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pqlab.analysis.handout.content import Chapter, Point
 from pqlab.analysis.report import ReportColumn, ReportEntry, ReportTable
@@ -11,6 +11,7 @@ from pqlab.kinds.assessment.facts import Facts
 from pqlab.kinds.assessment.report import MARKS_NOTE, limited, verdict_entry
 from pqlab.kinds.assessment.verdict import LIMITS, Grade
 from pqlab.kinds.layout import words
+from pqlab.kinds.zone import KEY_COUNTS
 from pqlab.pqdns.catalogue import STAND_IN
 
 _WHY_AT_ALL = (
@@ -22,6 +23,10 @@ _TRAFFIC = {
     "capture": "a capture of {:,} queries",
     "query file": "a list of {:,} queries",
     "assumed": "an assumed mix of queries, since there was no capture",
+}
+_PAIRS = {
+    " + ": " A + B signs everything with both.",
+    " / ": " A / B signs the list of keys with A, and all else with B.",
 }
 _RATE = {"given": "", "capture": " (the capture's own rate)", "assumed": " (assumed)"}
 
@@ -40,61 +45,88 @@ def chapters(every: Sequence[Case], first: Case, facts: Facts) -> list[Chapter]:
         "So an algorithm protects nobody until resolvers have it too, whatever it costs."
     )
     return [
-        Chapter(title="What fits", parts=[*opening, _figures(cases, first), *whys]),
+        Chapter(
+            title="What fits",
+            parts=[*opening, _figures(cases, first), *whys, *_cautions(cases, first, facts)],
+        ),
         Chapter(title="What is standardised", parts=[_standards(cases), Point(text=unknown)]),
     ]
 
 
 def _answer(cases: Sequence[Case]) -> str:
-    candidates = [case for case in cases if case.facts and case.is_post_quantum]
+    candidates = [case for case in cases if case.is_post_quantum]
     if not candidates:
-        return "No post-quantum algorithm was assessed."
-    possible = [case for case in candidates if case.verdict.grade is not Grade.OVER]
-    ready = [case for case in candidates if case.is_standardised]
+        return "No case signs the zone's data with a post-quantum algorithm."
+    graded = {grade: [case.name for case in candidates if case.verdict.grade is grade] for grade in Grade}
+    # A standard is of an algorithm, and not of a pair.
+    every = {each: 0 for case in candidates for each in case.post_quantum}
+    possible = {
+        each for case in candidates if case.verdict.grade is not Grade.OVER for each in case.post_quantum
+    }
 
-    def sentence(chosen: Sequence[Case], one: str, several: str) -> str:
-        return (
-            f"{listed([case.name for case in chosen])} {one if len(chosen) == 1 else several}."
-            if chosen
-            else ""
-        )
+    def named(*, is_possible: bool, is_ready: bool) -> list[str]:
+        return [
+            each.name
+            for each in every
+            if (each in possible, standards.is_ready(each)) == (is_possible, is_ready)
+        ]
 
-    def graded(grade: Grade) -> list[Case]:
-        return [case for case in candidates if case.verdict.grade is grade]
-
-    parts = [
-        "" if possible else "No post-quantum algorithm that was assessed fits the limits.",
-        sentence(graded(Grade.FITS), "fits the limits", "fit the limits"),
-        sentence(graded(Grade.CLOSE), "is borderline", "are borderline"),
-        sentence(graded(Grade.UNKNOWN), "fits as far as it was measured", "fit as far as they were measured"),
-        sentence(
-            [case for case in possible if case not in ready],
+    standard, plural = "is a NIST standard with a DNSSEC number", "are NIST standards with DNSSEC numbers"
+    sentences = [
+        (graded[Grade.FITS], "fits the limits", "fit the limits"),
+        (graded[Grade.CLOSE], "is borderline", "are borderline"),
+        (graded[Grade.UNKNOWN], "fits as far as it was measured", "fit as far as they were measured"),
+        (
+            named(is_possible=True, is_ready=False),
             "is not yet standardised for DNSSEC",
             "are not yet standardised for DNSSEC",
         ),
-        sentence(
-            [case for case in possible if case in ready],
-            "is a NIST standard with a DNSSEC number",
-            "are NIST standards with DNSSEC numbers",
-        ),
-        sentence(
-            [case for case in ready if case not in possible],
-            "is a NIST standard with a DNSSEC number, but does not fit",
-            "are NIST standards with DNSSEC numbers, but do not fit",
+        (named(is_possible=True, is_ready=True), standard, plural),
+        (
+            named(is_possible=False, is_ready=True),
+            f"{standard}, but does not fit",
+            f"{plural}, but do not fit",
         ),
     ]
-    return " ".join(filter(None, parts))
+    said = [
+        f"{listed(names)} {one if len(names) == 1 else several}."
+        for names, one, several in sentences
+        if names
+    ]
+    return " ".join(
+        said if possible else ["No post-quantum algorithm that was assessed fits the limits.", *said]
+    )
+
+
+def _cautions(cases: Sequence[Case], first: Case, facts: Facts) -> Iterator[Point]:
+    for case in cases:
+        if case.post_quantum and not case.is_post_quantum:
+            yield Point(
+                lead=f"{case.name} is not quantum-safe:",
+                text="only its list of keys has a post-quantum signature, and its answers could still be forged.",
+            )
+    counts = KEY_COUNTS.get(first.row.cell.settings.get("keys", ""))
+    if (today := facts.zone.today) and counts and counts != today.key_counts:
+        yield Point(
+            lead="The keys are not quite today's.",
+            text="The file lists {} keys, of which {} sign that list. Every case lists {}, of which {} sign it. "
+            "So the answer with the keys has another size.".format(*today.key_counts, *counts),
+        )
 
 
 def _conditions(first: Case, facts: Facts) -> str:
     traffic, rate = facts.traffic, show_figure(first.value("queries_per_second") or 0)
+    source = _RATE[traffic.rate_source]
+    if (traffic.source, traffic.rate_source) == ("capture", "assumed"):
+        source = " (assumed, as the capture is too small to show a rate)"
     text = (
-        f"The figures are for one name server that gets {rate} queries a second{_RATE[traffic.rate_source]}, "
+        f"The figures are for one name server that gets {rate} queries a second{source}, "
         f"and rest on {_TRAFFIC[traffic.source].format(traffic.queries)}. "
     )
     if not facts.zone.today:
-        return f"{text}The zone file is not signed, so {first.name} with {first.denial} stands for today."
-    way = "today's way" if facts.zone.today.denial == first.row.facets["denial"] else "one way"
+        text += f"The zone file is not signed, so {first.name} stands for today. "
+    is_today = facts.zone.today and facts.zone.today.denial == first.row.facets["denial"]
+    way = "today's way" if is_today else "one way"
     return f"{text}All use {way} to prove that a name is missing: {first.denial}."
 
 
@@ -115,6 +147,8 @@ def _figures(cases: Sequence[Case], first: Case) -> ReportTable:
         f"{MARKS_NOTE} TCP is the slower second try after an answer that is too long. "
         "To publish is to sign, check and transfer the whole zone. The last three columns are estimates."
     )
+    for mark, meaning in _PAIRS.items():
+        note += meaning if any(mark in case.name for case in cases) else ""
     return _table(
         ["Algorithm", "Verdict"],
         [column.heading for column in columns],
@@ -127,7 +161,7 @@ def _why(case: Case, every: Sequence[Case]) -> Point:
     if not case.facts:
         return Point(lead=f"{case.name} was not measured:", text=f"its trial is {case.row.cell.status}.")
     verdict = case.verdict
-    verb = str(verdict.grade) if verdict.grade is Grade.OVER else f"is {verdict.grade}"
+    verb = {Grade.CLOSE: "is borderline", Grade.UNKNOWN: "may fit"}.get(verdict.grade, verdict.grade)
     better = [
         other.denial
         for other in every

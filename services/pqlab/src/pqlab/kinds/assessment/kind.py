@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
+import dns.name
+
 from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import sentences
@@ -17,7 +19,7 @@ from pqlab.kinds.assessment.verdict import Grade, Verdict
 from pqlab.kinds.serving import trial as serving
 from pqlab.kinds.sizes.queried import QueriedZoneKind
 from pqlab.programs.program import AnyProgram
-from pqlab.system.errors import PqlabError
+from pqlab.system.errors import InputError, PqlabError
 from pqlab.testbed.backend import Backend
 from pqlab.zones.inputs import Inputs
 
@@ -54,10 +56,7 @@ class Assessment(QueriedZoneKind[AssessmentSettings]):
                 yield Conflict(
                     key, "its answers depend on the ladders that a resolver holds; use kind: resolution"
                 )
-        if settings.missing is not None and settings.queries.file:
-            yield Conflict(
-                "missing", "it is for assumed traffic, and the query file has its own missing names"
-            )
+        yield from settings.mistakes()
         if cause := self.unsupported(settings):
             yield Conflict("algorithm", cause)
 
@@ -66,6 +65,16 @@ class Assessment(QueriedZoneKind[AssessmentSettings]):
 
     def seconds(self, settings: AssessmentSettings, inputs: Inputs, jobs: int, trials: int) -> float:
         return _CASE_S + settings.zone.rough_bytes() / _BYTES_PER_S / trials
+
+    async def check_inputs(self, experiment: Experiment[AssessmentSettings], inputs: Inputs) -> None:
+        await super().check_inputs(experiment, inputs)
+        for file, origin in {
+            (cell.settings.queries.file, cell.settings.zone_file[1]) for cell in experiment.cells
+        }:
+            asked = (await inputs.recording(file, origin)).queries if file else None
+            zone = dns.name.from_text(origin)
+            if asked and not any(dns.name.from_text(query.name).is_subdomain(zone) for query in asked):
+                raise InputError(f"{file}: none of its queries is for a name in {origin}")
 
     def check_machine(
         self, experiment: Experiment[AssessmentSettings], backend: Backend, shaper: str | None

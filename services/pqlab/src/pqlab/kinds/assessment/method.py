@@ -24,6 +24,7 @@ _KEYS = {
     "csk": "one combined key",
     "zsk-rollover": "a KSK, a ZSK and a spare key",
     "ksk-rollover": "two KSKs and a ZSK",
+    "standby": "a KSK, a ZSK and a spare of each",
 }
 _NAMED_WARNINGS = 5
 
@@ -49,8 +50,8 @@ def _zone(first: Case, facts: Facts) -> Point:
         else ""
     )
     if today := zone.today:
-        text += f"The file is signed with {today.suite} and {DENIAL_NAMES.get(today.denial)}, and holds {today.key_count} keys. "
-        if today.stand_ins:
+        text += f"The file is signed with {today.suite} and {DENIAL_NAMES.get(today.denial)}, with {today.key_counts[0]} keys. "
+        if today.unknown:
             text += (
                 "pqlab cannot sign with that algorithm, so only its sizes count, and it has no signing time. "
             )
@@ -124,6 +125,7 @@ def _sizes(first: Case) -> Point:
         text="from the whole zone, with signatures of each algorithm's true length. "
         f"The server is taken to send {'minimal' if is_minimal else 'full'} answers as NSD does, "
         "and at most 1,232 bytes over UDP. After a truncated answer, the resolver asks again over a new TCP connection. "
+        "A referral first loses the addresses of some name servers (glue), which costs resolvers look-ups that are not counted here. "
         "The traffic is what the server sends, in IPv4 packets, with the truncated answer and TCP's own packets.",
     )
 
@@ -185,6 +187,11 @@ def _serving(cases: Sequence[Case], first: Case) -> Iterator[Point]:
             "If the server was not what held that rate down, the cores are marked ≤. "
             f"A connection stayed open for {show_figure(one.connection_ms)} ms after its answer.{memory} Each case was measured once.",
         )
+    for case in cases:
+        if case.facts and case.facts.serving and (cautions := case.facts.serving.cautions):
+            yield Point(
+                lead=f"While it served {case.name} with {case.denial},", text=f"{'; '.join(cautions)}."
+            )
     failures = [(case, case.facts.not_served) for case in cases if case.facts and case.facts.not_served]
     for case, cause in failures:
         yield Point(lead=f"No server figures for {case.name} with {case.denial}:", text=f"{cause}.")

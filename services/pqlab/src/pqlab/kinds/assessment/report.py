@@ -11,7 +11,7 @@ from pqlab.kinds.assessment.verdict import LIMITS, TONES, Grade, Limit
 from pqlab.kinds.layout import Column, Layout, Row, bar, figure, words
 
 _MARKS = {Grade.OVER: " ▲", Grade.CLOSE: " ≈"}
-MARKS_NOTE = "▲ is over its limit, and ≈ too near it to say."
+MARKS_NOTE = "▲ is over its limit, ≈ too near it to say, and ≤ means at most."
 
 
 def report(cells: Sequence[ReportedCell]) -> Report:
@@ -100,7 +100,7 @@ def _answers(layout: Layout) -> ReportTable:
         _column("tcp_share_if_longer", f"If {LONGER_BYTES} bytes longer", amounts.percent),
     ]
     note = (
-        "The median answer of each kind to the zone's own names, with DNSSEC records. One over 1,232 bytes needs TCP. "
+        "The median answer of each kind to the zone's own names, with DNSSEC records. One over 1,232 bytes needs TCP, unless it is a referral that fits without some of its glue. "
         "The last three columns are for the whole traffic, with packet headers and second tries."
     )
     return layout.table("answers", "traffic", "Answers, in bytes", note, columns, is_detail=True)

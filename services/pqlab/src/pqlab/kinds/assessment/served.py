@@ -7,7 +7,7 @@ from pqlab.kinds.assessment.settings import AssessmentSettings
 from pqlab.kinds.job import Job
 from pqlab.kinds.serving.settings import ServingSettings
 from pqlab.kinds.serving.trial import serve
-from pqlab.kinds.sizes.settings import SizesSettings
+from pqlab.kinds.sizes.settings import TrafficSettings
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
 
@@ -19,7 +19,7 @@ _LEAST_ANSWERED = 0.99
 
 
 def serving_settings(settings: AssessmentSettings, queries_per_second: float = _SLOWEST) -> ServingSettings:
-    shared = {name: getattr(settings, name) for name in SizesSettings.model_fields}
+    shared = {name: getattr(settings, name) for name in TrafficSettings.model_fields}
     rate = min(max(round(queries_per_second), _SLOWEST), _FASTEST)
     own = {"server": settings.server, "queries_per_second": rate, "sample": _SAMPLE_NAMES}
     return ServingSettings().model_copy(update=shared | own)
@@ -57,5 +57,6 @@ async def served(
         sampled_names=sample and sample["sampled_names"],
         queries=result.evidence["client"]["queries"],
         queries_per_second=serving.queries_per_second,
+        cautions=result.evidence["cautions"],
         connection_ms=serving.connections.hold_us / 1000,
     )

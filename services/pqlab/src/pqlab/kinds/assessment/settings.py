@@ -7,8 +7,7 @@ from pydantic import Field
 
 from pqlab.analysis.metrics import Measure, by_id
 from pqlab.kinds.cpu import Threads
-from pqlab.kinds.sizes.settings import WORDS as SIZES_WORDS
-from pqlab.kinds.sizes.settings import SizesSettings
+from pqlab.kinds.sizes.settings import TRAFFIC_WORDS, TrafficSettings
 from pqlab.parsing.quantities import BitsPerSecond, Count, Factor, Minutes, Share, between, lasting
 from pqlab.parsing.sections import Section, one_of
 from pqlab.programs.registry import programs
@@ -18,7 +17,7 @@ NO_SERVER = "none"
 UDP_BYTES = 1232
 # A DNS cookie or a longer name adds about this much to an answer, which can tip many over that limit at once.
 LONGER_BYTES = 32
-MAX_QUERIES_PER_SECOND = 100_000_000
+
 # What stands for a setting that is left out. The report says which were.
 ASSUMED = {"tcp_share": "10%", "bandwidth": "1Gbit", "window": "30min", "memory_gb": "16"}
 ASSUMED_QUERIES_PER_SECOND = 1_000
@@ -39,9 +38,8 @@ class Limits(Section):
         return Limits.model_validate(ASSUMED | self.model_dump(by_alias=True, exclude_none=True))
 
 
-class AssessmentSettings(SizesSettings):
-    queries_per_second: Annotated[Count, between(1, MAX_QUERIES_PER_SECOND)] | None = None
-    missing: Share | None = None
+class AssessmentSettings(TrafficSettings):
+    queries_per_second: Annotated[Count, between(1, 100_000_000)] | None = None
     churn: Share | None = None
     server: Annotated[str, one_of(lambda: [*programs().servers, NO_SERVER])] = "coredns"
     limits: Limits = Field(default_factory=Limits)
@@ -58,16 +56,11 @@ class AssessmentSettings(SizesSettings):
 
 
 WORDS = {
-    **SIZES_WORDS,
-    "queries.file": (
-        "Query file",
-        "A capture, or a name and a type per line. If empty, the traffic is assumed from the zone's names.",
-    ),
+    **TRAFFIC_WORDS,
     "queries_per_second": (
         "Queries per second",
         f"At one name server. If empty, the capture's rate, or {ASSUMED_QUERIES_PER_SECOND:,}.",
     ),
-    "missing": ("Missing names", "Without a query file: the share of queries for them. If empty, 15%."),
     "churn": ("Churn", f"The share of names that change in a day. If empty, {ASSUMED_CHURN:.0%}."),
     "server": ("Name server", "It serves the zone, to measure CPU and memory. With none, they are left out."),
     "limits.tcp_share": ("TCP share", f"The most queries over TCP. If empty, {ASSUMED['tcp_share']}."),

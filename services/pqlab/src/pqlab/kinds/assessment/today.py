@@ -1,10 +1,15 @@
 """How a zone file is signed today, as the settings that sign it the same way."""
 
+import math
 from typing import Any
 
 from pydantic import BaseModel
 
-from pqlab.kinds.zone import suite_of
+from pqlab.kinds.zone import KEY_COUNTS, suite_of
+from pqlab.pqdns.catalogue import STAND_IN, Scheme
+
+# In IANA's registry. The last is SM2.
+_RSA_NUMBERS, _LAST_CLASSICAL = (5, 7, 8, 10), 17
 
 
 class Key(BaseModel, frozen=True):
@@ -21,6 +26,19 @@ class Key(BaseModel, frozen=True):
     def id(self) -> str:
         return self.algorithm or f"number-{self.number}-key-{self.public_key_bytes}"
 
+    @property
+    def scheme(self) -> Scheme:
+        """For an algorithm that the catalogue lacks."""
+        is_rsa = self.number in _RSA_NUMBERS
+        return Scheme(
+            id=self.id,
+            name=f"RSA-{8 * (self.signature_bytes or 0)}" if is_rsa else f"Algorithm {self.number}",
+            number=self.number,
+            standing="classical" if self.number <= _LAST_CLASSICAL else STAND_IN,
+            level=None,
+            public_key_bytes=self.public_key_bytes,
+        )
+
 
 class Today(BaseModel):
     algorithm: str
@@ -28,15 +46,21 @@ class Today(BaseModel):
     hybrid: str | None
     keys: str
     denial: str
-    # By identifier, the sizes of the algorithms that pqlab cannot sign with.
-    stand_ins: dict[str, dict[str, int | None]]
-    # The keys in its DNSKEY set, which may be more than `keys` gives.
-    key_count: int
+    # One key of each algorithm that pqlab cannot sign with, by its identifier as a stand-in.
+    unknown: dict[str, Key]
+    # Of its first algorithm: the keys in the DNSKEY set, and those that sign it. `keys` is the nearest layout.
+    key_counts: tuple[int, int]
     validity_s: int
 
     @property
     def suite(self) -> str:
         return suite_of(self.algorithm, self.ksk_algorithm, self.hybrid)
+
+    @property
+    def stand_ins(self) -> dict[str, object]:
+        """As an experiment's `algorithms`."""
+        sizes = {"public_key_bytes", "signature_bytes"}
+        return {id_: key.model_dump(include=sizes) for id_, key in self.unknown.items()}
 
     @classmethod
     def of(cls, inspected: Any) -> "Today | None":
@@ -50,24 +74,14 @@ class Today(BaseModel):
         family = [key for key in keys if not hybrid or key.number == zsk.number]
         ksks = [key for key in family if key.signs_keys and not key.signs_data]
         ksk = next(iter(ksks), zsk)
+        counts = len(family), sum(key.signs_keys for key in family)
         return cls(
             algorithm=zsk.id,
             ksk_algorithm=ksk.id if ksk.id != zsk.id else None,
             hybrid=hybrid.id if hybrid else None,
-            keys=_layout(len(family), len(ksks)),
+            keys=min(KEY_COUNTS, key=lambda layout: math.dist(KEY_COUNTS[layout], counts)),
             denial=inspected["denial"],
-            stand_ins={
-                key.id: {"public_key_bytes": key.public_key_bytes, "signature_bytes": key.signature_bytes}
-                for key in (zsk, ksk, hybrid)
-                if key and not key.algorithm
-            },
-            key_count=len(keys),
+            unknown={key.id: key for key in (zsk, ksk, hybrid) if key and not key.algorithm},
+            key_counts=counts,
             validity_s=inspected["signed_with"]["validity_s"],
         )
-
-
-def _layout(keys: int, signing_ksks: int) -> str:
-    """The nearest to one algorithm's keys."""
-    if keys > 2:
-        return "ksk-rollover" if signing_ksks > 1 else "zsk-rollover"
-    return "ksk-zsk" if keys == 2 else "csk"

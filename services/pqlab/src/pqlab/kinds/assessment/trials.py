@@ -44,9 +44,15 @@ async def measure(job: Job) -> list[Result]:
             traffic=computed.traffic(settings),
             validity_days=validity_s / 86_400,
             renewed_share=computed.transfers.head["renewed"],
-            algorithms=list(map(settings.catalogue.algorithm, settings.algorithm_ids)),
+            algorithms=[
+                today.unknown[id_].scheme
+                if today and id_ in today.unknown
+                else settings.catalogue.algorithm(id_)
+                for id_ in settings.algorithm_ids
+            ],
             is_today=bool(today and signing == (today.suite, today.keys, today.denial)),
-            warnings=inspected["warnings"],
+            # The report is for others, who need not learn this machine's folders.
+            warnings=[text.replace(f"{file.parent}/", "") for text in inspected["warnings"]],
         )
         readings = computed.readings(settings) | {"cores": settings.limits.cores or cores}
         # Without a transfer, no server could have the zone.

@@ -82,10 +82,10 @@ class Verdict:
         bound = self.bounds[limit]
         if bound is None:
             return "none"
-        # Unrounded, as it was given.
-        return {"window": f"{bound:g} s" if bound % 60 else f"{bound / 60:g} min", "cores": f"{bound:g}"}.get(
-            limit.key
-        ) or limit.show(bound)
+        # These two stay unrounded, as they were given.
+        if limit.key == "window":
+            return f"{bound:g} s" if bound % 60 else f"{bound / 60:g} min"
+        return f"{bound:g}" if limit.key == "cores" else limit.show(bound)
 
     def is_upper_bound(self, limit: Limit) -> bool:
         """A server that the lab could not saturate may need fewer cores than it seems to."""
@@ -135,5 +135,12 @@ class Verdict:
             for limit in LIMITS
             if self.grade_of(limit) is grade and (value := self.value(limit.reading)) is not None
         ]
-        missing = [limit.head.lower() for limit in LIMITS if self.grade_of(limit) is Grade.UNKNOWN]
-        return [*self._unsendable, *found, *([f"not measured: {', '.join(missing)}"] if missing else [])]
+        unknown = [limit for limit in LIMITS if self.grade_of(limit) is Grade.UNKNOWN]
+        for limit in unknown:
+            if (most := self.value(limit.reading)) is not None:
+                found.append(
+                    f"answering takes at most {limit.show(most)} cores, as the lab could not load the server fully"
+                )
+        if missing := [limit.head.lower() for limit in unknown if self.value(limit.reading) is None]:
+            found.append(f"there is no figure for {' or '.join(missing)}")
+        return [*self._unsendable, *found]

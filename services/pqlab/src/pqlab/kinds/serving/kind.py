@@ -1,12 +1,13 @@
 """What the loader, the runner and the reports ask of `kind: serving`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pqlab.analysis.factors import cell_label
 from pqlab.analysis.headline import Criterion, answer, sentences, span
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.analysis.statistics import show_figure
+from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.load import Experiment
 from pqlab.kinds.job import Job, Result
 from pqlab.kinds.serving import report, trial
@@ -36,6 +37,10 @@ class Serving(QueriedZoneKind[ServingSettings]):
     estimate_note = "A rough estimate from the zone's size and the duration, without waiting for other runs."
     measures_cpu = True
     report = staticmethod(report.report)
+
+    def mistakes(self, settings: ServingSettings) -> Iterator[Conflict]:
+        yield from super().mistakes(settings)
+        yield from settings.mistakes()
 
     def unsupported(self, settings: ServingSettings, backend: Backend | None = None) -> str | None:
         return super().unsupported(settings) or trial.unsupported(settings, backend)

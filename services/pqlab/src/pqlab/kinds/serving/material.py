@@ -66,7 +66,13 @@ async def prepare(run: Run, settings: ServingSettings, seed: int) -> Material:
         (folder / _ABOUT).write_text(json.dumps(about))
 
     identity = digest_of(
-        "serving", whole.arguments, digests, settings.sample, seed, settings.catalogue.versions
+        "serving",
+        whole.arguments,
+        digests,
+        settings.sample,
+        settings.missing,
+        seed,
+        settings.catalogue.versions,
     )
     folder = await run.cache.derived(identity, digests, make)
     about = json.loads((folder / _ABOUT).read_text())
@@ -97,7 +103,7 @@ async def _write_queries(
     most, path = min(max(settings.sample or MAX_QUERIES, _LEAST_QUERIES), MAX_QUERIES), folder / _QUERIES
     assumed = None
     if not recording:
-        options = [f"--count={most}", f"--seed={seed}", f"--output={path}"]
+        options = [f"--count={most}", f"--seed={seed}", *settings.assuming_options, f"--output={path}"]
         assumed = await pqdns.call("questions", *zone.arguments, *options)
         rows = [line.split() for line in path.read_text().splitlines() if not line.startswith(";")]
         recording = Recording([Query(row[0], row[1]) for row in rows], [int(row[2]) for row in rows], [], {})

@@ -24,7 +24,7 @@ class Connections(Section):
         return self.round_trip_us + self.keep_open_us
 
 
-class ServingSettings(sizes.SizesSettings):
+class ServingSettings(sizes.TrafficSettings):
     server: ServerId = "nsd"
     queries_per_second: Annotated[Count, between(1, MAX_RATE)] = 5000
     duration_us: Annotated[Microseconds, lasting("1ms", "60s")] = Field("3s", alias="duration")  # type: ignore[assignment]
@@ -40,11 +40,7 @@ class ServingSettings(sizes.SizesSettings):
 
 
 WORDS = {
-    **sizes.WORDS,
-    "queries.file": (
-        "Query file",
-        "A name and a type per line, with or without counts, or a capture. If empty, queries are assumed.",
-    ),
+    **sizes.TRAFFIC_WORDS,
     "server": ("Name server", "The program that serves the zone, on one core."),
     "queries_per_second": ("Rate", "Evenly spaced. A retry over TCP is not another query.", "queries/s"),
     "duration": ("Duration", "Of the measurement at that rate."),

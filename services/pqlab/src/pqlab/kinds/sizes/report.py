@@ -63,7 +63,7 @@ def report(cells: Sequence[ReportedCell]) -> Report:
         tables=[
             _medians(layout, answers),
             _over(layout, answers),
-            *([_traffic(layout)] if any(cell.values("tcp_share") for cell in cells) else []),
+            *([_traffic(layout)] if not cells or any(cell.values("tcp_share") for cell in cells) else []),
             _near(layout, answers),
             _most_asked(layout),
             _spread(layout, answers),

@@ -1,12 +1,15 @@
 """The settings and the readings of `kind: sizes`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import Field
 
 from pqlab.analysis.metrics import Measure, by_id
 from pqlab.experiment.algorithms import STAND_IN_WORDS, StandIns, catalogue_of
+from pqlab.experiment.conflict import Conflict
 from pqlab.kinds.zone import ZONE_WORDS, ZoneSettings
+from pqlab.parsing.quantities import Share
 from pqlab.parsing.sections import Section
 from pqlab.pqdns.catalogue import Catalogue
 
@@ -45,6 +48,23 @@ class SizesSettings(ZoneSettings):
         return catalogue_of(self.algorithms)
 
 
+class TrafficSettings(SizesSettings):
+    """Of the kinds that assume a zone's traffic when they have no query file."""
+
+    missing: Share | None = None
+
+    @property
+    def assuming_options(self) -> list[str]:
+        """Of `pqdns questions`."""
+        return [] if self.missing is None else [f"--missing={self.missing}"]
+
+    def mistakes(self) -> Iterator[Conflict]:
+        if self.missing is not None and self.queries.file:
+            yield Conflict(
+                "missing", "it is for assumed traffic, and the query file has its own missing names"
+            )
+
+
 WORDS = {
     **ZONE_WORDS,
     **STAND_IN_WORDS,
@@ -56,6 +76,15 @@ WORDS = {
         "Minimal answers",
         "Leaves the authority and additional records out of positive answers.",
     ),
+}
+
+TRAFFIC_WORDS = {
+    **WORDS,
+    "queries.file": (
+        "Query file",
+        "A capture, or a name and a type per line. If empty, the traffic is assumed from the zone's names.",
+    ),
+    "missing": ("Missing names", "Without a query file: the share of queries for them. If empty, 15%."),
 }
 
 READINGS = by_id(
