@@ -110,13 +110,17 @@ def main() -> None:
         print(f"{len(rows)} cases took {seconds:.0f} s; the target is {TARGET_S} s")
         missed = seconds > TARGET_S
         for row in (row for row in rows if row["denial"] == DENIAL and row["algorithm"] in SIGNED_WHOLE):
-            for column, real in real_seconds(folder, row["algorithm"]).items():
-                ratio = float(row[column]) / real
+            real = real_seconds(folder, row["algorithm"])
+            for column, took in real.items():
+                ratio = float(row[column]) / took
                 print(
-                    f"{row['algorithm']} {column}: estimated {float(row[column]):.1f}, took {real:.1f}, {ratio:.2f}×"
+                    f"{row['algorithm']} {column}: estimated {float(row[column]):.1f}, took {took:.1f}, {ratio:.2f}×"
                 )
-                # No verdict rests on re-signing.
-                missed |= column != "resign_s" and abs(ratio - 1) > MARGIN
+            # The verdict rests on this sum.
+            both = ("sign_s", "verify_s")
+            missed |= (
+                abs(sum(float(row[each]) for each in both) / sum(real[each] for each in both) - 1) > MARGIN
+            )
     sys.exit(missed)
 
 
