@@ -23,25 +23,29 @@
   it.text,
 )
 
-// Figures share the room evenly. Without any, the last column takes what is left.
-#let widths(columns) = if columns.any(it => it.unit != none) {
-  columns.map(it => if it.unit == none { auto } else { 1fr })
+// A column of figures is as wide as its widest figure, or word of its heading, and a share of what is left.
+// Without figures, the last column takes what is left.
+#let widths(part) = if part.columns.any(it => it.unit != none) {
+  part.columns.enumerate().map(((x, column)) => if column.unit == none { auto } else {
+    let pieces = column.head.split(" ").map(strong) + part.rows.map(row => entry(row.at(x)))
+    (calc.max(..pieces.map(it => measure(it).width)) / 1pt + 8) * 1fr
+  })
 } else {
-  (auto,) * (columns.len() - 1) + (1fr,)
+  (auto,) * (part.columns.len() - 1) + (1fr,)
 }
 
 #let report-table(part) = block(breakable: part.rows.len() > 24, {
   caption(part.title)
   set text(size: 9pt)
-  table(
-    columns: widths(part.columns),
+  context table(
+    columns: widths(part),
     align: (x, y) => (if part.columns.at(x).unit == none { left } else { right }) + (if y == 0 { bottom } else { top }),
     inset: (x: 4pt, y: 3.5pt),
     stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }),
     table.header(..part.columns.map(it => strong(it.head))),
     // A figure is never broken from its unit.
     ..part.rows.map(row => row.zip(part.columns).map(((it, column)) => {
-      if column.unit == none { entry(it) } else { context box(width: measure(entry(it)).width, entry(it)) }
+      if column.unit == none { entry(it) } else { box(width: measure(entry(it)).width, entry(it)) }
     })).flatten(),
   )
   if part.note != "" { text(fill: tones.quiet, part.note) }
@@ -53,9 +57,10 @@
 #for chapter in content.chapters {
   if chapter.starts_page { pagebreak(weak: true) }
   heading(chapter.title)
-  for part in chapter.parts {
+  for (place, part) in chapter.parts.enumerate() {
     if part.is == "point" {
-      par(if part.lead == "" { part.text } else [#strong(part.lead) #part.text])
+      // A chapter's first words stay with what they introduce.
+      block(sticky: place == 0, if part.lead == "" { part.text } else [#strong(part.lead) #part.text])
     } else if part.is == "table" {
       report-table(part)
     } else {

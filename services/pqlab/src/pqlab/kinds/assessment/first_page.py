@@ -93,9 +93,11 @@ def _answer(cases: Sequence[Case]) -> str:
         for names, one, several in sentences
         if names
     ]
-    return " ".join(
-        said if possible else ["No post-quantum algorithm that was assessed fits the limits.", *said]
-    )
+    if not graded[Grade.FITS] and not graded[Grade.UNKNOWN]:
+        said.insert(
+            0, f"No post-quantum algorithm that was assessed {'clearly ' if possible else ''}fits the limits."
+        )
+    return " ".join(said)
 
 
 def _cautions(cases: Sequence[Case], first: Case, facts: Facts) -> Iterator[Point]:
