@@ -5,13 +5,13 @@ from playwright.sync_api import expect
 _MOST_STOPS = 150
 
 
-def tab_to(page, target):
+def tab_to(page, target, key="Tab"):
     expect(target).to_be_visible()
     for _ in range(_MOST_STOPS):
         if target.evaluate("(element) => element === document.activeElement"):
             return
-        page.keyboard.press("Tab")
-    raise AssertionError(f"Tab does not reach {target}")
+        page.keyboard.press(key)
+    raise AssertionError(f"{key} does not reach {target}")
 
 
 def choose(page, button, item):

@@ -2,6 +2,7 @@
 
 from dashboard_steps import serious_violations
 from editor_steps import Held, field, launch_button, launched, write_yaml, yaml_editor
+from keyboard_steps import tab_to
 from playwright.sync_api import expect
 
 WRONG = """\
@@ -62,15 +63,6 @@ def test_an_edit_in_the_form_loses_neither_the_cursor_nor_what_is_typed_before_i
     expect(editor).to_contain_text("link.loss: 3%")
     expect(editor).to_contain_text("seed: 421")
     expect(launch_button(page)).to_be_enabled()
-
-
-def tab_to(page, target, key="Tab"):
-    element = target.element_handle()
-    for _ in range(150):
-        page.keyboard.press(key)
-        if element.evaluate("(element) => element === document.activeElement"):
-            return
-    raise AssertionError(f"{key} does not reach {target}")
 
 
 def test_an_experiment_is_filled_in_and_launched_by_keyboard_alone(open_page, api):

@@ -4,12 +4,10 @@ import functools
 import itertools
 import json
 import os
-import signal
 import socket
 import struct
 import subprocess
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +18,7 @@ import dns.name
 import dns.query
 import dns.rdata
 
+from support import processes
 from support.programs import daemon, pqdns
 from support.servers import ServerSpec, prepare
 
@@ -103,22 +102,9 @@ def contents(message):
 
 @contextmanager
 def running(command, log, is_ready):
-    with log.open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
-    try:
-        deadline = time.monotonic() + PATIENCE_S
-        while True:
-            with suppress(OSError, EOFError, dns.exception.DNSException):
-                if is_ready():
-                    break
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text(errors="replace")
-            time.sleep(0.02)
+    with processes.running(command, log) as process:
+        processes.wait_until_ready(process, log, is_ready)
         yield
-    finally:
-        # The group, because NSD forks.
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, write
-from support.lab import Results, pqlab, read_csv, with_faulty_pqdns
+from support.lab import Results, pqlab, read_csv, run_file, with_faulty_pqdns
 from support.programs import PQDNS, PQLAB, pqdns
 
 # Hours of signing.
@@ -17,10 +17,7 @@ ENDLESS = {"algorithm": "sphincs-sha2-128s", "zone.scale": 0.05, "threads": 1}
 
 
 def run(folder, *experiment, status=0, **head):
-    done = pqlab(
-        "run", write(folder, *experiment, **head), "--out", folder / "out", "--charts", status=status
-    )
-    return Results(folder / "out", done.stdout + done.stderr)
+    return run_file(write(folder, *experiment, **head), "--charts", status=status)
 
 
 def row_of(results, table, **columns):

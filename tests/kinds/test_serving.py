@@ -27,7 +27,7 @@ from pqlab.system.errors import InputError, PqlabError
 from servers.serving import ADDRESS, exchange, parse, query, serve
 from support.captures import packet, pcap
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, text_of, write
-from support.lab import Results, pqlab, read_csv
+from support.lab import read_csv, run_file
 from support.own_programs import programs_folder, shipped
 from support.programs import pqdns
 from support.servers import SERVERS
@@ -51,9 +51,7 @@ ASKED += [(query(f"tcp{number}.example.org.", "A", do=False), True) for number i
 
 
 def run(folder, settings, matrix=None, *options, status=0, **head):
-    experiment = write(folder, "serving", QUICK | settings, matrix, **head)
-    done = pqlab("run", experiment, "--out", folder / "out", *options, status=status)
-    return Results(folder / "out", done.stdout + done.stderr)
+    return run_file(write(folder, "serving", QUICK | settings, matrix, **head), *options, status=status)
 
 
 def figures(trial, *readings):

@@ -14,8 +14,9 @@ from pathlib import Path
 import httpx
 import yaml
 
-from support.cluster import eventually, packaged, tool
+from support.cluster import packaged
 from support.lab import write_experiment
+from support.processes import eventually, tool
 from support.programs import ROOT
 
 CHART = ROOT / "charts/pqlab"

@@ -5,8 +5,9 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-from support.cluster import TESTBED_CHART, eventually
+from support.cluster import TESTBED_CHART
 from support.lab import Results, pqlab, write_experiment
+from support.processes import eventually
 from support.programs import PQLAB
 
 # No TLD, and so one pod fewer.

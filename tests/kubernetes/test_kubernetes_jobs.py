@@ -6,18 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from support.cluster import eventually, tool
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, write
-from support.lab import Results, pqlab
+from support.lab import run_file
+from support.processes import eventually, tool
 from support.programs import ROOT
 
 pytestmark = pytest.mark.timeout(1800)
 
 
 def run(folder, environment, *experiment, backend="kubernetes", status=0, **head):
-    arguments = [write(folder, *experiment, **head), f"--out={folder / 'out'}", f"--backend={backend}"]
-    done = pqlab("run", *arguments, status=status, env=environment)
-    return Results(folder / "out", done.stdout + done.stderr)
+    return run_file(
+        write(folder, *experiment, **head), f"--backend={backend}", status=status, env=environment
+    )
 
 
 def leftovers(namespace):

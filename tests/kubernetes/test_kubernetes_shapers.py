@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from kubernetes_runs import COUNTS, provenance, run
 
-from support.cluster import tool
+from support.processes import tool
 
 # In turn, as some of them add a type to the whole cluster and others need it absent.
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.xdist_group("chaos-type")]

@@ -8,7 +8,8 @@ import pytest
 import yaml
 from installed_platform import CHART
 
-from support.cluster import TESTBED_CHART, tool
+from support.cluster import TESTBED_CHART
+from support.processes import tool
 from support.programs import ROOT
 
 needs_helm = pytest.mark.skipif(not shutil.which("helm"), reason="needs helm")

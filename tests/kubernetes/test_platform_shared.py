@@ -9,7 +9,8 @@ import pytest
 from installed_platform import CHART, RELEASE, Platform, outside_postgresql
 from kubernetes_runs import COUNTS, SHORT, UNIMPAIRED
 
-from support.cluster import eventually, new_namespace
+from support.cluster import new_namespace
+from support.processes import eventually
 
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.xdist_group("shared-platform"), pytest.mark.thorough]
 UNSEEN = ["upstream_round_trips", "amplification", *COUNTS]

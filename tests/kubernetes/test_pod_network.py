@@ -6,8 +6,8 @@ import shlex
 import pytest
 from kubernetes_runs import measuring, provenance, rewired_chart, run
 
-from support.cluster import eventually
 from support.lab import pqlab
+from support.processes import eventually
 
 pytestmark = pytest.mark.timeout(1800)
 # The leaf's replies from port 53 wait in a queue of 50 bytes a second. Probes, on another port, pass it by.

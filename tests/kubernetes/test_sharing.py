@@ -9,8 +9,8 @@ import pytest
 from installed_platform import Platform, lock_holder, volume
 from kubernetes_runs import SHORT, measuring, provenance, rewired_chart, run
 
-from support.cluster import eventually
 from support.lab import Results, pqlab, write_experiment
+from support.processes import eventually
 from support.programs import PQLAB
 
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.thorough]

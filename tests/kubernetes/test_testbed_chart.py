@@ -15,7 +15,8 @@ from pqlab.testbed.compile import compile_network
 from pqlab.zones.cache import ZoneCache
 from pqlab.zones.hierarchy import build_hierarchy
 from pqlab.zones.inputs import Inputs
-from support.cluster import TESTBED_CHART, packaged, tool
+from support.cluster import TESTBED_CHART, packaged
+from support.processes import tool
 
 pytestmark = pytest.mark.usefixtures("cluster")
 PLAN = plan_values(compile_network(Settings()))

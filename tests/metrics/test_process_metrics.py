@@ -12,7 +12,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from support.cluster import eventually
+from support.processes import eventually
 from support.programs import PQDNS, daemon, pqdns
 from support.servers import ServerSpec, prepare
 

@@ -6,9 +6,7 @@ Each host is one NSD. Resolvers reach it through a relay on port 53, which may t
 import json
 import socket
 import socketserver
-import subprocess
 import threading
-import time
 from contextlib import ExitStack, contextmanager, suppress
 
 import dns.exception
@@ -19,6 +17,7 @@ import dns.rcode
 from signed_tree import ds_of, host_address
 from tampering import Exchange
 
+from support import processes
 from support.programs import daemon
 from support.sockets import framed
 
@@ -49,22 +48,12 @@ def read_frame(stream):
 @contextmanager
 def running(command, folder, address, port):
     """A name server or resolver, once it answers."""
-    log = folder / "log"
-    with log.open("w") as out, subprocess.Popen(command, cwd=folder, stdout=out, stderr=out) as process:
-        try:
-            probe, deadline = (
-                dns.message.make_query("version.server.", "TXT", "CH"),
-                time.monotonic() + PATIENCE_S,
-            )
-            while True:
-                assert process.poll() is None and time.monotonic() < deadline, log.read_text()
-                with suppress(OSError, EOFError, dns.exception.Timeout):
-                    dns.query.tcp(probe, address, timeout=1, port=port)
-                    break
-                time.sleep(0.02)
-            yield
-        finally:
-            process.terminate()
+    probe = dns.message.make_query("version.server.", "TXT", "CH")
+    with processes.running(command, folder / "log", cwd=folder) as process:
+        processes.wait_until_ready(
+            process, folder / "log", lambda: dns.query.tcp(probe, address, timeout=1, port=port)
+        )
+        yield
 
 
 def nsd(folder, address, zones):

@@ -1,13 +1,10 @@
 """Runs a name server as a testbed would, and asks it questions."""
 
 import itertools
-import os
-import signal
 import socket
 import struct
 import subprocess
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +12,7 @@ import dns.flags
 import dns.message
 
 from pqlab.programs.versions import installed_version
+from support import processes
 from support.servers import SERVERS, ServerSpec, prepare
 
 ADDRESS = "127.0.0.1"
@@ -65,26 +63,13 @@ class Server:
             return parse(datagrams.recv(65_535))
 
     def wait(self, ready):
-        deadline = time.monotonic() + TIMEOUT_S
-        while self.process.poll() is None and time.monotonic() < deadline:
-            with suppress(ConnectionError):
-                if ready():
-                    return
-            time.sleep(0.02)
-        raise AssertionError(f"the server did not come up:\n{self.log.read_text(errors='replace')}")
+        processes.wait_until_ready(self.process, self.log, ready)
 
 
 @contextmanager
 def running(command, port, log):
-    with log.open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
-    try:
+    with processes.running(command, log) as process:
         yield Server(port, process, log)
-    finally:
-        # The group, because NSD forks.
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 @contextmanager

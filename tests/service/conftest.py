@@ -3,7 +3,9 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
-from served import HOSTILE_NAME, experiment, serving, until
+from served import HOSTILE_NAME, experiment, serving
+
+from support.processes import eventually
 
 # PostgreSQL refuses to run as root, which the tests are in their namespace.
 _NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"]
@@ -31,7 +33,7 @@ def _postgresql(folder):
         [*_NOT_ROOT, programs / "postgres", "-D", folder, "-F", "-k", "", *address]
     ) as server:
         try:
-            until(
+            eventually(
                 lambda: (
                     subprocess.run(
                         [programs / "pg_isready", "-q", "-U", "pqlab", *address], check=False

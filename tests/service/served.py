@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-import time
 from contextlib import contextmanager
 
 import httpx
 import yaml
 
+from support.processes import eventually
 from support.programs import PQLAB
 
 TOKENS = {name: f"{name}-token-0123456789" for name in ("ada", "bob", "vera", "root")}
@@ -20,14 +20,6 @@ def experiment(settings=None, matrix=None, **head):
         settings or {}
     )
     return yaml.safe_dump({**head, "settings": settings, "matrix": matrix or {}}, sort_keys=False)
-
-
-def until(condition, limit_s=400):
-    deadline = time.monotonic() + limit_s
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.2)
-    return found
 
 
 class Service:
@@ -51,7 +43,7 @@ class Service:
         return self.ask("POST", "/uploads", 201, params={"name": "file"}, content=content).json()["id"]
 
     def ended(self, run):
-        until(lambda: self.get(f"/runs/{run}/progress")["status"] not in ("queued", "running"))
+        eventually(lambda: self.get(f"/runs/{run}/progress")["status"] not in ("queued", "running"))
         return self.get(f"/runs/{run}")
 
     def table(self, run, table="cells", form="csv"):

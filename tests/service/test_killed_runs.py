@@ -4,11 +4,12 @@ import os
 import subprocess
 from contextlib import contextmanager
 
-from served import experiment, serving, until
+from served import experiment, serving
 
 from pqlab.client import open_data
 from support import kinds
 from support.lab import pqlab, read_csv
+from support.processes import eventually
 from support.programs import PQLAB
 
 ENDLESS = {"workload.queries": 50_000, "workload.names": 2}
@@ -21,7 +22,7 @@ def killed_afterwards(folder, file):
     command = [PQLAB, "run", file, "--out", folder / "out", "--data", folder / "data", "--jobs=1"]
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(folder / "tmp")}) as runner:
         try:
-            yield until(lambda: list(folder.glob("data/runs/*")))[0].name
+            yield eventually(lambda: list(folder.glob("data/runs/*")))[0].name
         finally:
             runner.kill()
 
@@ -32,7 +33,7 @@ def test_a_killed_run_is_ended_by_the_next_command_and_its_testbed_folder_goes(t
     text = experiment({"workload.names": 2}, {"workload.queries": [2, 50_000]}, seed=0)
     (file := tmp_path / "e.yaml").write_text(text)
     with killed_afterwards(tmp_path, file) as run:
-        until((tmp_path / "out/trials/2/answers.jsonl").exists)
+        eventually((tmp_path / "out/trials/2/answers.jsonl").exists)
         assert " running " in pqlab("list", data).stdout and list(tmp_path.glob("tmp/pqlab-*"))
     pqlab("export", run, "trials", tmp_path / "trials.csv", data)
     assert [(row["status"], row["reason"]) for row in read_csv(tmp_path / "trials.csv")] == [
@@ -47,7 +48,7 @@ def test_a_killed_run_is_ended_by_the_next_command_and_its_testbed_folder_goes(t
 def test_the_zones_of_a_killed_signing_run_go(tmp_path):
     settings = {"zone.scale": 0.01, "algorithm": "sphincs-sha2-128s"} | kinds.ANY_INTERFERENCE
     with killed_afterwards(tmp_path, kinds.write(tmp_path, "signing", settings)) as run:
-        until(lambda: list(tmp_path.glob("out/trials/1/work/*.zone")))
+        eventually(lambda: list(tmp_path.glob("out/trials/1/work/*.zone")))
     pqlab("delete", run, "--data", tmp_path / "data")
     assert list(tmp_path.glob("out/trials/*/work")) == [] and (tmp_path / "out/run.json").exists()
 
@@ -57,7 +58,7 @@ def test_a_killed_services_run_can_be_cancelled_without_a_service(tmp_path):
     env = {"TMPDIR": str(scratch)}
     with serving(tmp_path / "data", env=env) as service:
         run = service.launch(experiment(ENDLESS))
-        until((tmp_path / f"data/runs/{run}/trials/1/answers.jsonl").exists)
+        eventually((tmp_path / f"data/runs/{run}/trials/1/answers.jsonl").exists)
         service.process.kill()
     with open_data(tmp_path / "data") as lab:
         assert lab.run(run).status == "running"

@@ -5,12 +5,13 @@ import os
 import subprocess
 
 import pytest
-from served import TOKENS, experiment, serving, until
+from served import TOKENS, experiment, serving
 
 from pqlab import client
 from pqlab.system.errors import PqlabError
 from support import kinds
 from support.lab import pqlab, read_csv
+from support.processes import eventually
 from support.programs import PQLAB
 
 
@@ -60,7 +61,7 @@ def test_the_command_waits_out_a_restart_of_the_service(tmp_path):
         command = [PQLAB, "run", file, "--out", tmp_path / "out"]
         with subprocess.Popen(command, env=as_ada(first), stderr=subprocess.PIPE, text=True) as waiting:
             try:
-                until(lambda: "running" in waiting.stderr.readline())
+                eventually(lambda: "running" in waiting.stderr.readline())
                 first.process.kill()
                 assert any("the service does not answer" in line for line in waiting.stderr)
                 with serving(tmp_path / "data", f"--port={first.url.rpartition(':')[2]}"):

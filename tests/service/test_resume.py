@@ -7,7 +7,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from served import TOKENS, experiment, serving, until
+from served import TOKENS, experiment, serving
 from sqlalchemy import select, text, update
 
 from pqlab.client import open_data
@@ -20,6 +20,7 @@ from pqlab.store.tables import CellRow, RunRow, TrialRow, now
 from pqlab.system.errors import InputError
 from support import made_up
 from support.lab import pqlab, read_csv
+from support.processes import eventually
 from support.programs import PQLAB
 
 DELAYS = {"link.delay": ["10ms", "11ms"]}
@@ -40,10 +41,10 @@ def stopped_run(folder, yaml, stop, trials):
     ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as runner:
         try:
-            until(lambda: len(list(folder.glob("data/runs/*/trials/*/samples.parquet"))) >= trials)
+            eventually(lambda: len(list(folder.glob("data/runs/*/trials/*/samples.parquet"))) >= trials)
             run = next(folder.glob("data/runs/*")).name
             # The next trial's folder is made after the last one's row.
-            until(lambda: len(list(folder.glob("out/trials/*"))) > trials)
+            eventually(lambda: len(list(folder.glob("out/trials/*"))) > trials)
         finally:
             runner.send_signal(stop)
             runner.communicate()

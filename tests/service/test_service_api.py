@@ -8,9 +8,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from served import HOSTILE_NAME, TOKENS, experiment, until
+from served import HOSTILE_NAME, TOKENS, experiment
 
 from pqlab.client import connect, open_data
+from support.processes import eventually
 
 SLOW = experiment({"workload.queries": 5000})
 
@@ -95,9 +96,9 @@ def test_launch_is_safe_to_repeat_and_only_owner_or_administrator_ends_a_run(ser
     first, repeated = (service.ask("POST", "/runs", 201, **request).json()["id"] for _ in range(2))
     assert first == repeated
     service.ask("POST", "/runs", 409, **request | {"json": {"yaml": experiment()}})
-    until(lambda: service.get(f"/runs/{first}/progress")["active"])
+    eventually(lambda: service.get(f"/runs/{first}/progress")["active"])
     second, bobs = service.launch(SLOW), service.launch(SLOW, "bob")
-    until(lambda: service.get(f"/runs/{bobs}/progress")["status"] == "running")
+    eventually(lambda: service.get(f"/runs/{bobs}/progress")["status"] == "running")
     assert service.get(f"/runs/{second}/progress")["queue_position"] == 1
     service.ask("POST", f"/runs/{first}/cancel", 403, "bob")
     service.ask("DELETE", f"/runs/{first}", 409)

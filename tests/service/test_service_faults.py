@@ -4,10 +4,11 @@ import os
 import subprocess
 from pathlib import Path
 
-from served import TOKENS, experiment, serving, until
+from served import TOKENS, experiment, serving
 
 from pqlab.client import open_data
 from support.lab import pqlab
+from support.processes import eventually
 
 
 def _processes_in(folder):
@@ -24,8 +25,8 @@ def test_killed_service_carries_on_with_each_trial_once_and_nothing_left(tmp_pat
     (scratch := tmp_path / "tmp").mkdir()
     with serving(tmp_path / "data", "--jobs=1", env={"TMPDIR": str(scratch)}) as first:
         run = first.launch(experiment({"workload.queries": 30}, repetitions=3))
-        until(lambda: first.get(f"/runs/{run}/progress")["trials"]["ok"])
-        until(lambda: _processes_in(scratch))
+        eventually(lambda: first.get(f"/runs/{run}/progress")["trials"]["ok"])
+        eventually(lambda: _processes_in(scratch))
         before = [trial for trial in first.get(f"/runs/{run}/trials")["items"] if trial["status"] == "ok"]
         first.process.kill()
     assert 0 < len(before) < 3
@@ -49,7 +50,7 @@ def test_full_disk_fails_the_run_and_spares_the_earlier_one(tmp_path):
             earlier = service.ended(service.launch(experiment()))["id"]
             table = service.table(earlier, "trials")
             run = service.launch(experiment({"workload.queries": 30}, repetitions=20))
-            until(lambda: service.get(f"/runs/{run}/progress")["active"])
+            eventually(lambda: service.get(f"/runs/{run}/progress")["active"])
             subprocess.run(
                 ["dd", "if=/dev/zero", f"of={tmp_path}/filler", "bs=64k"], capture_output=True, check=False
             )

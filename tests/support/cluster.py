@@ -3,39 +3,21 @@
 import json
 import os
 import secrets
-import subprocess
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
+from support.processes import eventually, tool
 from support.programs import ROOT
 
 TESTBED_CHART = ROOT / "charts/testbed"
-_PATIENCE_S = 400
-
-
-def tool(*command, stdin=None, status=0):
-    done = subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stderr if status else done.stdout
 
 
 def packaged(chart, folder):
     """The archive that `make dist` makes of it."""
     return tool("helm", "package", chart, f"--destination={folder}").partition("saved it to: ")[2].strip()
-
-
-def eventually(find):
-    """What it gives, once that is true."""
-    deadline = time.monotonic() + _PATIENCE_S
-    while not (found := find()):
-        assert time.monotonic() < deadline, "it never came about"
-        # Most of them start kubectl, which takes CPU from what they wait for.
-        time.sleep(1)
-    return found
 
 
 @dataclass(frozen=True)

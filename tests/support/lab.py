@@ -74,8 +74,14 @@ def pqlab(*args, status=0, prefix=(), env=None):
     return done
 
 
+def run_file(experiment, *options, **how):
+    """Its results go beside it."""
+    done = pqlab("run", experiment, "--out", out := experiment.parent / "out", *options, **how)
+    return Results(out, done.stdout + done.stderr)
+
+
 def run(folder, settings=None, matrix=None, *, status=0, prefix=(), env=None, charts=False, **head):
     experiment = write_experiment(folder, settings, matrix, **head)
-    options = ["--out", folder / "out", "--charts" if charts else "--no-charts"]
-    done = pqlab("run", experiment, *options, status=status, prefix=prefix, env=env)
-    return Results(folder / "out", done.stdout + done.stderr)
+    return run_file(
+        experiment, "--charts" if charts else "--no-charts", status=status, prefix=prefix, env=env
+    )

@@ -8,9 +8,8 @@ import signal
 import time
 from contextlib import contextmanager
 
-from zone_tools import tool
-
 from servers.serving import ADDRESS, running
+from support.processes import tool
 from support.servers import ServerSpec, prepare
 
 # What turns transfers on in each shipped configuration. Message sizes stay as the server has them.

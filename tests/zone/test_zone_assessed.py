@@ -6,10 +6,11 @@ import pytest
 from primaries import primary
 from test_zone_traffic import ASKED_AS, message, sent_by_nsd
 from test_zone_transfers import tld
-from zone_tools import HEAD, ORIGIN, sign, tool, write
+from zone_tools import HEAD, ORIGIN, sign, write
 
 from support.captures import packet, pcap
 from support.lab import pqlab, read_csv
+from support.processes import tool
 from support.programs import pqdns
 
 # All of the capture then lies within a second, as the start of a busy server's does.

@@ -5,8 +5,9 @@ from collections import Counter
 
 import dns.name
 import pytest
-from zone_tools import DENIALS, HEAD, ORIGIN, rows, sign, tool, verify, write
+from zone_tools import DENIALS, HEAD, ORIGIN, rows, sign, verify, write
 
+from support.processes import tool
 from support.programs import pqdns
 
 CATALOGUE = json.loads(pqdns("catalogue").stdout)

@@ -6,9 +6,10 @@ import subprocess
 import dns.rdatatype
 import pytest
 from wire_answers import signed_rrset_is_intact
-from zone_tools import HEAD, ORIGIN, inspect, load, refusal, rows, sign, tool, write
+from zone_tools import HEAD, ORIGIN, inspect, load, refusal, rows, sign, write
 
 from servers.serving import serve
+from support.processes import tool
 from support.programs import pqdns
 from support.record_types import EVERY_TYPE, RARE, numbered
 from support.servers import SERVERS

@@ -4,8 +4,9 @@ import json
 
 import dns.dnssec
 import pytest
-from zone_tools import HEAD, ORIGIN, SHAPES, load, rows, sign, tool, try_sign, verify, write
+from zone_tools import HEAD, ORIGIN, SHAPES, load, rows, sign, try_sign, verify, write
 
+from support.processes import tool
 from support.programs import pqdns
 
 OLD = ["ksk:ecdsa-p256", "zsk:ecdsa-p256"]

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
-from zone_tools import HEAD, ORIGIN, rows, sign, tool, try_sign, verify, write
+from zone_tools import HEAD, ORIGIN, rows, sign, try_sign, verify, write
 
+from support.processes import tool
 from support.programs import pqdns
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import dns.dnssec
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from zone_tools import HEAD, ORIGIN, load, rows, sign, tool, try_sign, verify, write
+from zone_tools import HEAD, ORIGIN, load, rows, sign, try_sign, verify, write
 
+from support.processes import tool
 from support.programs import pqdns
 
 BIND_ALGORITHMS = {

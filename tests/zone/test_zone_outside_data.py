@@ -4,8 +4,9 @@ import re
 
 import dns.rdatatype
 import pytest
-from zone_tools import DENIALS, data_of, load, rows, sign, tool, validate_with_dnspython, verify, write
+from zone_tools import DENIALS, data_of, load, rows, sign, validate_with_dnspython, verify, write
 
+from support.processes import tool
 from support.programs import pqdns
 
 SMALL_ZONES = {

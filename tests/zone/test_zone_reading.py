@@ -4,21 +4,9 @@ import gzip
 import re
 
 import pytest
-from zone_tools import (
-    DIGEST,
-    HEAD,
-    ORIGIN,
-    data_of,
-    inspect,
-    load,
-    refusal,
-    rows,
-    sign,
-    tool,
-    try_sign,
-    write,
-)
+from zone_tools import DIGEST, HEAD, ORIGIN, data_of, inspect, load, refusal, rows, sign, try_sign, write
 
+from support.processes import tool
 from support.programs import pqdns
 from support.record_types import EVERY_TYPE
 

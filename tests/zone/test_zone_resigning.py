@@ -17,12 +17,13 @@ from zone_tools import (
     load,
     rows,
     sign,
-    tool,
     try_sign,
     validate_with_dnspython,
     verify,
     write,
 )
+
+from support.processes import tool
 
 ECDSA = "ecdsa-p256"
 DAY = 86_400

@@ -5,8 +5,9 @@ from collections import Counter
 
 import pytest
 from test_zone_sizes import MORE, QUESTIONS, per_query, sizes
-from zone_tools import HEAD, ORIGIN, SHAPES, inspect, load, rows, sign, tool, write
+from zone_tools import HEAD, ORIGIN, SHAPES, inspect, load, rows, sign, write
 
+from support.processes import tool
 from support.programs import pqdns
 
 MANY_HOSTS = "$GENERATE 1-600 h$ A 192.0.2.9\n"

@@ -19,13 +19,13 @@ from zone_tools import (
     load,
     rows,
     sign,
-    tool,
     try_sign,
     validate_with_dnspython,
     verify,
     write,
 )
 
+from support.processes import tool
 from support.programs import PQDNS, pqdns
 from support.record_types import EVERY_TYPE
 

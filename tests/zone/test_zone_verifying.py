@@ -6,8 +6,9 @@ import dns.dnssec
 import dns.name
 import dns.rrset
 import pytest
-from zone_tools import DENIALS, HEAD, ORIGIN, SHAPES, ed25519_key, load, rows, sign, tool, verify, write
+from zone_tools import DENIALS, HEAD, ORIGIN, SHAPES, ed25519_key, load, rows, sign, verify, write
 
+from support.processes import tool
 from support.programs import pqdns
 
 SIGNERS = {

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import subprocess
 from pathlib import Path
 
 import dns.dnssec
@@ -71,12 +70,6 @@ def inspect(path, *options, origin=ORIGIN):
 
 def refusal(path, *options):
     return pqdns("inspect", path, "--origin", ORIGIN, *options, status=2).stderr
-
-
-def tool(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, cwd=cwd)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def rows(path, rtype=None):
