@@ -123,7 +123,9 @@ def test_a_fast_open_cookie_proves_an_address(results):
 
 def test_a_lost_syn_is_no_fallback_of_fast_open(results):
     trial = results.trial(case="lossy tcp-fast-open")
-    assert sum(int(each) > 1 for each in column(results, "lossy tcp-fast-open", "upstream_round_trips")) > 5
+    # At this loss a query may fail, and then has no count.
+    counts = filter(None, column(results, "lossy tcp-fast-open", "upstream_round_trips"))
+    assert sum(int(each) > 1 for each in counts) > 5
     assert trial["fallbacks"] == "0"
 
 

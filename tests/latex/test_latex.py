@@ -31,13 +31,16 @@ SETTINGS = {
         "ramp.p99": "1s",
         "signing": "online",
         "hybrid": "ed25519",
-    }
+    },
+    # No trial runs, so nothing reads the file.
+    "assessment": {"zone.file": __file__, "zone.name": "example."},
 }
 _STEP = {"per_second": 100, "limit": "host-limited", "cause": AWKWARD, "p99_ms": 5}
 _LINK = {"level": "leaf", "zone": AWKWARD, "zones": 1, "covers": "keys", "classical": True}
 _PATH = {"path": AWKWARD, "leaves": 1, "queries": 3, "unanswered": 1, "fell_back": 0}
 EVIDENCE = {
     "warnings": [AWKWARD],
+    "cautions": [AWKWARD],
     "ramp": {"steps": [_STEP], "held_per_second": 50, "limit": "host-limited", "cause": AWKWARD},
     "chain": [_LINK | {"trusted": ["ed25519"], "signed_by": ["ed25519"]}],
     "paths": [_PATH | {"latency_mean_ms": 5, "latency_p50_ms": 5, "latency_p95_ms": "too few queries"}],

@@ -12,6 +12,7 @@ from pqlab.store.plans import RunPlan, add_run
 from pqlab.store.recorder import Recorder
 from pqlab.store.states import Origin, RunStatus
 from pqlab.store.tables import now
+from pqlab.store.uploads import keep_copy
 
 QUERIES = 10
 _SAMPLE = {column.name: None if column.type == pa.string() else 0 for column in SCHEMA}
@@ -49,7 +50,9 @@ def samples(latencies_ms, failed=0, **fields):
 
 def store_run(store, text, trial_of, started_at=None, status=None):
     """`trial_of` gives a trial from the plan and its number, or None if it has not ended. Gives the run's identifier."""
-    plan = RunPlan.of(parse_experiment(text, store.folder / "made-up.yaml"), {})
+    experiment = parse_experiment(text, store.folder / "made-up.yaml")
+    files = {name: keep_copy(store, file, name, "local") for name, file in experiment.files.items()}
+    plan = RunPlan.of(experiment, files)
     fields = {"owner": "local", "origin": Origin.IMPORT, "backend": "local", "status": RunStatus.RUNNING}
     with store.writing() as session:
         id_ = add_run(session, plan, [], started_at=started_at or now(), **fields).id
