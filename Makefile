@@ -6,7 +6,7 @@ FUZZ_TARGETS ?= zone rrfrag qbf parity sl-dnssec mtl channel pcap experiment
 FUZZ_SECONDS ?= 600
 sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -type f -print)
 
-.PHONY: help demo build test test-kubernetes lint format bench findings fuzz dist kind kind-down clean pqdns coredns dashboard test-tools
+.PHONY: help demo build test test-kubernetes lint format docs bench findings fuzz dist kind kind-down clean pqdns coredns dashboard test-tools
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -28,6 +28,10 @@ lint: build test-tools ## Run the formatters' checks, the linters and the type c
 
 format: build test-tools ## Format all code
 	@scripts/lint.sh --fix
+
+docs: build/bin/pqlab ## Build the manual as a web site, in build/site
+	@scripts/build-pqlab.sh dev
+	@$(VENV)/bin/mkdocs build --strict
 
 bench: build test-tools ## Measure speed; needs a quiet machine
 	@scripts/setup.sh bench

@@ -26,11 +26,12 @@ CGO_ENABLED=0 go -C services/coredns vet -trimpath ./...
 CGO_ENABLED=0 go -C tests/kubernetes/schemas vet -trimpath ./...
 ruff format --check --quiet .
 ruff check --quiet .
-mypy --cache-dir "$cache/mypy" services/pqlab/src bench findings grafana scripts/{pages,*_page,wheel_hook}.py
+mypy --cache-dir "$cache/mypy" services/pqlab/src bench findings grafana scripts/reference scripts/{pages,wheel_hook}.py
 lint-imports --no-cache
 python -m grafana --check
 python scripts/pages.py --check
 python -m findings --check
+mkdocs build --strict
 scripts/lint-charts.sh
 scripts/build-dashboard.sh lint
 shellcheck --external-sources .ci/run scripts/*.sh scripts/*/*.sh charts/*/files/*.sh

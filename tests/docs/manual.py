@@ -4,7 +4,12 @@ import re
 
 from support.programs import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+OUTSIDE_THE_SITE = [ROOT / "README.md", ROOT / "CHANGELOG.md"]
+# The written ones. Those of the reference are made from the code.
+PAGES = [
+    *OUTSIDE_THE_SITE,
+    *sorted(page for page in (ROOT / "docs").rglob("*.md") if page.parent.name != "reference"),
+]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

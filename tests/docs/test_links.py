@@ -1,6 +1,10 @@
+"""What `mkdocs build --strict`, in scripts/lint.sh, does not check."""
+
 import re
 
-from manual import BLOCK, PAGES
+from manual import BLOCK, OUTSIDE_THE_SITE, PAGES
+
+from support.programs import ROOT
 
 
 def prose(page):
@@ -26,8 +30,8 @@ def broken(page):
     ]
 
 
-def test_every_link_leads_somewhere():
-    assert [link for page in PAGES for link in broken(page)] == []
+def test_every_link_of_the_readme_and_the_changelog_leads_somewhere():
+    assert [link for page in OUTSIDE_THE_SITE for link in broken(page)] == []
 
 
 def test_a_missing_page_and_a_missing_heading_are_noticed(tmp_path):
@@ -36,6 +40,6 @@ def test_a_missing_page_and_a_missing_heading_are_noticed(tmp_path):
     assert broken(page) == ["a.md links to a.md#c", "a.md links to b.md#"]
 
 
-def test_every_page_and_picture_is_linked_to():
-    linked = {file for page in PAGES for file, _ in links(page) if file != page}
-    assert {*PAGES[1:], *(PAGES[0].parent / "docs/images").iterdir()} - linked == set()
+def test_every_picture_is_linked_to():
+    linked = {file for page in PAGES for file, _ in links(page)}
+    assert set((ROOT / "docs/images").iterdir()) - linked == set()

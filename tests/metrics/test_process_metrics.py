@@ -1,6 +1,7 @@
 """The processes' /metrics, read by Prometheus's own parser."""
 
 import json
+import re
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import dns.rcode
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from scripts.reference.metrics import exported
 
 from support.cluster import eventually
 from support.programs import PQDNS, daemon, pqdns
@@ -29,6 +31,11 @@ def scrape(port):
         return {}
     samples = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
     return {" ".join([sample.name, *sample.labels.values()]): sample.value for sample in samples}
+
+
+def assert_is_as_the_manual_lists(process, found):
+    names = {re.sub("_(bucket|count|sum)$", "", key.split()[0]) for key in found if key.startswith("pqdns_")}
+    assert names == {series.name for series in exported()[process]}
 
 
 def scrape_once(port, series, value):
@@ -72,6 +79,8 @@ def test_both_sidecars_and_coredns_count_the_same_exchanges(tmp_path):
     # Each answer has a signature of 2,420 bytes, or more than one.
     assert asked["pqdns_resolver_sidecar_message_bytes_total received"] > 3 * 2420
     assert served["pqdns_server_sidecar_fetch_seconds_count"] == 3
+    assert_is_as_the_manual_lists("pqdns resolver-sidecar", asked)
+    assert_is_as_the_manual_lists("pqdns server-sidecar", served)
     assert max(len(asked), len(served)) <= 80
     requests = [count for key, count in named.items() if key.startswith("coredns_dns_requests_total")]
     # `pqdns wait` asked too, for the SOA.
@@ -103,6 +112,7 @@ def test_the_client_stays_for_two_scrapes_and_counts_no_latency_for_timeouts(cli
         for found in (scrape(CLIENT), scrape(CLIENT)):
             assert found["pqdns_client_queries_total failed"] == found["pqdns_client_workload_queries"] == 2
             assert found["pqdns_client_latency_seconds_count"] == 0
+        assert_is_as_the_manual_lists("pqdns client", found)
         assert (process.wait(), process.stderr.read()) == (0, "")
 
 

@@ -45,7 +45,7 @@ impl<'a> Meter<'a> {
         let page = Page::new("pqdns_client")
             .gauge("workload_queries", "Queries to ask in all", self.workload)
             .counters("queries", "Queries answered or timed out", "security", &verdicts)
-            .latency("latency", "Of secure and insecure answers", &self.latency);
+            .latency("latency", "Latency of secure and insecure answers", &self.latency);
         self.exporter.publish(page);
     }
 }

@@ -1,4 +1,4 @@
-//! Serves a process's counters and latencies to Prometheus. docs/metrics.md lists them.
+//! Serves a process's counters and latencies to Prometheus. docs/reference/metrics.md lists them.
 //!
 //! The thread that handles packets keeps its own counters, and now and then publishes a copy as a [`Page`]. The
 //! [`Exporter`]'s thread does the formatting and all the I/O, so no scraper can hold a query up.

@@ -1,4 +1,4 @@
-//! Every bound on the resolver's work. All are local choices, listed in docs/limits.md.
+//! Every bound on the resolver's work. All are local choices, listed in docs/reference/limits.md.
 
 use std::time::Duration;
 

@@ -17,16 +17,16 @@ impl Resolver {
         let checks =
             [("signature", stats.signature_checks), ("mac", stats.mac_checks), ("hash", stats.hashes)];
         Page::new("pqdns_resolver")
-            .counters("queries", "Client queries taken up", "security", &verdicts)
+            .counters("queries", "Client queries accepted", "security", &verdicts)
             .counter("cache_hits", "Queries answered wholly from the cache", stats.cache_hits)
-            .counter("rejected", "Messages not taken up", stats.rejected)
+            .counter("rejected", "Messages not accepted as queries", stats.rejected)
             .counter("truncated", "Replies with TC", stats.truncated)
             .counter("upstream_asks", "Questions to name servers", stats.upstream_asks)
             .counter("shared_waits", "Waits for another query's work", stats.shared_waits)
             .counters("checks", "Validation work", "kind", &checks)
             .gauge("cache_entries", "Entries in the cache", stats.cache_entries)
-            .gauge("cache_bytes", "Their size, with an allowance for each", stats.cache_bytes)
+            .gauge("cache_bytes", "Size of the cache, with an allowance per entry", stats.cache_bytes)
             .counter("cache_evictions", "Entries dropped to make room", stats.cache_evictions)
-            .latency("latency", "From a client's query to its reply", &self.latency)
+            .latency("latency", "Time from a client's query to its reply", &self.latency)
     }
 }

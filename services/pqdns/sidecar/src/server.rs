@@ -106,14 +106,14 @@ impl Sidecar {
             .counters("requests", "Datagrams, and queries over TCP", "protocol", &messages)
             .counter("tcp_connections", "Connections accepted", front.connections.get())
             .counter("dropped", "Messages given no reply", counters.dropped + front.dropped.get())
-            .counter("refused", "Given an error, or sent to TCP, by the sidecar itself", counters.refused)
+            .counter("refused", "Requests that the sidecar refused or sent to TCP", counters.refused)
             .counter("snapshots", "Answers kept for further requests", counters.snapshots)
             .gauge("peak_state_bytes", "The most held for unfinished exchanges", counters.peak_state_bytes)
             .counter("backend_failures", "Fetches that brought no answer", counters.backend_failures)
             .counter("backend_reconnects", "Connections to the server reopened", reconnects)
             .counter("send_errors", "Datagrams that the kernel refused", self.send_errors.get())
             .counters("operations", "Cryptographic operations for answers", "operation", &operations)
-            .latency("fetch", "Of whole answers from the name server", &self.fetch_latency)
+            .latency("fetch", "Time to fetch an answer from the name server", &self.fetch_latency)
     }
 
     fn fetch(&self, query: Bytes, done: impl FnOnce(Option<Bytes>) + 'static) {

@@ -50,7 +50,7 @@ impl Meter {
             .counter("outside_address_book", "Questions that were not sent", stats.outside_address_book)
             .counter("dropped", "Malformed, stray, duplicated, oversized or late messages", stats.dropped)
             .counters("messages", "DNS messages, over UDP or TCP", "direction", &messages)
-            .counters("message_bytes", "Their size, without transport headers", "direction", &bytes)
-            .latency("exchange", "Until the answer is whole, of those that brought one", &self.latency)
+            .counters("message_bytes", "Size of those messages, without UDP or TCP", "direction", &bytes)
+            .latency("exchange", "Time until an exchange had its whole answer", &self.latency)
     }
 }

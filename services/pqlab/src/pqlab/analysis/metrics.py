@@ -26,6 +26,8 @@ class Measure:
     unit: Unit
     # None where neither direction is better.
     lower_is_better: bool | None = field(default=True, kw_only=True)
+    # For the manual's reference, which takes no column without one.
+    description: str = field(default="", kw_only=True)
 
     @property
     def scale(self) -> float:
@@ -50,8 +52,8 @@ def by_id(*measures: Measure) -> dict[str, Measure]:
     return {measure.id: measure for measure in measures}
 
 
-def _per_query(total: str, label: str, unit: Unit = "count", suffix: str = "") -> Metric:
-    return Metric(total + suffix, f"{label} per query", unit, (total, "queries"))
+def _per_query(total: str, label: str, unit: Unit = "count", suffix: str = "", *, description: str) -> Metric:
+    return Metric(total + suffix, f"{label} per query", unit, (total, "queries"), description=description)
 
 
 def percentile_metric(percent: float) -> Metric:
@@ -59,7 +61,8 @@ def percentile_metric(percent: float) -> Metric:
     text = f"{percent:g}"
     last = "th" if text[-2:-1] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(text[-1], "th")
     label = "Median latency" if percent == 50 else f"{text}{last} percentile latency"
-    metric = Metric(f"latency_p{text.replace('.', '')}_ms", label, "ms", percent)
+    description = f"The {label.lower()} of all queries, with failed and bogus ones ranked last."
+    metric = Metric(f"latency_p{text.replace('.', '')}_ms", label, "ms", percent, description=description)
     if percent_of(metric.id) != percent:
         raise ValueError("use 1 to 99.999, with at most three decimals, and none below 10")
     return metric
@@ -75,21 +78,75 @@ METRICS = {
     metric.id: metric
     for metric in (
         *map(percentile_metric, (50, 95, 99, 99.9)),
-        Metric("latency_mean_ms", "Mean latency of answered queries", "ms", ("latency_ms", "timed")),
-        Metric("unanswered_share", "Failed or bogus queries", "share", ("unanswered", "queries")),
-        Metric("upstream_round_trips", "Round trips per query", "count", ("upstream_round_trips", "chained")),
-        _per_query("upstream_tx_packets", "Packets sent"),
-        _per_query("upstream_rx_packets", "Packets received"),
-        _per_query("upstream_tx_bytes", "Bytes sent", "bytes"),
-        _per_query("upstream_rx_bytes", "Bytes received", "bytes"),
-        _per_query("upstream_bytes", "Bytes both ways", "bytes"),
-        Metric("amplification", "Amplification", "ratio", ("upstream_rx_bytes", "upstream_tx_bytes")),
+        Metric(
+            "latency_mean_ms",
+            "Mean latency of answered queries",
+            "ms",
+            ("latency_ms", "timed"),
+            description="The mean latency of the secure and insecure answers.",
+        ),
+        Metric(
+            "unanswered_share",
+            "Failed or bogus queries",
+            "share",
+            ("unanswered", "queries"),
+            description="The share of queries that failed or were bogus.",
+        ),
+        Metric(
+            "upstream_round_trips",
+            "Round trips per query",
+            "count",
+            ("upstream_round_trips", "chained"),
+            description="The mean number of round trips to name servers, over the queries that have a count.",
+        ),
+        _per_query(
+            "upstream_tx_packets",
+            "Packets sent",
+            description="The mean number of packets that the resolver sent to name servers for a query.",
+        ),
+        _per_query(
+            "upstream_rx_packets",
+            "Packets received",
+            description="The mean number of packets that the resolver received from name servers for a query.",
+        ),
+        _per_query(
+            "upstream_tx_bytes",
+            "Bytes sent",
+            "bytes",
+            description="The mean number of bytes that the resolver sent to name servers for a query.",
+        ),
+        _per_query(
+            "upstream_rx_bytes",
+            "Bytes received",
+            "bytes",
+            description="The mean number of bytes that the resolver received from name servers for a query.",
+        ),
+        _per_query(
+            "upstream_bytes",
+            "Bytes both ways",
+            "bytes",
+            description="The mean number of bytes between resolver and name servers for a query, both ways.",
+        ),
+        Metric(
+            "amplification",
+            "Amplification",
+            "ratio",
+            ("upstream_rx_bytes", "upstream_tx_bytes"),
+            description="The bytes that the resolver received from name servers, divided by those that it sent.",
+        ),
         Metric(
             "unproved_amplification",
             "Amplification to an unproved address",
             "ratio",
             ("unproved_rx_bytes", "unproved_tx_bytes"),
             nothing_is_zero=True,
+            description=(
+                "Amplification, counting only packets from before a handshake, a token or a "
+                "server's cookie proved the resolver's address. It is 0 if there were none, as on "
+                "a kept connection. A DNS cookie counts only for an answer in fragments, since "
+                "the server sends any other answer without one. A `cold` trial shows what a first "
+                "query gets."
+            ),
         ),
         Metric(
             "delivery_used_share",
@@ -97,17 +154,68 @@ METRICS = {
             "share",
             ("delivery_used", "upstream_answers"),
             lower_is_better=None,
+            description=(
+                "The share of the name servers' answers that came by the delivery's own "
+                "mechanism. An answer that fits `max_udp_size` needs neither TCP fallback, `udp` "
+                "nor fragments, so ECDSA shows 0 for those deliveries."
+            ),
         ),
-        _per_query("fallbacks", "Fallbacks", suffix="_per_query"),
-        _per_query("retransmissions", "Datagrams sent again", suffix="_per_query"),
-        _per_query("tcp_retransmissions", "TCP segments sent again", suffix="_per_query"),
-        _per_query("lost_packets", "Packets lost", suffix="_per_query"),
-        _per_query("icmp_errors", "ICMP errors", suffix="_per_query"),
-        _per_query("blocked_packets", "Packets blocked", suffix="_per_query"),
+        _per_query(
+            "fallbacks",
+            "Fallbacks",
+            suffix="_per_query",
+            description="`fallbacks`, divided by the number of queries.",
+        ),
+        _per_query(
+            "retransmissions",
+            "Datagrams sent again",
+            suffix="_per_query",
+            description="`retransmissions`, divided by the number of queries.",
+        ),
+        _per_query(
+            "tcp_retransmissions",
+            "TCP segments sent again",
+            suffix="_per_query",
+            description="`tcp_retransmissions`, divided by the number of queries.",
+        ),
+        _per_query(
+            "lost_packets",
+            "Packets lost",
+            suffix="_per_query",
+            description="`lost_packets`, divided by the number of queries.",
+        ),
+        _per_query(
+            "icmp_errors",
+            "ICMP errors",
+            suffix="_per_query",
+            description="`icmp_errors`, divided by the number of queries.",
+        ),
+        _per_query(
+            "blocked_packets",
+            "Packets blocked",
+            suffix="_per_query",
+            description="`blocked_packets`, divided by the number of queries.",
+        ),
         Metric(
-            "retransmitted_share", "Queries that needed a retransmission", "share", ("repeated", "queries")
+            "retransmitted_share",
+            "Queries that needed a retransmission",
+            "share",
+            ("repeated", "queries"),
+            description=(
+                "The share of queries for which a datagram or a TCP segment was sent again. It is "
+                "empty under QUIC, whose retransmissions are encrypted."
+            ),
         ),
-        Metric("time_to_failure_ms", "Mean time to failure", "ms", ("failure_ms", "unanswered")),
+        Metric(
+            "time_to_failure_ms",
+            "Mean time to failure",
+            "ms",
+            ("failure_ms", "unanswered"),
+            description=(
+                "The mean time until the client had its SERVFAIL, over failed and bogus queries. "
+                "It is empty if any query timed out."
+            ),
+        ),
     )
 }
 # The percent of each that is a percentile.

@@ -160,33 +160,38 @@ def metric_value(metric: Metric, totals: Mapping[str, float]) -> float | None:
     return None if np.isnan(value) else value
 
 
-# The figures of trials.csv. Each is the metric of that name, or else the total, unless `summary_of` says otherwise.
-SUMMARY_COLUMNS = (
-    "queries",
-    *SECURITIES,
-    "latency_mean_ms",
-    *PERCENTILES,
-    "upstream_round_trips",
-    "upstream_tx_packets",
-    "upstream_rx_packets",
-    "upstream_tx_bytes",
-    "upstream_rx_bytes",
-    "delivery_used_share",
-    "fallbacks",
-    "upstream_exchanges",
-    "amplification",
-    "retransmissions",
-    "tcp_retransmissions",
-    "reconnects",
-    "lost_packets",
-    "blocked_packets",
-    "retransmitted_share",
-    "outcome",
-    "outcome_reason",
-    "time_to_failure_ms",
-    "icmp_errors",
-    "unproved_amplification",
-)
+def _metrics(*ids: str) -> dict[str, str]:
+    return {id_: METRICS[id_].description for id_ in ids}
+
+
+# The figures of trials.csv, and what they mean. Each is the metric of that name, or else the total, unless
+# `summary_of` says otherwise.
+SUMMARY_COLUMNS = {
+    "queries": "The number of measured queries.",
+    **{each: f"The number of queries whose `security` was `{each}`." for each in SECURITIES},
+    **_metrics("latency_mean_ms", *PERCENTILES, "upstream_round_trips"),
+    **_metrics("upstream_tx_packets", "upstream_rx_packets", "upstream_tx_bytes", "upstream_rx_bytes"),
+    **_metrics("delivery_used_share"),
+    "fallbacks": (
+        "How often the delivery gave way to another. TCP after a truncated answer is the "
+        "mechanism of `tcp-fallback`, so it is no fallback there."
+    ),
+    "upstream_exchanges": "The mean number of questions put to name servers for a query.",
+    **_metrics("amplification"),
+    "retransmissions": (
+        "The number of datagrams that the resolver's sidecar sent again because no reply came."
+    ),
+    "tcp_retransmissions": "The number of TCP segments that either side sent again. It is empty under QUIC.",
+    "reconnects": "The number of reused connections that had to be opened again.",
+    "lost_packets": "The number of packets that the links to name servers lost.",
+    "blocked_packets": "The number of packets that a middlebox dropped. They are not among `lost_packets`.",
+    **_metrics("retransmitted_share"),
+    "outcome": "The worst outcome of any query: `works`, `falls back` or `fails`.",
+    "outcome_reason": "The most common reason for that outcome.",
+    **_metrics("time_to_failure_ms"),
+    "icmp_errors": "The number of ICMP errors on the links to name servers.",
+    **_metrics("unproved_amplification"),
+}
 Summary = dict[str, float | str | None]
 
 

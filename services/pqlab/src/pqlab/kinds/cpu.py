@@ -26,9 +26,32 @@ CPU_WORDS = {
     "measurement.tolerance": ("Tolerance", "How much of a trial's CPU other processes may take."),
 }
 CPU_READINGS = (
-    Measure("threads_used", "Threads", "count", lower_is_better=None),
-    Measure("avx2_ran", "Trials that ran AVX2 code", "share", lower_is_better=None),
-    Measure("interference", "CPU taken by other processes", "share"),
+    Measure(
+        "threads_used",
+        "Threads",
+        "count",
+        lower_is_better=None,
+        description="The number of threads that did the work.",
+    ),
+    Measure(
+        "avx2_ran",
+        "Trials that ran AVX2 code",
+        "share",
+        lower_is_better=None,
+        description=(
+            "1 if liboqs's AVX2 code ran, and 0 if its portable code did. It is empty for an "
+            "algorithm that has no CPU levels."
+        ),
+    ),
+    Measure(
+        "interference",
+        "CPU taken by other processes",
+        "share",
+        description=(
+            "The share of the trial's cores that other processes took. Cores for which the "
+            "trial had no thread do not count."
+        ),
+    ),
 )
 
 

@@ -18,6 +18,18 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
 
 
+STATUS_DESCRIPTIONS = {
+    Status.OK: "The trial was measured. Lost queries and fallbacks are results, so they leave it `ok`.",
+    Status.UNSUPPORTED: "These settings cannot be measured here.",
+    Status.INVALID: "Other work on the machine disturbed the trial, even when it ran alone.",
+    Status.FAILED: (
+        "A part of the testbed broke, a link or the cache was not as requested, or an "
+        "answer was bogus without cause."
+    ),
+    Status.CANCELLED: "The run was stopped before the trial ended.",
+}
+
+
 @dataclass(frozen=True)
 class Outcome:
     trial: Trial

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,35 +19,69 @@ from pqlab.measure.survival import distinct_by_query, outcomes_of
 class Sample:
     """A row of queries.csv. `upstream` is between resolver and name servers, seen from the resolver."""
 
-    name: str
-    type: str
-    rcode: str | None
-    security: str
-    latency_ms: float | None
-    upstream_round_trips: int | None
-    upstream_tx_packets: int | None
-    upstream_rx_packets: int | None
-    upstream_tx_bytes: int | None
-    upstream_rx_bytes: int | None
-    amplification: float | None
-    upstream_exchanges: int
-    upstream_answers: int
-    delivery_used: int
-    retransmissions: int
-    tcp_retransmissions: int | None
-    reconnects: int
-    lost_packets: int | None
-    fallbacks: int
-    fallback_reason: str | None
-    error: str | None
-    blocked_packets: int | None
-    outcome: str | None
-    outcome_reason: str | None
-    icmp_errors: int | None
-    unproved_tx_bytes: int | None
-    unproved_rx_bytes: int | None
-    unproved_amplification: float | None
-    path: str | None
+    name: Annotated[str, "The name that the client asked for."]
+    type: Annotated[str, "The record type that the client asked for."]
+    rcode: Annotated[str | None, "The answer's response code. It is empty after a timeout."]
+    security: Annotated[
+        str,
+        (
+            "`secure` if the answer has the AD bit, `insecure` for an answer without it, `bogus` for "
+            "SERVFAIL with a DNSSEC Extended Error, and `failed` for anything else."
+        ),
+    ]
+    latency_ms: Annotated[
+        float | None, "The time from the client's query to its answer. It is empty after a timeout."
+    ]
+    upstream_round_trips: Annotated[
+        int | None,
+        (
+            "Round trips to name servers, counted from the packets. It is empty for a failed query, "
+            "and for one that shared a connection with another query in progress."
+        ),
+    ]
+    upstream_tx_packets: Annotated[int | None, "Packets that the resolver sent to name servers."]
+    upstream_rx_packets: Annotated[int | None, "Packets that the resolver received from name servers."]
+    upstream_tx_bytes: Annotated[int | None, "Bytes that the resolver sent to name servers."]
+    upstream_rx_bytes: Annotated[int | None, "Bytes that the resolver received from name servers."]
+    amplification: Annotated[float | None, "The bytes received, divided by the bytes sent."]
+    upstream_exchanges: Annotated[int, "Questions put to name servers."]
+    upstream_answers: Annotated[int, "Answers that came from name servers."]
+    delivery_used: Annotated[int, "How many of those answers came by the delivery's own mechanism."]
+    retransmissions: Annotated[int, "Datagrams that the resolver's sidecar sent again."]
+    tcp_retransmissions: Annotated[
+        int | None, "TCP segments that either side sent again. It is empty under QUIC."
+    ]
+    reconnects: Annotated[int, "Reused connections that had to be opened again."]
+    lost_packets: Annotated[int | None, "Packets that the links to name servers lost."]
+    fallbacks: Annotated[int, "How often the delivery gave way to another."]
+    fallback_reason: Annotated[str | None, "Why the delivery gave way."]
+    error: Annotated[str | None, "The text of the resolver's Extended DNS Error, or `timeout`."]
+    blocked_packets: Annotated[int | None, "Packets that a middlebox dropped."]
+    outcome: Annotated[
+        str | None,
+        (
+            "`works` if the query was answered without a fallback, `falls back` if it was answered "
+            "after one, and `fails` if it failed, timed out or was bogus."
+        ),
+    ]
+    outcome_reason: Annotated[
+        str | None,
+        "What was blocked on which link, the first exchange that went wrong, and how the query ended.",
+    ]
+    icmp_errors: Annotated[int | None, "ICMP errors on the links to name servers."]
+    unproved_tx_bytes: Annotated[int | None, "Bytes that the resolver sent before its address was proved."]
+    unproved_rx_bytes: Annotated[
+        int | None, "Bytes that the resolver received before its address was proved."
+    ]
+    unproved_amplification: Annotated[float | None, "`unproved_rx_bytes`, divided by `unproved_tx_bytes`."]
+    path: Annotated[
+        str | None,
+        (
+            "The network path to the servers of the query's leaf: its name, or else its keys. It is "
+            "empty if the leaves have no paths, for a name above the leaves, and in runs stored by "
+            "0.1.0."
+        ),
+    ]
 
 
 SCHEMA = schema_of(Sample)

@@ -14,6 +14,19 @@ from pqlab.measure.outcome import Outcome
 from pqlab.measure.samples import SCHEMA
 
 QUERY_COLUMNS = ["trial", *SCHEMA.names]
+# What the columns of trials.csv mean that hold no figure.
+TEXT_COLUMNS = {
+    "trial": "The trial's number in the run.",
+    "repetition": "Which repetition of its cell the trial is.",
+    "status": "How the trial ended. Only an `ok` trial has figures.",
+    "reason": "Why the trial is not `ok`. For a ramp, it says what limited the rate.",
+    "latency_note": (
+        "Why the median or the 95th percentile is empty: it falls among the failures, "
+        "or there are too few queries."
+    ),
+    "tail_note": "The same for the 99th and 99.9th percentiles, which need 100 and 1,000 queries.",
+    "stand_ins": ("The cell's stand-ins, if it has any. A stand-in is an algorithm known only by its sizes."),
+}
 
 
 def trial_columns(matrix_keys: Sequence[str], kind_id: str) -> list[str]:

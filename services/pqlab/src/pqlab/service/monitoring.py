@@ -66,7 +66,9 @@ class _StoreCollector(Collector):
             for ending in Status:
                 trials.add_metric([run.id, ending], run.counts.get(ending, 0))
         rejected = GaugeMetricFamily(
-            "pqlab_trial_rejected", "1 for a trial that ended as invalid or failed.", labels=["run", "trial"]
+            "pqlab_trial_rejected",
+            "1 for an invalid or failed trial of a run that is under way or has just ended.",
+            labels=["run", "trial"],
         )
         for run_id, number in faulty:
             rejected.add_metric([run_id, str(number)], 1)
@@ -88,7 +90,10 @@ class Monitor:
         self.registry.register(_StoreCollector(lab))
         ProcessCollector(registry=self.registry)
         self.requests = Histogram(
-            "pqlab_http_request_seconds", "Time to answer.", ["operation", "code"], registry=self.registry
+            "pqlab_http_request_seconds",
+            "Time to answer a request.",
+            ["operation", "code"],
+            registry=self.registry,
         )
 
 

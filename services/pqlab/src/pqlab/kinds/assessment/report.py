@@ -137,6 +137,15 @@ def _serving(layout: Layout) -> ReportTable:
     return served.table("serving", "serving", "One name server", note, columns, is_detail=True)
 
 
+# What the columns of assessment.csv mean that are no readings.
+CASE_COLUMNS = {
+    "algorithm": "The case's algorithm.",
+    "denial": "The case's denial: how the zone proves that a name is missing.",
+    "today": "`yes` for the case that stands for the zone as it is signed today.",
+    "verdict": "Whether the case stays within your limits.",
+}
+
+
 def _everything(layout: Layout) -> ReportTable:
     """`assessment.csv`."""
 

@@ -61,9 +61,18 @@ WORDS = {
 
 READINGS = by_id(
     *(
-        Measure(f"{id_}_per_s", f"{label} per second", "per_s", lower_is_better=False)
+        Measure(
+            f"{id_}_per_s",
+            f"{label} per second",
+            "per_s",
+            lower_is_better=False,
+            description=f"{label}: operations per second, of all threads together.",
+        )
         for id_, label in OPERATIONS.items()
     ),
-    *(Measure(id_, f"{label} size", "bytes") for id_, label in SIZES.items()),
+    *(
+        Measure(id_, f"{label} size", "bytes", description=f"{label}: its size in bytes.")
+        for id_, label in SIZES.items()
+    ),
     *CPU_READINGS,
 )

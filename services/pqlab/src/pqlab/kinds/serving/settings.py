@@ -60,21 +60,130 @@ WORDS = {
 }
 
 READINGS = by_id(
-    Measure("cpu_per_query_us", "Server's CPU per query", "us"),
-    Measure("highest_rate", "Highest rate on one core", "per_s", lower_is_better=False),
-    Measure("highest_rate_at_least", "Highest rate, at least", "per_s", lower_is_better=False),
-    Measure("cpu_at_highest_rate_us", "Server's CPU per query at that rate", "us"),
-    Measure("memory_bytes", "Server's memory", "storage"),
-    Measure("whole_zone_memory_bytes", "Memory with the whole zone", "storage"),
-    Measure("open_connections", "Open connections, mean", "count"),
-    Measure("open_connections_peak", "Open connections, most", "count"),
-    Measure("bandwidth_mbit_s", "Bandwidth sent", "mbit_s"),
-    Measure("sent_ip_bytes", "IP bytes sent per query", "bytes"),
-    Measure("sent_packets", "Packets sent per query", "count"),
-    Measure("sent_dns_bytes", "DNS bytes sent per query", "bytes"),
-    Measure("received_ip_bytes", "IP bytes received per query", "bytes"),
-    Measure("tcp_share", "Queries over TCP", "share"),
-    Measure("truncated_share", "Queries that got TC", "share"),
-    Measure("answered_share", "Answered queries", "share", lower_is_better=False),
-    Measure("offered_per_second", "Queries sent per second", "per_s", lower_is_better=None),
+    Measure(
+        "cpu_per_query_us",
+        "Server's CPU per query",
+        "us",
+        description="The server's user and system CPU time per answered query.",
+    ),
+    Measure(
+        "highest_rate",
+        "Highest rate on one core",
+        "per_s",
+        lower_is_better=False,
+        description=(
+            "`highest_rate_at_least`, but only if the server was `saturated`: its own core, "
+            "and nothing else, limited the rate."
+        ),
+    ),
+    Measure(
+        "highest_rate_at_least",
+        "Highest rate, at least",
+        "per_s",
+        lower_is_better=False,
+        description="Answers per second while the client kept the server as busy as it could.",
+    ),
+    Measure(
+        "cpu_at_highest_rate_us",
+        "Server's CPU per query at that rate",
+        "us",
+        description="The server's CPU time per query at that rate.",
+    ),
+    Measure(
+        "memory_bytes",
+        "Server's memory",
+        "storage",
+        description=(
+            "The server's resident memory after the measurement. A page that its processes "
+            "share counts once, and the kernel's socket buffers are left out."
+        ),
+    ),
+    Measure(
+        "whole_zone_memory_bytes",
+        "Memory with the whole zone",
+        "storage",
+        description=(
+            "The same for the whole zone. With `sample` it is an estimate, which is empty if "
+            "the sample adds less than 4 MB."
+        ),
+    ),
+    Measure(
+        "open_connections",
+        "Open connections, mean",
+        "count",
+        description=(
+            "The mean number of open TCP connections, each from its handshake until the "
+            "client closes it. It is given for the rate that you asked for."
+        ),
+    ),
+    Measure(
+        "open_connections_peak",
+        "Open connections, most",
+        "count",
+        description="The most TCP connections that were open at once.",
+    ),
+    Measure(
+        "bandwidth_mbit_s",
+        "Bandwidth sent",
+        "mbit_s",
+        description=(
+            "What the server sends at the rate that you asked for. It counts whole IPv4 "
+            "packets at the server's network device, including truncated answers and TCP's "
+            "own packets."
+        ),
+    ),
+    Measure(
+        "sent_ip_bytes",
+        "IP bytes sent per query",
+        "bytes",
+        description="The bytes of the IPv4 packets that the server sent, per query.",
+    ),
+    Measure(
+        "sent_packets",
+        "Packets sent per query",
+        "count",
+        description="The packets that the server sent, per query.",
+    ),
+    Measure(
+        "sent_dns_bytes",
+        "DNS bytes sent per query",
+        "bytes",
+        description="The bytes of the DNS messages that the server sent, per query.",
+    ),
+    Measure(
+        "received_ip_bytes",
+        "IP bytes received per query",
+        "bytes",
+        description="The bytes of the IPv4 packets that the server received, per query.",
+    ),
+    Measure(
+        "tcp_share",
+        "Queries over TCP",
+        "share",
+        description="The share of queries that ended on TCP, including those that started there.",
+    ),
+    Measure(
+        "truncated_share",
+        "Queries that got TC",
+        "share",
+        description="The share of queries that got a truncated answer.",
+    ),
+    Measure(
+        "answered_share",
+        "Answered queries",
+        "share",
+        lower_is_better=False,
+        description=(
+            "The share of queries that were answered. A referral, NXDOMAIN and no data are "
+            "answers. Any other response code, truncation over TCP, or no reply in time is a "
+            "failure."
+        ),
+    ),
+    Measure(
+        "offered_per_second",
+        "Queries sent per second",
+        "per_s",
+        lower_is_better=None,
+        description="The rate of queries that the client really kept.",
+    ),
 )

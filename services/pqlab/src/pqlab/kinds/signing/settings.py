@@ -27,23 +27,81 @@ WORDS = {
 }
 
 READINGS = by_id(
-    Measure("unsigned_bytes", "Unsigned zone", "storage", lower_is_better=None),
-    Measure("signed_bytes", "Signed zone", "storage"),
-    Measure("growth", "Signed over unsigned size", "ratio"),
-    Measure("records", "Records", "count", lower_is_better=None),
-    Measure("rrsigs", "Signatures", "count", lower_is_better=None),
-    Measure("parse_s", "Parsing the unsigned zone", "s"),
-    Measure("keys_s", "Making keys", "s"),
-    Measure("sign_s", "Making signatures", "s"),
-    Measure("write_s", "Writing", "s"),
-    Measure("sign_total_s", "Signing, file to file", "s"),
-    Measure("verify_parse_s", "Parsing the signed zone", "s"),
-    Measure("verify_s", "Checking signatures", "s"),
-    Measure("verify_total_s", "Verifying, with parsing", "s"),
-    Measure("window_share", "Share of the publishing window", "ratio"),
-    Measure("sign_cpu_s", "CPU time of signing", "s"),
-    Measure("verify_cpu_s", "CPU time of verifying", "s"),
-    Measure("sign_memory_bytes", "Peak memory of signing", "storage"),
-    Measure("verify_memory_bytes", "Peak memory of verifying", "storage"),
+    Measure(
+        "unsigned_bytes",
+        "Unsigned zone",
+        "storage",
+        lower_is_better=None,
+        description=(
+            "The size of the text that was read, unpacked and without the records of an earlier signing."
+        ),
+    ),
+    Measure("signed_bytes", "Signed zone", "storage", description="The size of the signed zone file."),
+    Measure(
+        "growth",
+        "Signed over unsigned size",
+        "ratio",
+        description="`signed_bytes`, divided by `unsigned_bytes`.",
+    ),
+    Measure(
+        "records",
+        "Records",
+        "count",
+        lower_is_better=None,
+        description="The number of records in the signed zone.",
+    ),
+    Measure(
+        "rrsigs",
+        "Signatures",
+        "count",
+        lower_is_better=None,
+        description="The number of signatures in the signed zone.",
+    ),
+    Measure("parse_s", "Parsing the unsigned zone", "s", description="The time to read the unsigned zone."),
+    Measure("keys_s", "Making keys", "s", description="The time to make the keys."),
+    Measure("sign_s", "Making signatures", "s", description="The time to make the signatures."),
+    Measure(
+        "write_s", "Writing", "s", description="The time to write the signed zone. It overlaps `sign_s`."
+    ),
+    Measure(
+        "sign_total_s",
+        "Signing, file to file",
+        "s",
+        description=(
+            "The time from opening the unsigned file until the signed one is on disk, without making keys."
+        ),
+    ),
+    Measure(
+        "verify_parse_s", "Parsing the signed zone", "s", description="The time to read the signed zone."
+    ),
+    Measure("verify_s", "Checking signatures", "s", description="The time to check the signatures."),
+    Measure(
+        "verify_total_s",
+        "Verifying, with parsing",
+        "s",
+        description="The whole time to verify the signed file, including reading it.",
+    ),
+    Measure(
+        "window_share",
+        "Share of the publishing window",
+        "ratio",
+        description="`sign_total_s` plus `verify_total_s`, divided by the setting `window`.",
+    ),
+    Measure(
+        "sign_cpu_s", "CPU time of signing", "s", description="The CPU time of signing, without making keys."
+    ),
+    Measure("verify_cpu_s", "CPU time of verifying", "s", description="The CPU time of verifying."),
+    Measure(
+        "sign_memory_bytes",
+        "Peak memory of signing",
+        "storage",
+        description="The peak resident memory of signing.",
+    ),
+    Measure(
+        "verify_memory_bytes",
+        "Peak memory of verifying",
+        "storage",
+        description="The peak resident memory of verifying.",
+    ),
     *CPU_READINGS,
 )

@@ -92,17 +92,73 @@ READINGS = by_id(
         measure
         for id_, label in ANSWERS.items()
         for measure in (
-            Measure(f"{id_}_count", f"{label}: answers", "count", lower_is_better=None),
+            Measure(
+                f"{id_}_count",
+                f"{label}: answers",
+                "count",
+                lower_is_better=None,
+                description="The number of these answers.",
+            ),
             *(
-                Measure(f"{id_}_{name}_bytes", f"{label}: {word} size", "bytes")
+                Measure(
+                    f"{id_}_{name}_bytes",
+                    f"{label}: {word} size",
+                    "bytes",
+                    description=f"The {word} size of their DNS messages.",
+                )
                 for name, word in STATISTICS.items()
             ),
-            *(Measure(f"{id_}_over_{limit}", f"{label}: over {limit:,} bytes", "share") for limit in LIMITS),
-            Measure(f"{id_}_over_offered", f"{label}: over what the query offered", "share"),
-            *(Measure(f"{id_}_max_{name}", f"{label}: most {noun}", "count") for name, noun in MOST.items()),
+            *(
+                Measure(
+                    f"{id_}_over_{limit}",
+                    f"{label}: over {limit:,} bytes",
+                    "share",
+                    description=f"The share of them that is larger than {limit:,} bytes.",
+                )
+                for limit in LIMITS
+            ),
+            Measure(
+                f"{id_}_over_offered",
+                f"{label}: over what the query offered",
+                "share",
+                description=(
+                    "For a capture, the share of them that is larger than the query's EDNS size, or "
+                    "than 512 bytes without EDNS. TCP takes any message."
+                ),
+            ),
+            *(
+                Measure(
+                    f"{id_}_max_{name}",
+                    f"{label}: most {noun}",
+                    "count",
+                    description=f"The most {noun} in one of them.",
+                )
+                for name, noun in MOST.items()
+            ),
         )
     ),
-    Measure("tcp_share", "Queries that end on TCP", "share"),
-    Measure("sent_dns_bytes", "DNS bytes sent per query", "bytes"),
-    Measure("sent_ip_bytes", "IP bytes sent per query", "bytes"),
+    Measure(
+        "tcp_share",
+        "Queries that end on TCP",
+        "share",
+        description=(
+            "The share of queries that end on TCP, including those asked over TCP. A "
+            "capture's retry of a truncated query counts once."
+        ),
+    ),
+    Measure(
+        "sent_dns_bytes",
+        "DNS bytes sent per query",
+        "bytes",
+        description=(
+            "The DNS bytes that the server sends per query: the datagram and, if that was "
+            "truncated, the whole answer too."
+        ),
+    ),
+    Measure(
+        "sent_ip_bytes",
+        "IP bytes sent per query",
+        "bytes",
+        description="The same with IPv4, UDP and TCP headers, at an MTU of 1,500 bytes and with no loss.",
+    ),
 )

@@ -1,4 +1,4 @@
-"""docs/licences.md, from what each package says of itself."""
+"""The dependencies' licences, from what each package says of itself."""
 
 import json
 import re
@@ -10,13 +10,9 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-ROOT = Path(__file__).parents[1]
-HEAD = """# Licences
+from .markup import table
+from .source import ROOT
 
-pqlab is under [Apache-2.0](../LICENSE). These are the packages that it contains or needs to run, each under the licence
-that it declares. `pqdns` also contains liboqs, which is under MIT but for some algorithms' own permissive licences, and
-links to the system's OpenSSL, under Apache-2.0.
-"""
 # Go modules declare none, so their texts are told apart by a phrase.
 _PHRASES = {
     "Apache-2.0": "Apache License",
@@ -73,19 +69,19 @@ def _python() -> Packages:
         yield name, " OR ".join(stated)
 
 
-def page() -> str:
-    text = HEAD
-    for title, pinned_in, packages in (
-        ("pqdns", "services/pqdns/Cargo.lock", _rust()),
-        ("CoreDNS", "services/coredns/go.mod", _go()),
-        ("The Python package", "constraints.txt", _python()),
-        ("The dashboard", "dashboard/package-lock.json", _npm()),
-    ):
-        under: dict[str, list[str]] = {}
-        for name, licence in sorted(set(packages)):
-            under.setdefault(licence, []).append(name)
-        text += (
-            f"\n## {title}\n\nPinned in [{pinned_in}](../{pinned_in}).\n\n| Licence | Packages |\n|---|---|\n"
-        )
-        text += "".join(f"| {licence} | {', '.join(under[licence])} |\n" for licence in sorted(under))
-    return text
+def _table(packages: Packages) -> str:
+    under: dict[str, list[str]] = {}
+    for name, licence in sorted(set(packages)):
+        under.setdefault(licence, []).append(name)
+    return table(["Licence", "Packages"], ([each, ", ".join(under[each])] for each in sorted(under)))
+
+
+def facts() -> dict[str, object]:
+    return {
+        "parts": [
+            ("pqdns", "services/pqdns/Cargo.lock", _table(_rust())),
+            ("CoreDNS", "services/coredns/go.mod", _table(_go())),
+            ("The Python package", "constraints.txt", _table(_python())),
+            ("The dashboard", "dashboard/package-lock.json", _table(_npm())),
+        ]
+    }
