@@ -40,6 +40,14 @@ def _sentence(text: str) -> str:
     return prose(text).removesuffix(".") + "." if text.strip() else ""
 
 
+def _without_default(words: str) -> tuple[str, str]:
+    """And the default that the words state in brackets."""
+    if not (found := re.search(r"\[(default|assumed): (.*?)\]", words, re.DOTALL)):
+        return words, ""
+    default = prose(found[2]) if " " in found[2] else code(found[2])
+    return words.replace(found[0], ""), f"{default} (assumed)" if found[1] == "assumed" else default
+
+
 def _values(kind: click.ParamType) -> str:
     if isinstance(kind, click.Choice):
         return f"One of {code(*kind.choices)}."
@@ -61,15 +69,16 @@ def _click_row(option: click.Option, context: click.Context) -> list[str]:
         shown = prose(option.show_default)
     else:
         shown = code(default) if isinstance(default, str | int | float) and not option.is_flag else ""
+    words, stated = _without_default(option.help or "")
     notes = [
-        _sentence(option.help or ""),
+        _sentence(words),
         _values(option.type),
-        "It can be repeated." if option.multiple and "epeat" not in (option.help or "") else "",
+        "It can be repeated." if option.multiple and "epeat" not in words else "",
         f"{code(option.envvar)} sets it too." if option.envvar else "",
     ]
     return [
         code(names if option.is_flag else f"{names} {value.replace('INTEGER RANGE', 'INTEGER')}"),
-        "Required" if option.required else shown,
+        "Required" if option.required else stated or shown,
         " ".join(filter(None, notes)),
     ]
 
@@ -99,10 +108,8 @@ def _clap_rows(section: str) -> list[list[str]]:
         name, words = re.split(r" {2,}|\n", entry + "\n", maxsplit=1)
         if name in ("-h, --help", "--algorithm-number <ID=N>"):
             continue
-        default = "".join(re.findall(r"\[default: (.*?)\]", words))
-        paragraphs = re.sub(r"\[default: .*?\]", "", words).split("\n\n")
-        meaning = " ".join(filter(None, map(_sentence, paragraphs)))
-        shown = prose(default) if " " in default else default and code(default)
+        words, shown = _without_default(words)
+        meaning = " ".join(filter(None, map(_sentence, words.split("\n\n"))))
         rows.append([code(re.sub("[<>]", "", name)), shown, meaning])
     return rows
 

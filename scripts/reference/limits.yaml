@@ -1,7 +1,8 @@
 # Every limit of the code, in the order of docs/reference/limits.md. No figure stands here.
 #
 #   limit    Each {} takes the next figure of `places`, in the unit that follows it.
-#   places   Where `file` has the figures: a constant, or a piece of source in which # is a figure and … any text.
+#   places   Where `file` has the figures: a constant, or a piece of source in which # is a figure,
+#            ~ the rest of a line and … any text.
 #   tests    Those that show what happens beyond the limit. tests/limits checks that they exist.
 sections:
   Experiments:
@@ -391,7 +392,7 @@ sections:
       limit: '{} ms'
       beyond: SERVFAIL
       file: services/pqdns/cli/src/commands/resolver.rs
-      places: ['cache_mib: u32,…default_value_t = #']
+      places: ['default_value_t = #~ deadline_ms:']
       tests: ['tests/resolver/test_resolver_limits.py::test_a_connection_may_idle_for_30_s_and_a_query_take_60']
     - what: Minimised questions for one name
       limit: '{}'
@@ -511,11 +512,11 @@ sections:
       file: services/pqdns/resolver/src/front.rs
       places: [MAX_REASON_BYTES]
       tests: ['services/pqdns/resolver/tests/resolver/clients.rs::a_long_reason_is_cut_to_fit_the_clients_size']
-    - what: The cache, in MiB (`--cache-mib`)
-      limit: '{}, and from {} to {} with the option'
+    - what: The cache, in MiB (the default of `--cache-mib`)
+      limit: '{}'
       beyond: The least recently used entry of the same kind is evicted. Keys have a part of the cache to themselves.
       file: services/pqdns/cli/src/commands/resolver.rs
-      places: ['default_value_t = #, value_parser = value_parser!(u32).range(#..=#))] cache_mib:']
+      places: ['default_value_t = #~ cache_mib:']
       tests: ['services/pqdns/resolver/tests/resolver/caching.rs::a_flood_of_answers_stays_within_the_cache_and_evicts_no_key']
     - what: The trust anchor file
       limit: '{} KiB'

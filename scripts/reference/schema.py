@@ -1,6 +1,7 @@
 """The keys of a JSON schema, as rows of a table."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -79,4 +80,4 @@ class Schema:
 def _shown(default: object) -> str:
     if default in (None, "", [], {}):
         return ""
-    return code(default if isinstance(default, str) else json.dumps(default).replace('"', ""))
+    return code(default if isinstance(default, str) else re.sub(r'"([\w.-]+)"', r"\1", json.dumps(default)))

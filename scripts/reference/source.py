@@ -25,7 +25,7 @@ _SPELLINGS = {
     r"\bSECOND\b": "1",
 }
 _TERM = r"(?:\d[\d_]*(?:\.\d+)?(?:e\d+)?|[A-Z][A-Z_]+|u16)"
-_WILDCARDS = {"#": rf"({_TERM}(?: ?(?:\*\*|<<|-|\*) ?{_TERM})*)", "…": r"[\s\S]*?", " ": r"\s+"}
+_WILDCARDS = {"#": rf"({_TERM}(?: ?(?:\*\*|<<|-|\*) ?{_TERM})*)", "~": ".*", "…": r"[\s\S]*?", " ": r"\s+"}
 
 
 @cache
@@ -59,9 +59,9 @@ def _evaluate(expression: str, path: Path) -> float:
 
 
 def figures(path: Path, place: str) -> list[float]:
-    """`place` is a constant, or a piece of the source in which `#` is a figure and `…` any text.
+    """`place` is a constant, or a piece of the source in which `#` is a figure.
 
-    A constant whose name ends in a unit of time is given in seconds.
+    There, `~` is the rest of a line and `…` any text. A constant of time is given in seconds.
     """
     if place.isidentifier():
         value = _constant(place, path)

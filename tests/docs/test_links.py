@@ -34,6 +34,12 @@ def test_every_link_of_the_readme_and_the_changelog_leads_somewhere():
     assert [link for page in OUTSIDE_THE_SITE for link in broken(page)] == []
 
 
+def test_an_anchor_within_the_manual_also_works_on_a_code_host():
+    """MkDocs makes other anchors of a heading that is repeated, or has a dash beside a space."""
+    found = {link for page in (ROOT / "docs").rglob("*.md") for link in links(page) if link[1]}
+    assert [(file.name, anchor) for file, anchor in found if anchor not in anchors(file)] == []
+
+
 def test_a_missing_page_and_a_missing_heading_are_noticed(tmp_path):
     page = tmp_path / "a.md"
     page.write_text("# A `b`\n[here](#a-b) [no heading](a.md#c) [no page](b.md)\n")

@@ -63,6 +63,7 @@ def test_a_figure_is_read_from_its_one_place_in_the_code(tmp_path):
     assert figures(path, "A_MS") == [3]
     assert figures(path, "range(#..=#) range") == [1, 16]
     assert figures(path, "const B_…=#) last") == [3]
+    assert figures(path, "A_MS: u64 = #~ const B_") == [2 * 1500]
     for place in ("MAX_MISSING", "range(#", "nowhere #"):
         with pytest.raises(LookupError):
             figures(path, place)
