@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from scripts.reference.metrics import exported
 from served import HOSTILE_NAME, TOKENS, experiment, until
 
 from pqlab.client import connect, open_data
@@ -187,6 +188,8 @@ def test_probes_and_metrics_answer(service, run):
     assert [service.http.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 200]
     metrics = service.http.get("/metrics", headers={"Authorization": f"Bearer {TOKENS['vera']}"}).text
     assert 'pqlab_runs{status="done"} 1.0' in metrics
+    listed = {(each.name, each.type) for each in exported()["pqlab serve"]}
+    assert set(re.findall(r"# TYPE (pqlab_\w+)(?<!_created) (\w+)", metrics)) == listed
 
 
 def test_schemathesis_finds_no_server_error(service, run, tmp_path):

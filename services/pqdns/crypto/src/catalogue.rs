@@ -1,4 +1,6 @@
 //! Every algorithm and KEM, one row each.
+//!
+//! Merkle Tree Ladder mode works over any family whose signatures have one size, with a row made by `mtl`.
 
 use serde::Serialize;
 
