@@ -14,7 +14,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from scripts.reference.metrics import exported
 
-from support.cluster import eventually
+from support.processes import eventually
 from support.programs import PQDNS, daemon, pqdns
 from support.servers import ServerSpec, prepare
 
