@@ -80,22 +80,24 @@ class Client:
             return response
 
     def copy(self, path: str, file: IO[bytes], **params: Any) -> None:
+        """Writes what a route answers to an open file."""
         with self._stream("GET", path, params=params) as response:
             file.writelines(response.iter_bytes())
 
     def download(self, path: str, target: Path, **params: Any) -> None:
-        """`target` changes only once all has come."""
+        """Saves what a route answers. `target` changes only once all has come."""
         with replacing(target) as file:
             self.copy(path, file, **params)
 
     def upload(self, file: Path) -> str:
+        """Uploads a zone or query file, and gives its identifier."""
         with file.open("rb") as content:
             return str(
                 self.request("POST", "/uploads", params={"name": file.name}, content=content).json()["id"]
             )
 
     def launch(self, yaml: str, files: dict[str, Path] | None = None, tags: Sequence[str] = ()) -> RunSummary:
-        """`files` gives the file for each name that the experiment writes."""
+        """Queues an experiment. `files` gives the file for each name that the experiment mentions."""
         headers = {"Idempotency-Key": secrets.token_hex(16)}
 
         def post() -> httpx.Response:
@@ -115,7 +117,7 @@ class Client:
         return RunSummary.model_validate(response.json())
 
     def runs(self, **filters: str | Sequence[str]) -> list[RunSummary]:
-        """Newest first. Filters are `search`, `status`, `owner` and `tag`."""
+        """Lists runs, newest first. Filters are `search`, `status`, `owner` and `tag`."""
         found: list[RunSummary] = []
         while True:
             params = {**filters, "offset": len(found), "limit": _PAGE}
@@ -126,15 +128,17 @@ class Client:
                 return found
 
     def run(self, run_id: str) -> RunDetail:
+        """The run, with the figures of each cell so far."""
         return RunDetail.model_validate(self.request("GET", f"/runs/{run_id}").json())
 
     def progress(self, run_id: str) -> Progress:
+        """How far the run has come."""
         return Progress.model_validate(self.request("GET", f"/runs/{run_id}/progress").json())
 
     def wait(
         self, run_id: str, tell: Callable[[str], object] = lambda _: None, timeout_s: float | None = None
     ) -> Progress:
-        """Until the run has ended, through restarts of the service. `tell` gets a line at each change.
+        """Waits for the run's end, through restarts of the service. `tell` gets a line at each change.
 
         After `timeout_s` it raises `PqlabError`, and the run goes on.
         """
@@ -155,6 +159,7 @@ class Client:
     def compare(
         self, *select: str, baseline: str | None = None, percentiles: Sequence[float] = ()
     ) -> Comparison:
+        """Compares runs (`RUN`), cells (`RUN.c3`) or trials (`RUN.t7`) with a baseline."""
         params = {
             "select": select,
             "percentile": list(percentiles),
@@ -202,7 +207,7 @@ class Client:
 
 @contextmanager
 def connect(url: str, token: str | None = None) -> Iterator[Client]:
-    """A service. Without `token`, PQLAB_TOKEN's, if it is set."""
+    """A running service. Without `token`, it uses PQLAB_TOKEN if that is set."""
     if not url.startswith(("http://", "https://")):
         raise InputError(f"--server is {url}; start it with http:// or https://")
     token = (token or os.getenv("PQLAB_TOKEN", "")).strip()
