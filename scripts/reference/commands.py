@@ -48,7 +48,7 @@ def _without_default(words: str) -> tuple[str, str]:
     return words.replace(found[0], ""), f"{default} (assumed)" if found[1] == "assumed" else default
 
 
-def _values(kind: click.ParamType) -> str:
+def _values(kind: object) -> str:
     if isinstance(kind, click.Choice):
         return f"One of {code(*kind.choices)}."
     if isinstance(kind, click.IntRange) and kind.min is not None and kind.max is not None:

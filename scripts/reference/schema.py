@@ -25,8 +25,8 @@ class Schema:
 
     def resolved(self, node: Node) -> Node:
         """What a reference, or a choice between one thing and null, stands for. The node's own words win."""
-        choices = [each for each in node.get("anyOf", node.get("allOf", [])) if each.get("type") != "null"]
-        own = {key: value for key, value in node.items() if key not in ("$ref", "anyOf", "allOf")}
+        choices = [each for each in node.get("anyOf", []) if each.get("type") != "null"]
+        own = {key: value for key, value in node.items() if key not in ("$ref", "anyOf")}
         if "$ref" in node:
             _, group, name = node["$ref"].split("/")
             return self.resolved(self.root[group][name]) | own
