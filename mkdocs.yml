@@ -9,6 +9,7 @@ theme:
   name: readthedocs
   # The theme would fetch highlight.js from the network.
   highlightjs: false
+extra_css: [site.css]
 
 validation:
   omitted_files: warn
@@ -48,7 +49,7 @@ nav:
       - reference/limits.md
       - reference/program-files.md
       - reference/chart-values.md
-      - reference/api.md
+      - API: reference/api.md
       - reference/metrics.md
       - Formats:
           - formats/zone-files.md
