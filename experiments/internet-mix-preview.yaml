@@ -12,7 +12,7 @@ settings:
   leaves:
     count: 200
     servers: 50
-    # All of these shares are assumptions. docs/population.md says what they rest on.
+    # All of these shares are assumptions. docs/guides/networks-and-load.md says what they rest on.
     paths:
       - {name: near, share: 24%, delay: 5ms}
       - {name: near without fragments, share: 14%, delay: 5ms, block: ip-fragments}

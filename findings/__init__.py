@@ -1,1 +1,1 @@
-"""Measures and writes the tables and charts of docs/findings.md."""
+"""Measures and writes the tables and charts of docs/explanation/findings.md."""

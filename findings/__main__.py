@@ -8,7 +8,7 @@ from findings import chart, stored
 from findings.experiments import EXPERIMENTS, ROOT
 from findings.tables import TABLES
 
-PAGES = ("docs/findings.md", "README.md")
+PAGES = ("docs/explanation/findings.md", "README.md")
 _PLACE = re.compile(r"(<!-- findings: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 

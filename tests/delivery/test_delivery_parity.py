@@ -16,7 +16,7 @@ from sidecar_bed import PATIENCE_S, ask_tcp, contents, query, server_sidecar
 
 from support.programs import ROOT
 
-PAGE = (ROOT / "docs/deliveries/parity.md").read_text()
+PAGE = (ROOT / "docs/formats/parity.md").read_text()
 BASIS = [int(word, 16) for word in re.search(r"```\n(0001 .*?)```", PAGE, re.DOTALL).group(1).split()]
 PARITY, COOKIE = 65104, 10
 

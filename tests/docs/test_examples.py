@@ -1,4 +1,4 @@
-"""The tutorial is run whole. Elsewhere, commands must exist with their options, and experiments must load."""
+"""One guide is run whole. Elsewhere, commands must exist with their options, and experiments must load."""
 
 import os
 import re
@@ -31,15 +31,14 @@ def _the_manuals_resolver(tmp_path_factory):
     registry.offer([])
 
 
-def test_the_tutorial_runs(tmp_path):
-    text, script = (ROOT / "docs/tutorial.md").read_text(), ""
+def test_the_guide_to_comparing_deliveries_runs(tmp_path):
+    text, script = (ROOT / "docs/guides/compare-deliveries.md").read_text(), ""
     for block in BLOCK.finditer(text):
         if block[1] == "sh":
             script += block[2]
             continue
         experiment = yaml.safe_load(block[2])
-        if tolerance := {None: TOLERANT, "signing": {"tolerance": "100%"}}.get(experiment.get("kind")):
-            experiment["settings"]["measurement"] = tolerance
+        experiment["settings"]["measurement"] = TOLERANT
         name = re.findall(r"`(\w+\.yaml)`:", text[: block.start()])[-1]
         (tmp_path / name).write_text(yaml.safe_dump(experiment))
     env = os.environ | {"PATH": f"{PQLAB.parent}:{os.environ['PATH']}", "PQLAB_DATA": str(tmp_path / "data")}
@@ -47,9 +46,9 @@ def test_the_tutorial_runs(tmp_path):
         ["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert [row["status"] for row in read_csv(tmp_path / "loss/trials.csv")] == ["ok"] * 8
-    assert (tmp_path / "loss.pdf").read_bytes().startswith(b"%PDF")
-    assert (tmp_path / "loss.tex").read_text().count("qbf-1rtt") == 2
+    assert [row["status"] for row in read_csv(tmp_path / "loss/trials.csv")] == ["ok"] * 6
+    assert all((tmp_path / name).read_bytes().startswith(b"%PDF") for name in ("tail.pdf", "p99.pdf"))
+    assert (tmp_path / "loss.tex").read_text().count("qbf-1rtt") == 1
     assert zipfile.is_zipfile(tmp_path / "loss.zip")
 
 

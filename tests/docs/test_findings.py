@@ -1,4 +1,4 @@
-"""Each claim of docs/findings.md, against the kept figures. "Less" means that the intervals do not meet."""
+"""Each claim of the findings, against the kept figures. "Less" means that the intervals do not meet."""
 
 import re
 
@@ -38,7 +38,7 @@ def test_intervals_that_meet_support_no_claim():
 
 
 def test_the_page_fits_in_1500_words_with_its_tables():
-    text = re.sub(r"<!--.*?-->", "", (ROOT / "docs/findings.md").read_text())
+    text = re.sub(r"<!--.*?-->", "", (ROOT / "docs/explanation/findings.md").read_text())
     assert sum(bool(re.search(r"\w", word)) for word in text.split()) <= 1500
 
 

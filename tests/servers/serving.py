@@ -132,7 +132,7 @@ forward-zone:
 
 
 def fails_at_an_empty_wildcard(server, denial):
-    """Why, if it does: see docs/name-servers.md."""
+    """Why, if it does. The case is that only `f.*.e` exists and `x.e` is asked for."""
     if denial == "nsec" and server in ("bind", "knot"):
         return "it leaves out the NSEC that shows the wildcard to be empty"
     if server == "bind" and not installed_version(SERVERS[server]).startswith("9.18."):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 DIGEST = "ab" * 32
 EVERY_TYPE = Path(__file__).parents[1] / "zone/every-type.zone"
-# Of every-type.zone. See docs/name-servers.md.
+# Of every-type.zone. NSD 4.12 refuses the generic form of NSAP-PTR, DLV, and a CSYNC with a type over 255.
 TROUBLES_NSD = r"(?m)^.* (NSAP-PTR|DLV|Relay)\b.*$|(?<=A NS AAAA) TYPE1234"
 
 # What every-type.zone cannot hold, as dnspython does not read it.

@@ -1,4 +1,4 @@
-"""Zones whose keys are in chunks or on a web server. The format is read here as docs/key-delivery.md gives it."""
+"""Zones whose keys are in chunks or on a web server. The format is from docs/formats/key-delivery.md."""
 
 import base64
 import hashlib

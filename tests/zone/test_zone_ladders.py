@@ -1,4 +1,4 @@
-"""Merkle Tree Ladder mode in zone files. A second verifier, written from docs/mtl.md, is the judge."""
+"""Ladders in zone files, judged by a second verifier written from docs/formats/merkle-tree-ladders.md."""
 
 import base64
 import hashlib

@@ -1,4 +1,14 @@
 // Package signedzone is a CoreDNS plugin that serves zones that were signed beforehand, with any algorithm.
+//
+// CoreDNS's own file plugin refuses NSEC3, and gives wrong proofs in ordinary cases.
+//
+// An answer is the same over UDP and TCP. If it does not fit a datagram whole, the reply has TC and no records.
+// RFC 2181 would drop optional records instead, but a measurement of full answers would then become one of minimal
+// answers unnoticed.
+//
+// Zones are of class IN, are read once at start, and may not use $INCLUDE. The parser is CoreDNS's: it needs quotes
+// around NAPTR strings, and IPSECKEY in the generic form. Addresses in the additional section are never synthesised
+// from a wildcard.
 package signedzone
 
 import (

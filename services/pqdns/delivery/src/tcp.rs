@@ -1,4 +1,7 @@
 //! The TCP baselines (RFC 7766).
+//!
+//! The side that closes keeps its port in TIME-WAIT for 60 s, which allows about 470 new connections a second
+//! to one server unless `net.ipv4.tcp_tw_reuse` is 1. There is no EDNS keepalive.
 
 use crate::asking::{Context, Requester, Step, forecast};
 use crate::packet::Packet;
@@ -32,6 +35,8 @@ impl Requester for Tcp {
 /// Skips UDP where the zone's algorithms show that the answer cannot fit (draft-johani-dnsop-dnssec-alg-split).
 ///
 /// The draft does so for DNSKEY, by the DS set. This does so for data too, by the keys that sign it.
+/// It counts one signature of each algorithm, so a Falcon-512 denial still tries UDP. It does not know of
+/// `key_delivery`, so keys count even where they travel by reference.
 pub(crate) struct ByAlgorithm;
 
 impl Requester for ByAlgorithm {

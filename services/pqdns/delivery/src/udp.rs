@@ -1,4 +1,6 @@
 //! One large datagram. Its row lifts the size limit; the kernel does the rest.
+//!
+//! It is the ARRF paper's "DNS using only UDP": the least that a delivery can cost where IP fragments pass.
 
 use crate::asking::{Context, Outcome, Requester, Step};
 use crate::packet::Packet;

@@ -1,4 +1,4 @@
-//! Public keys that travel outside the DNSKEY answer (docs/key-delivery.md). No I/O and no clock.
+//! Public keys that travel outside the DNSKEY answer (docs/formats/key-delivery.md). No I/O and no clock.
 //!
 //! The zone publishes a [`Reference`] in the key's place. Whoever follows it has the real DNSKEY record again, and
 //! key tags, signatures and DS records are all that record's.

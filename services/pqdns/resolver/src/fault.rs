@@ -5,15 +5,22 @@ use std::fmt;
 /// Extended DNS Error codes (RFC 8914).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Code {
+    /// A limit, an alias loop, a flush, or a reply that would exceed 65,535 bytes.
     Other = 0,
+    /// A signature or MAC does not verify.
     Bogus = 6,
+    /// No clock skew is allowed, either way.
     SignatureExpired = 7,
     SignatureNotYetValid = 8,
+    /// No DNSKEY matches the DS or the signature, it is revoked, or a fetched key is not the one referred to.
     DnskeyMissing = 9,
     RrsigsMissing = 10,
     NoZoneKeyBit = 11,
+    /// A denial, a wildcard answer or an unsigned delegation lacks its proof.
     NsecMissing = 12,
+    /// Each server was outside the testbed or lame, or gave an error or a response that stayed truncated.
     NoReachableAuthority = 22,
+    /// The sidecar got no answer.
     NetworkError = 23,
 }
 

@@ -2,6 +2,9 @@
 //!
 //! A query passes through `listen`, `front`, `engine` (cache and aliases), `walk` (zone to zone), `fetch`
 //! (server to server) and `reader`, which leans on `verify` and `denial`.
+//!
+//! It is parent-centric: it uses each referral's NS and glue, and sends no priming query. Only the root has a
+//! trust anchor, and that does not roll over.
 
 mod anchor;
 mod answer;

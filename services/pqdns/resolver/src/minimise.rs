@@ -1,4 +1,7 @@
 //! The questions that come before a client's own under QNAME minimisation (RFC 9156). No I/O.
+//!
+//! The rules are those of Unbound when it is not strict. Unlike Unbound, this resolver validates each answer
+//! on the way, and follows a CNAME or DNAME only once the client's own question has met it.
 
 use pqdns_wire::{Name, Question, Rtype};
 

@@ -1,4 +1,4 @@
-//! Fetches the keys that a DNSKEY set only refers to (docs/key-delivery.md), one after another.
+//! Fetches the keys that a DNSKEY set only refers to (docs/formats/key-delivery.md), one after another.
 //!
 //! First come those that the parent's DS set names. The others are fetched only once these have vouched for the set.
 

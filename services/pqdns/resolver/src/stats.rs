@@ -1,4 +1,4 @@
-//! The counters of the final `stats` line. docs/resolver.md defines each.
+//! The counters of the final `stats` line.
 
 use serde::Serialize;
 
@@ -9,22 +9,31 @@ use crate::work::Work;
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 #[serde(tag = "event", rename = "stats")]
 pub struct Stats {
+    /// Client queries taken up: the sum of `secure`, `insecure`, `unchecked`, `bogus` and `failed`.
     pub queries: u64,
+    /// Answered wholly from the cache, remembered failures and aggressive denial included.
     pub cache_hits: u64,
     pub secure: u64,
     pub insecure: u64,
+    /// Passed on without validation: by CD, or for RRSIGs.
     pub unchecked: u64,
     pub bogus: u64,
     pub failed: u64,
+    /// Messages not taken up.
     pub rejected: u64,
+    /// Replies with TC.
     pub truncated: u64,
+    /// Questions to servers in the address book, chunks and downloads of keys included.
     pub upstream_asks: u64,
+    /// Waits for another query's work.
     pub shared_waits: u64,
     pub signature_checks: u64,
     pub post_quantum_checks: u64,
     pub mac_checks: u64,
+    /// NSEC3 hashes and DS digests.
     pub hashes: u64,
     pub cache_entries: usize,
+    /// With an allowance for each entry.
     pub cache_bytes: usize,
     pub cache_evictions: u64,
 }

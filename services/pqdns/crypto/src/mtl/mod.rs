@@ -1,5 +1,5 @@
 //! Merkle Tree Ladder mode. Each message is a leaf of an append-only forest, and only the ladder of its trees'
-//! roots gets a real signature. docs/mtl.md has the format.
+//! roots gets a real signature. docs/formats/merkle-tree-ladders.md has the format.
 
 mod format;
 mod hash;

@@ -1,4 +1,4 @@
-//! `parity`: an answer as Reed-Solomon shards, any k of which rebuild it (docs/deliveries/parity.md).
+//! `parity`: an answer as Reed-Solomon shards, any k of which rebuild it (docs/formats/parity.md).
 
 mod code;
 mod format;

@@ -1,6 +1,8 @@
 //! Measures a path from its two ends, with ordinary UDP sockets.
 //!
 //! What was asked of the link only sizes the probing: counts, spacing and patience. No result is derived from it.
+//!
+//! A busy machine spoils a probe long before it spoils a link, so calibrate again before blaming the link.
 
 mod blocks;
 mod dispersion;

@@ -1,4 +1,7 @@
 //! What a shallow queue does to a train that is sent faster than the link's rate.
+//!
+//! It gives only a lower bound for a queue of over 1,400 packets or one second's worth, or on a link that is
+//! as fast as the probe can send.
 
 use pqdns_timing::{Context, Error, MICROSECOND, MILLISECOND, Nanos, SECOND, now};
 use serde::Serialize;

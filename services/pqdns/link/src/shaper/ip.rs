@@ -1,4 +1,6 @@
 //! What IPv4 and IPv6 headers have in common.
+//!
+//! Of IPv6's extension headers, only Fragment is read.
 
 use std::net::IpAddr;
 

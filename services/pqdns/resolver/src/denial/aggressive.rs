@@ -1,6 +1,8 @@
 //! Answers made from cached NSEC and NSEC3 records and wildcards (RFC 8198).
 //!
 //! This only picks the records that a server would have sent. `Proof` judges them, as it judges a response.
+//!
+//! Unbound 1.17 does this with NSEC alone, so in an NSEC3 zone it asks more than this resolver does.
 
 use std::rc::Rc;
 use std::time::Instant;

@@ -1,4 +1,6 @@
 //! TCP Fast Open (RFC 7413): the query rides on the SYN, once the server has given a cookie.
+//!
+//! TurboDNS costs the same round trips, and so has no delivery of its own.
 
 use std::cell::Cell;
 use std::net::SocketAddr;

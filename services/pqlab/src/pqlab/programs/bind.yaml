@@ -1,3 +1,5 @@
+# It runs from a copy, because AppArmor confines /usr/sbin/named to the system's directories. It listens only on an
+# address that an interface has. With compression off, it still writes a pointer for the repeated owner of an RRset.
 role: server
 package: bind9
 version_option: -v

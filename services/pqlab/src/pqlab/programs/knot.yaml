@@ -1,3 +1,4 @@
+# Knot compresses names a little less than the other servers, so its NXDOMAIN is a few bytes larger.
 role: server
 package: knot
 version_option: -V

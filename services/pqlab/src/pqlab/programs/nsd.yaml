@@ -1,3 +1,5 @@
+# Where a full answer does not fit UDP, NSD sends a minimal one without TC. Its proof can lack a record, or have one
+# too many, for a label that sorts before `*` or a wildcard reached by DNAME. It loads HIP only in the generic form.
 role: server
 package: nsd
 version_option: -v

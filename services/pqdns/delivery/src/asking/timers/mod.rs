@@ -1,4 +1,9 @@
 //! When a resolver asks again, with what EDNS size, and which of a zone's servers it asks: a module for each resolver.
+//!
+//! Where both resolvers would ask a few times more over UDP and then fail, an exchange falls back to TCP.
+//! BIND answers SERVFAIL when TCP times out, or when TC follows two timeouts; an exchange goes on asking.
+//! All attempts at one server leave from one port. A query that is alone on its connection keeps it while
+//! its answer is still arriving, so that slow links work.
 
 mod bind;
 mod unbound;
