@@ -60,7 +60,7 @@ async def measure(backend: KubernetesBackend, folder: Path) -> float:
 
 def main() -> int:
     if not os.getenv("PQLAB_TEST_CLUSTER"):
-        print("SKIPPED: this needs the test cluster; docs/kubernetes.md says how to run it there.")
+        print("SKIPPED: this needs the test cluster; scripts/kubernetes/cluster.sh says how to use it.")
         return 0
     backend = KubernetesBackend()
     backend.check()

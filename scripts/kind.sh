@@ -1,9 +1,22 @@
 #!/usr/bin/env bash
-# The whole platform on a kind cluster, from Docker or Podman alone. docs/kind.md lists the variables.
+# The whole platform on a kind cluster, from Docker or Podman alone.
 #
 #   kind.sh up            make the cluster, or bring it up to date with this checkout
 #   kind.sh down          delete it, with its runs
 #   kind.sh run COMMAND   run with kubectl, helm and the cluster's KUBECONFIG
+#
+# docs/getting-started/kind.md lists the usual variables. These are for mirrors and other images:
+#
+#   PQLAB_KIND_NODE_IMAGE      kind's node image, of Kubernetes 1.33 or later.
+#   PQLAB_KIND_BUILD_OPTIONS   Options of scripts/build-images.sh, such as --prebuilt, or --build-arg=DEBIAN_IMAGE=...
+#                              The other base images are RUST_IMAGE, GO_IMAGE, NODE_IMAGE, MICROMAMBA_IMAGE and
+#                              KUBECTL_IMAGE.
+#   PQLAB_KIND_LOAD_IMAGES     More images to copy from Docker or Podman into the nodes, separated by spaces.
+#   PQLAB_KIND_CHAOS_CHART     The URL, folder or archive of Chaos Mesh's chart. `none` leaves Chaos Mesh out.
+#   PQLAB_KIND_CHAOS_VALUES    A values file for that chart, such as `images: {registry: localhost}`.
+#   PQLAB_KIND_DOWNLOADS, PQLAB_KUBECTL_DOWNLOADS, PQLAB_HELM_DOWNLOADS
+#                              Mirrors of the tools. They are fetched unless you have kind 0.31, kubectl 1.33 and
+#                              Helm 4.0, or later. Their checksums catch a damaged download, but not a false mirror.
 #
 # It keeps to Bash 3.2, which macOS has.
 set -euo pipefail

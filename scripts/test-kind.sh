@@ -4,7 +4,7 @@
 #
 #   scripts/test-kind.sh [VARIABLE=VALUE...]
 #
-# The variables are those of docs/kind.md, which name other projects' images and charts. The defaults are the
+# The variables are those of scripts/kind.sh, which name other projects' images and charts. The defaults are the
 # public ones.
 set -euo pipefail
 for setting in "$@"; do

@@ -122,7 +122,7 @@ def test_concurrent_exchanges_keep_apart(delivery, ml_dsa_zone, ml_dsa_server, t
 
 @pytest.mark.parametrize("delivery", deliveries())
 def test_dig_works_through_the_pair_as_the_docs_say(delivery, ml_dsa_zone, tmp_path, monkeypatch):
-    page = (ROOT / "docs/deliveries/README.md").read_text()
+    page = (ROOT / "docs/formats/sidecars.md").read_text()
     block = re.search(r"## Standing alone.*?```sh\n(.*?)```", page, re.DOTALL).group(1)
     block = block.replace("\\\n", "").replace("arrf-parallel", delivery)
     front, forwarder, dig = (shlex.split(line.removesuffix("&")) for line in block.splitlines())

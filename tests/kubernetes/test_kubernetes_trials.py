@@ -6,7 +6,7 @@ import pytest
 from kubernetes_runs import COUNTS, SHORT, UNIMPAIRED, provenance, run
 
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.thorough]
-# The Role in docs/kubernetes.md.
+# The Role in docs/getting-started/shared-cluster.md.
 RULES = [
     {
         "apiGroups": ["", "networking.k8s.io"],

@@ -9,9 +9,8 @@ from support.programs import ROOT
 
 SHIPPED = ROOT / "services/pqlab/src/pqlab/programs"
 # The manual's example: Unbound, with no control.
-RESOLVER = re.search(r"```yaml\n(role: resolver.*?)```", (ROOT / "docs/programs.md").read_text(), re.DOTALL)[
-    1
-]
+_GUIDE = (ROOT / "docs/guides/test-your-software.md").read_text()
+RESOLVER = re.search(r"```yaml\n(role: resolver.*?)```", _GUIDE, re.DOTALL)[1]
 
 
 def programs_folder(folder, **programs):

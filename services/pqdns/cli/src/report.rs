@@ -1,4 +1,10 @@
 //! How commands speak to the program that started them.
+//!
+//! A daemon prints JSON lines on standard output: `ready` once it listens, and `stats` when SIGTERM or SIGINT
+//! ends it, after flushing its logs. Messages for people go to standard error. Fields named `*_ns` that hold
+//! a moment are Unix time, and durations come from the monotonic clock. Missing is null.
+//!
+//! Users rely on the zone commands and on the sidecars standing alone (docs/formats). The rest may change.
 
 use std::fmt;
 use std::io::{self, Write};

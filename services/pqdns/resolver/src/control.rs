@@ -1,4 +1,9 @@
 //! The control socket: one command a line, answered with `ok`, the counters, or `error: <cause>`.
+//!
+//! - `flush answers` forgets answers and failures. Delegations, keys and their ladders stay.
+//! - `flush all` forgets everything, and the sidecar's estimates, guesses, cookies and connections.
+//! - `abandon` gives up the queries under way. Their exchanges run to their end.
+//! - `settle` waits until no query or exchange is under way.
 
 use std::io;
 use std::path::PathBuf;

@@ -11,6 +11,7 @@ pub struct Churn {
     /// The share of names that change: a third are modified, a third added, a third removed
     #[arg(long, value_name = "SHARE", default_value = "0.01")]
     pub churn: Share,
+    /// The same seed gives the same change
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
 }

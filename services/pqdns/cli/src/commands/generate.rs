@@ -12,6 +12,7 @@ pub struct Args {
     /// The size, as a multiple of the real zone's
     #[arg(long, value_name = "X", default_value = "1")]
     scale: Scale,
+    /// The same seed gives the same zone
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Where the zone goes

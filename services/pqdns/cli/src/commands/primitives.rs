@@ -26,6 +26,7 @@ pub struct Args {
     /// The size of what is signed or authenticated; the default is about that of a DS set with its RRSIG's fields
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..))]
     message_bytes: u16,
+    /// How many threads work at once; a rate is that of all together
     #[arg(long, value_name = "N", default_value = "1")]
     threads: Threads,
     #[command(flatten)]

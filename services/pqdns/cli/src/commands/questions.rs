@@ -19,6 +19,7 @@ pub struct Args {
     /// The share that asks for names which do not exist
     #[arg(long, value_name = "SHARE", default_value = "0.15")]
     missing: Share,
+    /// The same seed gives the same questions
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Where the counted query file goes

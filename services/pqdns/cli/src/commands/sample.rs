@@ -15,6 +15,7 @@ pub struct Args {
     names: u32,
     #[command(flatten)]
     queries: QueryFile,
+    /// The same seed draws the same names
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// Where the unsigned sample goes

@@ -11,7 +11,10 @@ const MAX_LINE_BYTES: usize = 4096;
 #[derive(Deserialize)]
 #[serde(tag = "command", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Command {
+    /// Also seeds the generators afresh, and zeroes the counters. The shaper starts with loss on and
+    /// recording off. Without loss there is no reordering or duplication either, but blocks stay.
     Phase { loss: bool, record: bool },
+    /// Waits, 5 s at most, until no frame is in flight and none has come for 5 ms.
     Drain,
 }
 

@@ -1,4 +1,16 @@
 //! The packet log and the pcap.
+//!
+//! The log has a row per IP packet, calibration probes aside, in the order in which their fates became known.
+//!
+//! - `direction` is `request` from the asker, and `reply` from the server.
+//! - `entered_ns` is when the sender's kernel handed the packet over. `left_ns` is when it was passed on:
+//!   empty if it was not, and equal to `entered_ns` for an observer.
+//! - `bytes` includes the Ethernet header. `payload_bytes` is what follows the UDP or TCP header.
+//! - The ports are also given for later IP fragments and, from the packet that it quotes, for an ICMP error.
+//! - `tcp_flags` has letters of `FSRPA`. `fragment_offset` is in bytes, and empty if not fragmented.
+//! - `copy` is 1 for a copy that the link made.
+//! - A pod's or an observer's log adds `digest`, which is the same for a packet at both ends of a link.
+//! - `payload_heads` adds `payload_head`: a TCP segment's payload, or a datagram's start, in hexadecimal.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};

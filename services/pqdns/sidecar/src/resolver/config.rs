@@ -1,4 +1,4 @@
-//! The resolver sidecar's configuration, and its file (docs/processes.md).
+//! The resolver sidecar's configuration, and its file. A null or absent setting takes its default.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -28,6 +28,7 @@ pub enum Front {
         address_book: HashMap<IpAddr, Route>,
     },
     /// Ordinary DNS to port 53 of the book's addresses, each forwarded to its host.
+    /// The sidecar's host must own those addresses. `control` takes `flush all` and `settle`.
     Intercept {
         control: PathBuf,
         address_book: HashMap<IpAddr, Route>,

@@ -1,4 +1,4 @@
-//! One JSON line per exchange (docs/processes.md).
+//! One JSON line per exchange (docs/formats/sidecars.md).
 //!
 //! The sidecar's thread only collects entries. A second thread formats and writes them, a batch at a time.
 

@@ -51,12 +51,20 @@ def _assumed(text: str, limit: str) -> str:
 @click.argument("zone_file", metavar="ZONEFILE", type=_FILE)
 @click.option("--origin", required=True, metavar="NAME", help="The zone's name.")
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder for the report.")
-@click.option("--queries", type=_FILE, help="A capture or a query file.  [default: assumed from the zone]")
 @click.option(
-    "--queries-per-second", metavar="N", help="What one name server gets.  [default: the capture's, or 1,000]"
+    "--queries",
+    type=_FILE,
+    help="A capture from one of your name servers, or a query file.  [default: assumed from the zone]",
 )
 @click.option(
-    "--missing", metavar="SHARE", help="Without --queries: those for missing names.  [assumed: 15%]"
+    "--queries-per-second",
+    metavar="N",
+    help="The peak rate at one name server.  [default: the capture's, or 1,000]",
+)
+@click.option(
+    "--missing",
+    metavar="SHARE",
+    help="Without --queries: the share of queries for names that do not exist.  [assumed: 15%]",
 )
 @click.option(
     "--full-answers",
@@ -65,30 +73,48 @@ def _assumed(text: str, limit: str) -> str:
     default=None,
     help="Positive answers carry the zone's name servers too, as NSD's do by default.",
 )
-@click.option("--churn", metavar="SHARE", help="The names that change in a day.  [assumed: 1%]")
+@click.option("--churn", metavar="SHARE", help="The share of names that change in a day.  [assumed: 1%]")
 @click.option(
     "--algorithm",
     "algorithms",
     metavar="ID",
     multiple=True,
-    help=f"To set beside today's; A+B is a hybrid. Repeatable.  [default: {', '.join(shortlist.ALGORITHMS)}]",
+    help="An algorithm to compare with today's. A+B signs with both. Repeatable.  "
+    f"[default: {', '.join(shortlist.ALGORITHMS)}]",
 )
 @click.option(
     "--denial",
     "denials",
     metavar="ID",
     multiple=True,
-    help="To set beside today's. Repeatable.  [default: all]",
+    help=(
+        "A denial to compare with today's: nsec, nsec3 or nsec3-opt-out. Repeatable. The first page "
+        "shows today's, or else the first that you give.  [default: all]"
+    ),
 )
 @click.option(
-    "--name-server", metavar="ID", help="The one to load, or none.  [default: nsd if installed, or coredns]"
+    "--name-server",
+    metavar="ID",
+    help=(
+        "The name server whose CPU and memory are measured, or none.  [default: nsd if installed, or coredns]"
+    ),
 )
-@click.option("--max-tcp-share", metavar="SHARE", help=_assumed("Of queries, over TCP.", "tcp_share"))
+@click.option(
+    "--max-tcp-share",
+    metavar="SHARE",
+    help=_assumed("The largest share of queries that may end on TCP.", "tcp_share"),
+)
 @click.option("--max-bandwidth", metavar="RATE", help=_assumed("What one name server can send.", "bandwidth"))
-@click.option("--window", metavar="TIME", help=_assumed("To sign, verify and transfer the zone.", "window"))
-@click.option("--max-memory-gb", metavar="N", help=_assumed("Of one name server.", "memory_gb"))
 @click.option(
-    "--cores", metavar="N", help="Of one name server, and of the signer.  [assumed: this machine's]"
+    "--window",
+    metavar="TIME",
+    help=_assumed("The time allowed to sign, verify and transfer the zone.", "window"),
+)
+@click.option(
+    "--max-memory-gb", metavar="N", help=_assumed("The memory of one name server, in GB.", "memory_gb")
+)
+@click.option(
+    "--cores", metavar="N", help="The cores of one name server, and of the signer.  [assumed: this machine's]"
 )
 @store_options
 @PROGRAMS

@@ -54,7 +54,10 @@ def resume(**given: Any) -> None:
 
 @click.command()
 @click.option(
-    "--repetitions", type=click.IntRange(1, MAX_REPETITIONS), required=True, help="To add to each cell."
+    "--repetitions",
+    type=click.IntRange(1, MAX_REPETITIONS),
+    required=True,
+    help="How many repetitions to add to each cell.",
 )
 @_options
 def extend(**given: Any) -> None:

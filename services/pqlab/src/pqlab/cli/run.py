@@ -27,12 +27,17 @@ OUT = click.option(
     "--out", type=click.Path(path_type=Path), help="Folder for the results.  [default: results/NAME-TIME]"
 )
 BACKEND = click.option(
-    "--backend", "backend_name", type=click.Choice(list(BACKENDS)), default="local", show_default=True
+    "--backend",
+    "backend_name",
+    help="Where testbeds are built: on this machine, or on a cluster.",
+    type=click.Choice(list(BACKENDS)),
+    default="local",
+    show_default=True,
 )
 JOBS = click.option(
     "--jobs",
     type=click.IntRange(1, 64),
-    help="Trials side by side, at most.  [default: 3 per core, or what the cluster has room for]",
+    help="The most trials to run at once.  [default: 3 per core, or what the cluster has room for]",
 )
 CHARTS = click.option(
     "--charts/--no-charts",
@@ -81,7 +86,7 @@ def check(file: Path, presets: Path | None, jobs: int | None, as_json: bool) -> 
 @JOBS
 @CHARTS
 @JUNIT
-@click.option("--tag", "tags", multiple=True, help="A tag for the stored run.")
+@click.option("--tag", "tags", multiple=True, help="A tag for the stored run. Repeatable.")
 @store_options
 @PRESETS
 @PROGRAMS
@@ -101,7 +106,11 @@ def run(
     server: str | None,
     detach: bool,
 ) -> None:
-    """Run an experiment file, or one that `pqlab presets` lists, and write its results."""
+    """Run an experiment file, or one that `pqlab presets` lists, and write its results.
+
+    The status is 1 if the run failed or missed an expectation. With --server, the service runs it: Ctrl-C then ends
+    only the waiting, and a service that restarts is waited for, for up to ten minutes.
+    """
     if server and (jobs or backend_name != "local"):
         raise InputError("--backend and --jobs are the service's to choose; leave them out with --server")
     if detach and (out or junit or not server):

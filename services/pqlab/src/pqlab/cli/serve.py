@@ -29,7 +29,7 @@ def option(name: str, help_: str, **more: Any) -> Callable[[_Command], _Command]
 
 PRESETS = option(
     "--presets",
-    "A folder of experiments to offer, with the papers' in papers/.",
+    "A folder of ready experiments to offer in place of pqlab's. The papers' are in its papers/.",
     type=click.Path(path_type=Path, exists=True, file_okay=False),
 )
 
@@ -67,32 +67,65 @@ def _policy(given: dict[str, Any]) -> Policy:
 
 @click.command()
 @option("--host", "The address to listen on. Any but loopback needs authentication.", default="127.0.0.1")
-@option("--port", "0 takes any free port.", type=click.IntRange(0, 65_535), default=DEFAULT_PORT)
+@option(
+    "--port",
+    "The port to listen on. 0 takes any free one.",
+    type=click.IntRange(0, 65_535),
+    default=DEFAULT_PORT,
+)
 @store_options
 @option("--backend", "Where testbeds are built.", type=click.Choice(list(BACKENDS)), default="local")
 @option(
     "--jobs",
-    "Trials side by side, at most. Without it, 3 per core, or what the cluster has room for.",
+    "The most trials to run at once. Without it, 3 per core, or what the cluster has room for.",
     type=click.IntRange(1, 64),
 )
-@option("--max-runs", "Users whose runs go on at once, at most.", type=click.IntRange(1, 64), default=4)
-@option("--max-queued", "Waiting runs per user, at most.", type=click.IntRange(1), default=200)
-@option("--max-upload-mib", "The largest upload or bundle.", type=click.IntRange(1), default=1024)
-@option("--allowed-hosts", "The names that browsers use for the service, between commas.")
-@option("--tokens", "Entries of user:role:token, between commas. Prefer the variable or a file.")
+@option("--max-runs", "How many users can have a run going at once.", type=click.IntRange(1, 64), default=4)
+@option("--max-queued", "How many waiting runs each user may have.", type=click.IntRange(1), default=200)
+@option("--max-upload-mib", "The largest upload or bundle, in MiB.", type=click.IntRange(1), default=1024)
 @option(
-    "--tokens-file", "A file of such entries.", type=click.Path(path_type=Path, exists=True, dir_okay=False)
+    "--allowed-hosts",
+    (
+        "The names that browsers use for the service, between commas. Any other Host but loopback is "
+        "refused. Without it, a service that listens on another address than loopback accepts any "
+        "Host."
+    ),
+)
+@option(
+    "--tokens",
+    (
+        "Entries of user:role:token, between commas. Prefer the variable or a file, as other accounts "
+        "can read a command line."
+    ),
+)
+@option(
+    "--tokens-file",
+    "A file of user:role:token lines, as `pqlab token` prints them. It is read at the start.",
+    type=click.Path(path_type=Path, exists=True, dir_okay=False),
 )
 @option("--proxy-header", "The header in which a trusted proxy names the user.")
-@option("--trusted-proxies", "That proxy's addresses or networks, between commas.")
+@option(
+    "--trusted-proxies",
+    (
+        "That proxy's addresses or networks, between commas. Whoever can send from them can claim to "
+        "be any user."
+    ),
+)
 @option("--proxy-role", "The role of that proxy's users.", type=_ROLES, default="runner")
-@option("--admins", "Those of its users who are administrators, between commas.")
-@option("--public-metrics", "Serve /metrics without credentials.", is_flag=True)
+@option("--admins", "The proxy's users who are administrators, between commas.")
+@option(
+    "--public-metrics",
+    "Serve /metrics without credentials, as to a Prometheus under another account.",
+    is_flag=True,
+)
 @PRESETS
 @PROGRAMS
-@option("--grafana-url", "The dashboard that each run links to, with its time range and var-run.")
+@option("--grafana-url", "The Grafana dashboard that each run links to. The link adds from, to and var-run.")
 @option(
-    "--log-format", "auto is text on a terminal.", type=click.Choice(["auto", "json", "text"]), default="auto"
+    "--log-format",
+    "auto is text on a terminal, and otherwise a JSON object on each line.",
+    type=click.Choice(["auto", "json", "text"]),
+    default="auto",
 )
 @option("--open", "Print this run's address, and on a desktop open it.", metavar="RUN")
 def serve(**given: Any) -> None:
@@ -129,7 +162,16 @@ def openapi() -> None:
 
 @click.command()
 @click.argument("user")
-@click.option("--role", type=_ROLES, default="runner", show_default=True)
+@click.option(
+    "--role",
+    type=_ROLES,
+    default="runner",
+    show_default=True,
+    help=(
+        "A viewer reads every run. A runner also launches runs, and manages their own. An admin "
+        "manages anyone's."
+    ),
+)
 def token(user: str, role: str) -> None:
     """Print a line for the service's tokens file, with a new token."""
     line = f"{user}:{role}:{new_token()}"

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 SERVER = option("--server", "A pqlab service's URL. Its token comes from PQLAB_TOKEN.")
 _RUN = click.argument("run")
 _FILE = click.Path(path_type=Path, dir_okay=False)
-JUNIT = click.option("--junit", type=_FILE, help="Write which bounds were kept here, as JUnit XML.")
-_JSON = click.option("--json", "as_json", is_flag=True, help="Print it as the API gives it.")
+JUNIT = click.option("--junit", type=_FILE, help="Write a JUnit XML file that says which bounds were met.")
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API gives it.")
 _TOLERANCE = "10%"
 _PLOTS = ["latency", "bytes", "distribution", "tail", "sweep", "bars", "change"]
 COMMANDS: list[click.Command] = []
@@ -92,10 +92,14 @@ def _check_ended(client: "Client", run_id: str) -> "RunDetail":
 
 
 @_command("list")
-@click.option("--search", help="Words in the name, description, tags, owner or matrix.")
-@click.option("--status", multiple=True)
-@click.option("--tag", multiple=True)
-@click.option("--owner")
+@click.option(
+    "--search", help="Only runs with these words in their name, description, tags, owner or matrix."
+)
+@click.option(
+    "--status", multiple=True, help="Only runs with this status, such as done or failed. Repeatable."
+)
+@click.option("--tag", multiple=True, help="Only runs with this tag. Repeatable.")
+@click.option("--owner", help="Only this user's runs.")
 @_JSON
 def _list(client: "Client", as_json: bool, **filters: Any) -> None:
     """List runs, newest first."""
@@ -128,7 +132,9 @@ def _show_run(client: "Client", run: str, as_json: bool) -> None:
 @_command("wait")
 @_RUN
 @JUNIT
-@click.option("--timeout", type=click.IntRange(1), metavar="SECONDS", help="Give up after so long.")
+@click.option(
+    "--timeout", type=click.IntRange(1), metavar="SECONDS", help="Give up after this long, with status 1."
+)
 def _wait(client: "Client", run: str, junit: Path | None, timeout: int | None) -> None:
     """Wait until a run has ended. The status is 1 if it failed, was cancelled or missed an expectation."""
     from pqlab.cli.findings import write_junit
@@ -175,7 +181,7 @@ def _delete(client: "Client", run: str) -> None:
 @_command("logs")
 @_RUN
 @click.argument("trial", type=click.IntRange(1))
-@click.option("--pcap", type=_FILE, help="Save the trial's capture here too.")
+@click.option("--pcap", type=_FILE, help="Also save the trial's packet capture to this file.")
 def _logs(client: "Client", run: str, trial: int, pcap: Path | None) -> None:
     """Print the logs of a trial's processes."""
     path = f"/runs/{run}/trials/{trial}"
@@ -189,21 +195,39 @@ def _logs(client: "Client", run: str, trial: int, pcap: Path | None) -> None:
 @_command("compare")
 @click.argument("select", metavar="RUN[.cN|.tN]...", nargs=-1, required=True)
 @click.option(
-    "--baseline", help="A cell, a trial or a run.  [default: the first row, or its run cell by cell]"
+    "--baseline",
+    help="The cell, trial or run to compare with.  [default: the first row, or its run cell by cell]",
 )
-@click.option("--metric", multiple=True, help="A column, or what a sweep, bars or a change show.")
+@click.option(
+    "--metric",
+    multiple=True,
+    help="A figure to show in the table, or in a sweep, bars or change plot. Repeatable.",
+)
 @click.option(
     "--percentile", type=float, multiple=True, help="A percentile of latency as a metric, such as 99.5."
 )
-@click.option("--plot", type=click.Choice(_PLOTS), help="Draw this, to --out, in place of the table.")
-@click.option("--against", help="A sweep's setting.")
+@click.option("--plot", type=click.Choice(_PLOTS), help="Draw this plot to --out, in place of the table.")
+@click.option("--against", help="The setting along the horizontal axis of a sweep.")
 @click.option("--width-mm", type=int, help="Draw the plot this wide and with no title, for a page.")
-@click.option("--page", type=click.IntRange(1), help="Only these 40 rows or lines of the plot.")
-@click.option("--out", type=_FILE, help="Its suffix is the format: csv, json, md, tex; svg, pdf, png.")
+@click.option(
+    "--page", type=click.IntRange(1), help="Which page of a large plot to draw. A page has 40 rows or lines."
+)
+@click.option(
+    "--out",
+    type=_FILE,
+    help=(
+        "The file to write. Its suffix gives the format: csv, json, md or tex for a table, and svg, "
+        "pdf or png for a plot."
+    ),
+)
 @click.option(
     "--fail-if-worse", is_flag=True, help="Exit with status 1 if a figure is worse than the baseline's."
 )
-@click.option("--tolerance", metavar="SHARE", help=f"How much worse it may be.  [default: {_TOLERANCE}]")
+@click.option(
+    "--tolerance",
+    metavar="SHARE",
+    help=f"With --fail-if-worse: how much worse a figure may be.  [default: {_TOLERANCE}]",
+)
 @JUNIT
 def _compare(
     client: "Client",
@@ -213,7 +237,13 @@ def _compare(
     junit: Path | None,
     **given: Any,
 ) -> None:
-    """Compare runs, cells or trials with a baseline."""
+    """Compare runs, cells or trials with a baseline.
+
+    With --fail-if-worse, each cell is held to the same cell of the first run. It judges the figures that --metric and
+    --percentile name, or else the kind's main ones, and always the shares of unanswered and of secure queries. A change
+    within the noise passes. With one repetition the noise of latency is unknown, so the tolerance alone decides.
+    It also fails if a cell is in only one run, has a trial that did not end well, or lacks a figure of its baseline.
+    """
     if (tolerance or junit) and not fail_if_worse:
         raise InputError("--tolerance and --junit need --fail-if-worse")
     first, *rest = given["select"]
@@ -247,7 +277,9 @@ def _compare(
 @click.argument("what")
 @click.argument("out", type=_FILE)
 @click.option(
-    "--page", type=click.IntRange(1), help="Only these six panels of a chart, or 40 rows of a plot."
+    "--page",
+    type=click.IntRange(1),
+    help="Which page to draw. A page has six panels of a chart, or 40 rows of a plot.",
 )
 def _export(client: "Client", run: str, what: str, out: Path, page: int | None) -> None:
     """Save a run's cells, trials, samples or bundle, or a plot, table or chart by name.

@@ -37,6 +37,10 @@ def up(
     """Keep the first cell's testbed up while COMMAND, or a shell, runs on its client.
 
     PQLAB_RESOLVER is the resolver's address. PQLAB_ROOT_HINTS and PQLAB_TRUST_ANCHOR are files.
+
+    The client has a link to each name server, impaired like the resolver's, unless another resolver than pqlab's stands
+    behind the sidecar or the cluster cannot build such links. In a pod, dig asks 127.0.0.1, which forwards to the
+    resolver. The status is that of COMMAND.
     """
     experiment, inputs = read_experiment(file, presets)
     if experiment.kind != DEFAULT_KIND:

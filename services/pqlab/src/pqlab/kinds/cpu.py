@@ -22,8 +22,21 @@ _TICKS_PER_S, _SHORTEST_S = 100, 0.25
 CpuLevel = Annotated[str, one_of(lambda: ["native", "portable", "avx2"], _PAPERS_NAMES)]
 Threads = Annotated[Count, between(1, 1024)]
 CPU_WORDS = {
-    "cpu_level": ("CPU level", "Which of liboqs's code runs: portable is x86-64-v2, and avx2 is x86-64-v3."),
-    "measurement.tolerance": ("Tolerance", "How much of a trial's CPU other processes may take."),
+    "cpu_level": (
+        "CPU level",
+        (
+            "Chooses liboqs's portable (x86-64-v2) or AVX2 (x86-64-v3) code; native lets it choose. A "
+            "level that the CPU or the algorithm lacks is unsupported. Classical algorithms and HMAC use "
+            "the whole CPU at every level."
+        ),
+    ),
+    "measurement.tolerance": (
+        "Tolerance",
+        (
+            "The share of a trial's cores that other processes may take. Above it, the trial runs again, "
+            "and is invalid if that is no better. Throttling by a CPU quota is not seen."
+        ),
+    ),
 }
 CPU_READINGS = (
     Measure("threads_used", "Threads", "count", lower_is_better=None),

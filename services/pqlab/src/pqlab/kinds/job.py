@@ -24,7 +24,7 @@ from pqlab.testbed.backend import Backend
 from pqlab.testbed.workspace import Workspace
 
 _LOGGED_CHARACTERS = 20_000
-JOB_WORDS = {"timeout": ("Timeout", "After it, a trial is stopped and has failed.", "min")}
+JOB_WORDS = {"timeout": ("Timeout", "A trial that takes longer is stopped, and has failed.", "min")}
 
 
 class Unsupported(PqlabError):

@@ -34,18 +34,45 @@ _MAX_KEY_BYTES = 65_531
 _SHAPE_BYTES = {"nu": 41e6, "se": 268e6, "nl": 1175e6}
 
 ZONE_WORDS: dict[str, tuple[str, ...]] = {
-    "algorithm": ("Algorithm", "Of the ZSK, and of the KSK unless that has its own."),
-    "ksk_algorithm": ("KSK's algorithm", "If it is to differ from the ZSK's."),
-    "hybrid": ("Hybrid with", "Signs everything too, with keys of its own."),
-    "denial": ("Denial", "How the zone proves that a name is missing."),
+    "algorithm": (
+        "Algorithm",
+        "The algorithm that signs the zone. The KSK uses it too, unless you give that its own.",
+    ),
+    "ksk_algorithm": (
+        "KSK's algorithm",
+        "Another algorithm for the key-signing key. Tables write the pair as KSK/ZSK.",
+    ),
+    "hybrid": (
+        "Hybrid with",
+        (
+            "A second algorithm that signs everything too, as during a change of algorithm. Tables write "
+            "the pair as FIRST+SECOND."
+        ),
+    ),
+    "denial": (
+        "Denial",
+        (
+            "How the zone proves that a name is missing. It changes sizes greatly, and is not taken from "
+            "the zone file."
+        ),
+    ),
     "keys": (
         "Key layout",
-        "A KSK and a ZSK, one CSK, the keys in the middle of a rollover, or a spare of each.",
+        (
+            "The zone has a KSK and a ZSK, or with csk one combined key. zsk-rollover publishes a second "
+            "ZSK, ksk-rollover adds a second KSK that signs too, and standby publishes a spare of each."
+        ),
     ),
-    "zone.file": ("Zone file", "Your own zone. If empty, one is generated."),
+    "zone.file": (
+        "Zone file",
+        "Your own zone, whose old signatures are dropped. If empty, one is generated from the seed.",
+    ),
     "zone.name": ("Zone name", "The origin of the zone file."),
     "zone.shape": ("Shape", f"The TLD that a generated zone is like. If empty, {DEFAULT_SHAPE}."),
-    "zone.scale": ("Scale", "0.1 gives a tenth of that TLD's delegations. If empty, 1."),
+    "zone.scale": (
+        "Scale",
+        "The size of a generated zone: 0.1 gives a tenth of that TLD's delegations. If empty, 1.",
+    ),
     **JOB_WORDS,
 }
 

@@ -1,4 +1,7 @@
-"""What a testbed's processes wrote (docs/processes.md)."""
+"""What a testbed's processes wrote.
+
+docs/formats/sidecars.md describes the exchange log, and `link/src/shaper/recorder.rs` of pqdns the packet log.
+"""
 
 import io
 import math

@@ -46,36 +46,80 @@ _Inside = Annotated[str, AfterValidator(_inside)]
 class Ready(Section):
     """With neither of the first two, a resolver is ready once it replies. A server must always serve its zones."""
 
-    # A text that it then prints.
-    log: Annotated[str, Field(min_length=1)] | None = None
-    # A zone that a resolver then answers for by itself.
-    zone: str | None = None
-    within_us: Annotated[Microseconds, lasting("1s", "30min")] = Field("30s", alias="within")  # type: ignore[assignment]
+    log: Annotated[str, Field(min_length=1)] | None = Field(
+        None,
+        description=(
+            "A text that the program prints, and flushes, once it is ready. A delivery's proxies "
+            "must give one."
+        ),
+    )
+    zone: str | None = Field(
+        None, description="A zone that a resolver answers for by itself once it is ready."
+    )
+    within_us: Annotated[Microseconds, lasting("1s", "30min")] = Field(  # type: ignore[assignment]
+        "30s", alias="within", description="How long it may take to get ready. After that, the trial fails."
+    )
 
 
 class Rejection(Section):
     """For a server that runs on without a zone that it rejects: what its log then says, and what marks the causes."""
 
-    text: str
-    causes: list[str] = Field(default_factory=list)
+    text: str = Field(description="A text that the server's log has if it rejected a zone.")
+    causes: list[str] = Field(
+        default_factory=list, description="Texts that mark the lines of the log which say why."
+    )
 
 
 class Unsupported(Section):
-    when: dict[Condition, bool]
-    because: str
+    when: dict[Condition, bool] = Field(
+        description=(
+            "The conditions that must all hold, each as true or false. `minimal` and "
+            "`compression` are the settings under `answers`, and `aggressive_denial` and "
+            "`qname_minimisation` those of the same names. `sidecar` means that it runs behind "
+            "pqlab's sidecar, `denials` that the workload may ask for what does not exist, and "
+            "`own_root` that the root is a zone file."
+        )
+    )
+    because: str = Field(description="The reason, which the results show for such a cell.")
 
 
 class Control(Section):
     """A resolver's remote control. Each action is a list of commands. Where it has none, it is restarted."""
 
-    forget_everything: list[_Words] = Field(default_factory=list)
-    # With `name` and `type`.
-    forget_answer: list[_Words] = Field(default_factory=list)
-    # Ends the queries in progress. With `status` and without this, the resolver must give up on them by itself.
-    abandon: list[_Words] = Field(default_factory=list)
-    status: _Words | None = None
-    # A pattern that `status` prints once no query is in progress.
-    idle: Annotated[str, AfterValidator(_pattern)] = ""
+    forget_everything: list[_Words] = Field(
+        default_factory=list,
+        description=(
+            "Commands that empty the cache, before each query with a `cold` cache. Without them, "
+            "the resolver is restarted before each."
+        ),
+    )
+    forget_answer: list[_Words] = Field(
+        default_factory=list,
+        description=(
+            "Commands that drop one answer, before a query that is repeated with a `warm` cache. "
+            "They get the variables `name` and `type`. Without them, the resolver is restarted, "
+            "and pqlab asks for each zone's SOA so that it fetches the keys again."
+        ),
+    )
+    abandon: list[_Words] = Field(
+        default_factory=list,
+        description=(
+            "Commands that end the queries in progress, after the client gave up on one. Without "
+            "them, the resolver is restarted; or, if there is a `status`, it must give up on them "
+            "by itself."
+        ),
+    )
+    status: _Words | None = Field(
+        None,
+        description=(
+            "One command that shows whether a query is in progress. Without it, pqlab waits only "
+            "for the links to fall quiet."
+        ),
+    )
+    idle: Annotated[str, AfterValidator(_pattern)] = Field(
+        "",
+        description="A regular expression that matches the output of `status` once no query is in progress.",
+    )
 
     @property
     def commands(self) -> list[list[str]]:
@@ -96,15 +140,42 @@ class Invocation:
 class Daemon(Section):
     """One process."""
 
-    command: _Words
-    environment: dict[str, str] = Field(default_factory=dict)
-    # Templates, by the names of the files that they make.
-    files: dict[_Inside, str] = Field(default_factory=dict)
-    # Files and folders beside the program's file. One that a command calls ./NAME needs no mention.
-    include: list[_Inside] = Field(default_factory=list)
-    ready: Ready = Field(default_factory=Ready)
-    # AppArmor confines the installed path to the system's folders, so it runs from a copy.
-    run_from_copy: bool = False
+    command: _Words = Field(
+        description=(
+            "The command, as a list of words. The first is a name on the path, an absolute path, "
+            "or `./NAME`. The others are Jinja templates, and one that comes out empty is left "
+            "out. A word `./NAME` that names a file beside the program file brings that file "
+            "along."
+        )
+    )
+    environment: dict[str, str] = Field(
+        default_factory=dict, description="Environment variables to set. Their values are templates."
+    )
+    files: dict[_Inside, str] = Field(
+        default_factory=dict,
+        description="Files to make in the program's folder: a template for each file's name.",
+    )
+    include: list[_Inside] = Field(
+        default_factory=list,
+        description=(
+            "More files and folders to bring along from beside the program file. The program gets "
+            "copies. A run records a SHA-256 hash over the program file, all that it brings and "
+            "the executable, and a comparison warns if those differ. A trial fails if they change "
+            "during the run."
+        ),
+    )
+    ready: Ready = Field(
+        default_factory=Ready,
+        description=(
+            "How pqlab knows that the program is ready. By default a resolver is ready once it "
+            "replies to a query for `version.bind`. A name server must always serve its zones. If "
+            "a ready program does not answer a first query within 30 s, the trial fails; behind "
+            "a middlebox, no such query is sent."
+        ),
+    )
+    run_from_copy: bool = Field(
+        False, description="Runs a copy of the executable. Set it where AppArmor confines the installed one."
+    )
 
     @property
     def executable(self) -> str:
@@ -156,28 +227,71 @@ class Origin(Section):
 
 
 class _Described(Section):
-    id: str
+    id: str = Field(description="The name by which experiments choose it. By default, the file's name.")
     origin: Origin
-    # On Kubernetes. Without one, it runs in pqlab's image of name servers.
-    image: Annotated[str, AfterValidator(_image)] | None = None
+    image: Annotated[str, AfterValidator(_image)] | None = Field(
+        None,
+        description=(
+            "The container image to run it in on Kubernetes; the local backend ignores it. The "
+            "image needs nothing of pqlab's, not even a shell, and its entry point is not used. "
+            "The program runs as user 65532 with no capabilities, and can write only to its "
+            "folder and `/tmp`. A trial fails if the image's digest changes during the run. "
+            "Without an image, it runs in pqlab's image of name servers, which has Debian's C "
+            "library but no Python."
+        ),
+    )
 
 
 class Program(_Described, Daemon):
-    role: Literal["server", "resolver"]
-    # Of those that pqlab ships: the Debian package, unless pqlab builds it, and the option that prints a version.
-    package: str | None = None
-    version_option: str | None = None
-    # The least and the most that it can be set to.
-    udp_sizes: tuple[Annotated[Count, between(256, 65_507)], Annotated[Count, between(256, 65_507)]] = (
-        512,
-        65_507,
+    role: Literal["server", "resolver"] = Field(
+        description=(
+            "What the program is. The templates of both get `address`, `port`, `ipv6` and "
+            "`udp_size`. A `server` also gets `zones` (pairs of an origin and a file's name), "
+            "`minimal` and `compression` (the settings under `answers`), and `tcp_connections` "
+            "(how many it must allow at once). Behind pqlab's sidecar, its address is on "
+            "loopback. A `resolver` also gets `root_hints`, `root_addresses`, `trust_anchor`, "
+            "`anchors`, `zones`, `aggressive_denial` and `qname_minimisation`. It sends its own "
+            "packets, unless the experiment sets `resolver_sidecar: true`."
+        )
     )
-    has_metrics: bool = False
-    rejection: Rejection | None = None
-    unsupported: list[Unsupported] = Field(default_factory=list)
-    control: Control = Field(default_factory=Control)
-    # The post-quantum algorithms that a resolver validates, if that is known.
-    validates: list[str] | None = None
+    package: str | None = Field(None, description="The Debian package to suggest if the program is missing.")
+    version_option: str | None = Field(
+        None, description="For the programs that come with pqlab: the option that prints the version."
+    )
+    udp_sizes: tuple[Annotated[Count, between(256, 65_507)], Annotated[Count, between(256, 65_507)]] = Field(
+        (512, 65_507), description="The least and the most that the variable `udp_size` may be."
+    )
+    has_metrics: bool = Field(
+        False, description="Whether a name server serves Prometheus metrics, as pqlab's CoreDNS does."
+    )
+    rejection: Rejection | None = Field(
+        None,
+        description=(
+            "For a name server that keeps running without a zone that it rejects: how its log shows that."
+        ),
+    )
+    unsupported: list[Unsupported] = Field(
+        default_factory=list,
+        description=(
+            "What the program cannot do, such as a value of `aggressive_denial` that it has no "
+            "option for. Such a cell is reported as `unsupported`, and is not run."
+        ),
+    )
+    control: Control = Field(
+        default_factory=Control,
+        description=(
+            "Commands that make a resolver forget, which is quicker than a restart and lets it "
+            "keep what it knows of the servers. If it still answers from its cache, the trial "
+            "fails."
+        ),
+    )
+    validates: list[str] | None = Field(
+        None,
+        description=(
+            "The post-quantum algorithms that a resolver validates, if that is known. It changes "
+            "only the wording of `outcome_reason`."
+        ),
+    )
 
     @property
     def commands(self) -> list[list[str]]:
@@ -205,10 +319,23 @@ class Program(_Described, Daemon):
 class Proxies(_Described):
     """A delivery: a proxy at each end of a link. Each takes or makes ordinary DNS over TCP on its other side."""
 
-    role: Literal["delivery"]
-    summary: str = "Two proxies of your own."
-    resolver: Daemon
-    server: Daemon
+    role: Literal["delivery"] = Field(
+        description=(
+            "A pair of proxies. Their templates get `address`, `port`, `upstream_address`, "
+            "`upstream_port`, `udp_size` and `ipv6`."
+        )
+    )
+    summary: str = Field(
+        "Two proxies of your own.", description="The delivery's description in the dashboard."
+    )
+    resolver: Daemon = Field(
+        description="The proxy beside the resolver. It takes DNS over TCP, and asks the other proxy."
+    )
+    server: Daemon = Field(
+        description=(
+            "The proxy beside the name server. It takes your protocol, and asks the name server over TCP."
+        )
+    )
 
     @property
     def daemons(self) -> Sequence[Daemon]:

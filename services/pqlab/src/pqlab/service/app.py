@@ -35,6 +35,11 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 def _routes() -> FastAPI:
     app = FastAPI(
         title="pqlab",
+        description=(
+            "Send a token as `Authorization: Bearer TOKEN`. A refusal has a `message`, and a list "
+            "of `problems`, each with its own `message`, `field`, `line` and `file`. Progress is "
+            "polled, not pushed. A request whose `Origin` is another site is refused."
+        ),
         version=version("pqlab"),
         openapi_url=f"{API}/openapi.json",
         # Both load scripts from other sites.

@@ -1,1 +1,1 @@
-"""Testbeds as Helm releases of charts/testbed (docs/kubernetes.md)."""
+"""Testbeds as Helm releases of charts/testbed (docs/getting-started/shared-cluster.md)."""

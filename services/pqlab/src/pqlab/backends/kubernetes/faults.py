@@ -5,7 +5,7 @@ from typing import Any
 
 from pqlab.system.errors import PqlabError
 
-ROLE_REMEDY = "docs/kubernetes.md lists the Role that pqlab needs"
+ROLE_REMEDY = "docs/getting-started/shared-cluster.md lists the Role that pqlab needs"
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 # The kubelet tries again, and a registry may only be limiting rates. But these will not change.
 _FOR_GOOD = re.compile(r"ErrImageNeverPull|InvalidImageName|: not found|manifest unknown|pull access denied")

@@ -59,19 +59,25 @@ WORDS = {
     **TRAFFIC_WORDS,
     "queries_per_second": (
         "Queries per second",
-        f"At one name server. If empty, the capture's rate, or {ASSUMED_QUERIES_PER_SECOND:,}.",
+        f"The rate at one name server. If empty, the capture's rate, or {ASSUMED_QUERIES_PER_SECOND:,}.",
     ),
     "churn": ("Churn", f"The share of names that change in a day. If empty, {ASSUMED_CHURN:.0%}."),
-    "server": ("Name server", "It serves the zone, to measure CPU and memory. With none, they are left out."),
-    "limits.tcp_share": ("TCP share", f"The most queries over TCP. If empty, {ASSUMED['tcp_share']}."),
+    "server": ("Name server", "The server whose CPU and memory are measured. With none, they are left out."),
+    "limits.tcp_share": (
+        "TCP share",
+        f"The largest share of queries that may end on TCP. If empty, {ASSUMED['tcp_share']}.",
+    ),
     "limits.bandwidth": ("Bandwidth", f"What one name server can send. If empty, {ASSUMED['bandwidth']}."),
     "limits.window": (
         "Publishing window",
-        f"To sign, verify and transfer the whole zone. If empty, {ASSUMED['window']}.",
+        f"The time allowed to sign, verify and transfer the whole zone. If empty, {ASSUMED['window']}.",
         "min",
     ),
-    "limits.memory_gb": ("Memory in GB", f"Of one name server. If empty, {ASSUMED['memory_gb']} GB."),
-    "limits.cores": ("Cores", "Of one name server, and of the signer. If empty, this machine's."),
+    "limits.memory_gb": (
+        "Memory in GB",
+        f"The memory of one name server. If empty, {ASSUMED['memory_gb']} GB.",
+    ),
+    "limits.cores": ("Cores", "The cores of one name server, and of the signer. If empty, this machine's."),
 }
 
 # Worked out, and so without noise.

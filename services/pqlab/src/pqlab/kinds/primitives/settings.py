@@ -54,9 +54,13 @@ WORDS = {
     **CPU_WORDS,
     **JOB_WORDS,
     "algorithm": ("Algorithm", "A signature algorithm, a KEM or an HMAC."),
-    "duration": ("Duration", "How long each operation is repeated."),
-    "threads": ("Threads", "A rate is that of all threads together."),
-    "message_bytes": ("Message size", "What is signed or authenticated. If empty, a typical RRset.", "bytes"),
+    "duration": ("Duration", "How long each operation is repeated. It runs at least once."),
+    "threads": ("Threads", "How many threads work at once. A rate is that of all of them together."),
+    "message_bytes": (
+        "Message size",
+        "The size of what is signed or authenticated. If empty, 100 bytes, like a typical RRset.",
+        "bytes",
+    ),
 }
 
 READINGS = by_id(

@@ -41,22 +41,60 @@ class ServingSettings(sizes.TrafficSettings):
 
 WORDS = {
     **sizes.TRAFFIC_WORDS,
-    "server": ("Name server", "The program that serves the zone, on one core."),
-    "queries_per_second": ("Rate", "Evenly spaced. A retry over TCP is not another query.", "queries/s"),
-    "duration": ("Duration", "Of the measurement at that rate."),
+    "server": (
+        "Name server",
+        (
+            "The program that serves the zone, on one core. Those that come with pqlab run without rate "
+            "limiting or cookies, and allow 40,000 connections."
+        ),
+    ),
+    "queries_per_second": (
+        "Rate",
+        (
+            "The rate of the evenly spaced queries. After a truncated reply the client asks again over a "
+            "new TCP connection, which does not count as another query."
+        ),
+        "queries/s",
+    ),
+    "duration": ("Duration", "How long the measurement at that rate lasts, after 0.2 s of warm-up."),
     "sample": (
         "Sample",
-        "The server loads so many, and those that the queries need. If empty, all.",
+        (
+            "The server loads only this many random names, and those that the queries need. The whole "
+            "zone's memory is then estimated. If empty, it loads the whole zone."
+        ),
         "names",
     ),
-    "find_highest_rate": ("Find the highest rate", "It takes one or two seconds more."),
-    "max_udp_size": ("Largest UDP answer", "The server's own limit, whatever a query offers.", "bytes"),
+    "find_highest_rate": (
+        "Find the highest rate",
+        (
+            "Also sends queries as fast as the server answers them, as dnsperf does. This takes one or "
+            "two seconds more."
+        ),
+    ),
+    "max_udp_size": (
+        "Largest UDP answer",
+        "The most that the server sends over UDP, whatever a query offers.",
+        "bytes",
+    ),
     "connections.round_trip": (
         "Round trip",
-        "To the resolvers. A connection stays open so long after its answer.",
+        (
+            "The round trip to the resolvers. A TCP connection stays open this long after its answer, as "
+            "if its FIN were on the way. Packets are not delayed."
+        ),
     ),
-    "connections.keep_open": ("Kept open", "How much longer a resolver keeps an idle connection."),
-    "measurement.tolerance": ("Tolerance", "How much of the rate the client may fail to send, or to read."),
+    "connections.keep_open": (
+        "Kept open",
+        "How much longer a resolver keeps an idle connection. It never uses one for a second query.",
+    ),
+    "measurement.tolerance": (
+        "Tolerance",
+        (
+            "How far the client may fall short of the rate, in sending or in reading. 100% turns the "
+            "checks for a busy machine off."
+        ),
+    ),
 }
 
 READINGS = by_id(

@@ -21,9 +21,15 @@ class SigningSettings(ZoneSettings):
 WORDS = {
     **ZONE_WORDS,
     **CPU_WORDS,
-    "threads": ("Threads", "If empty, one per core."),
-    "verify": ("Verify", "Checks the signed zone, as before publishing it."),
-    "window": ("Publishing window", "The time that signing and verifying must fit in.", "min"),
+    "threads": ("Threads", "The threads that sign and verify. If empty, one per core."),
+    "verify": (
+        "Verify",
+        (
+            "Checks the signed zone, as before publishing it. Turn it off for a zone that is too large to "
+            "verify in memory."
+        ),
+    ),
+    "window": ("Publishing window", "The time that signing and verifying together must fit in.", "min"),
 }
 
 READINGS = by_id(

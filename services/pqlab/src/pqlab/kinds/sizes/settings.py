@@ -70,7 +70,10 @@ WORDS = {
     **STAND_IN_WORDS,
     "queries.file": (
         "Query file",
-        "A name and a type per line, with or without counts, or a capture. If empty, the zone's own names.",
+        (
+            "A capture, or a name and a type per line, with or without counts. If empty, the questions "
+            "come from the zone's own names."
+        ),
     ),
     "answers.minimal": (
         "Minimal answers",
@@ -84,7 +87,10 @@ TRAFFIC_WORDS = {
         "Query file",
         "A capture, or a name and a type per line. If empty, the traffic is assumed from the zone's names.",
     ),
-    "missing": ("Missing names", "Without a query file: the share of queries for them. If empty, 15%."),
+    "missing": (
+        "Missing names",
+        "The share of queries for names that do not exist, if there is no query file. If empty, 15%.",
+    ),
 }
 
 READINGS = by_id(

@@ -10,5 +10,5 @@ router = APIRouter(tags=["experiments"])
 
 @router.post("/assessments")
 def write_assessment(lab: TheLab, _: Runner, request: AssessmentRequest) -> AssessmentExperiment:
-    """The experiment that `pqlab assess` would run, with the zone as it is signed today first. It launches nothing."""
+    """Writes the experiment that `pqlab assess` would run on an uploaded zone. It launches nothing."""
     return service.write(lab, request)

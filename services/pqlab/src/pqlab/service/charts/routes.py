@@ -26,7 +26,7 @@ def export_report_chart(
     chart_id: Annotated[str, Path(pattern=r"^[a-z0-9-]{1,60}$")],
     request: Annotated[ReportChartRequest, Query()],
 ) -> Response:
-    """As `pqlab run` draws it."""
+    """One chart of the run's report. With `format=json`, any chart is its Vega-Lite description and its table."""
     from pqlab.service.charts.reported import run_chart
 
     chart, stem = run_chart(lab, run_id, chart_id, request)

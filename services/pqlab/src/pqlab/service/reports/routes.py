@@ -30,5 +30,5 @@ def export_handout(lab: TheLab, run_id: RunId, format: HandoutFormat = HandoutFo
 def export_report_table(
     lab: TheLab, run_id: RunId, table_id: _Id, format: TableFormat = TableFormat.CSV
 ) -> Response:
-    """Unrounded as CSV or JSON, and as people read it in Markdown or LaTeX."""
+    """One table of the run's report. It is unrounded as CSV or JSON, and rounded as Markdown or LaTeX."""
     return service.table(lab, run_id, table_id, format)

@@ -30,13 +30,17 @@ _Key = Annotated[
 
 @router.post("/runs", status_code=201)
 def launch_run(lab: TheLab, user: Runner, request: LaunchRequest, idempotency_key: _Key = None) -> RunSummary:
-    """Checks an experiment and queues it. The run keeps only the files that the experiment uses."""
+    """Checks an experiment and queues it.
+
+    `files` gives an upload for each file that it names. The run keeps those that it uses, and every viewer can read
+    them. With an `Idempotency-Key` header, a repeated request gives the same run.
+    """
     return service.launch(lab, user, request, idempotency_key)
 
 
 @router.get("/runs")
 def list_runs(lab: TheLab, user: Viewer, wanted: Annotated[RunFilter, Query()]) -> RunPage:
-    """Newest first."""
+    """Lists runs, newest first."""
     return views.page(lab, user, wanted)
 
 
@@ -54,7 +58,7 @@ def get_run(lab: TheLab, user: Viewer, run_id: RunId) -> RunDetail:
 
 @router.get("/runs/{run_id}/progress")
 def get_progress(lab: TheLab, run_id: RunId) -> Progress:
-    """Cheap enough to ask for every second."""
+    """The run's progress, and the phases of the trials under way. It is cheap enough to ask for every second."""
     return views.progress(lab, run_id)
 
 
@@ -72,19 +76,22 @@ def set_tags(lab: TheLab, user: Runner, run_id: RunId, request: TagsRequest) -> 
 
 @router.post("/runs/{run_id}/cancel")
 def cancel_run(lab: TheLab, user: Runner, run_id: RunId) -> RunSummary:
-    """Finished trials are kept. A run that has ended stays as it is."""
+    """Cancels the run, and keeps its finished trials. A run that has ended stays as it is."""
     return service.cancel(lab, user, run_id)
 
 
 @router.post("/runs/{run_id}/resume")
 def resume_run(lab: TheLab, user: Runner, run_id: RunId) -> RunSummary:
-    """Queues the trials that did not end. A run that lacks none stays as it is."""
+    """Queues the trials that did not end, if there are any. The answer is 409 unless the run has ended."""
     return resuming.carry_on(lab, user, run_id, 0, Origin.SERVICE)
 
 
 @router.post("/runs/{run_id}/extend")
 def extend_run(lab: TheLab, user: Runner, run_id: RunId, request: ExtendRequest) -> RunSummary:
-    """Queues further repetitions of every cell, with fresh seeds, and any trials that did not end."""
+    """Queues more repetitions of every cell, with fresh seeds, and any trials that did not end.
+
+    The answer is 409 unless the run has ended.
+    """
     return resuming.carry_on(lab, user, run_id, request.repetitions, Origin.SERVICE)
 
 
@@ -96,5 +103,5 @@ def run_again(lab: TheLab, user: Runner, run_id: RunId, idempotency_key: _Key = 
 
 @router.delete("/runs/{run_id}", status_code=204)
 def delete_run(lab: TheLab, user: Runner, run_id: RunId) -> None:
-    """Refused while it runs. Uploads that no other run uses go with it, and so do their cached zones."""
+    """Deletes a run that is not running, with the uploads that no other run uses and their cached zones."""
     service.delete(lab, user, run_id)

@@ -29,7 +29,7 @@ def list_trials(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> TrialPage:
-    """By number, those that have not ended too."""
+    """Lists the run's trials by number, including those that have not ended."""
     return service.page(lab, run_id, cell, offset, limit)
 
 
@@ -43,7 +43,7 @@ def get_trial(lab: TheLab, run_id: RunId, number: _Number) -> TrialDetail:
 def list_samples(
     lab: TheLab, run_id: RunId, number: _Number, wanted: Annotated[SampleFilter, Query()]
 ) -> SamplePage:
-    """One per query. Only an `ok` trial has any."""
+    """The trial's samples, one for each query. Only an `ok` trial has any."""
     return service.samples(lab, run_id, number, wanted)
 
 
@@ -63,7 +63,7 @@ def get_log(lab: TheLab, run_id: RunId, number: _Number, name: str) -> str:
     "/trials/{number}/pcap", response_class=FileResponse, responses={200: {"content": {_PCAP: BINARY}}}
 )
 def get_pcap(lab: TheLab, run_id: RunId, number: _Number) -> FileResponse:
-    """Kept where the experiment sets `measurement.pcap`."""
+    """The trial's packet capture, if the experiment sets `measurement.pcap`."""
     path = service.pcap(lab, run_id, number)
     return FileResponse(path, media_type=_PCAP, filename=f"{run_id}-trial-{number}.pcap")
 

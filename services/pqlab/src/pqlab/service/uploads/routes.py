@@ -21,11 +21,11 @@ async def upload_file(
 
 @router.get("/uploads")
 def list_uploads(lab: TheLab, user: Viewer) -> list[Upload]:
-    """The newest 1,000. One that no run uses is listed only to its owner and to administrators."""
+    """Lists the newest 1,000 uploads. One that no run uses is listed only to its owner and to administrators."""
     return service.uploads(lab, user)
 
 
 @router.delete("/uploads/{upload_id}", status_code=204)
 def delete_upload(lab: TheLab, user: Runner, upload_id: UploadId) -> None:
-    """Refused while a run uses it."""
+    """Deletes an upload. That is refused while a run uses it."""
     service.delete(lab, user, upload_id)
