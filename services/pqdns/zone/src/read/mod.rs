@@ -54,7 +54,7 @@ pub struct ReadOptions {
     /// Refuse a zone that needs more memory [default: what is free]
     #[arg(long = "max-memory-mib", value_name = "N", value_parser = value_parser!(u32).map(|mib| u64::from(mib) << 20))]
     pub max_memory_bytes: Option<u64>,
-    /// [default: one per core]
+    /// How many threads work at once [default: one per core]
     #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]
     pub threads: Threads,
 }

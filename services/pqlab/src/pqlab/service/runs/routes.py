@@ -31,7 +31,6 @@ _Key = Annotated[
 @router.post("/runs", status_code=201)
 def launch_run(lab: TheLab, user: Runner, request: LaunchRequest, idempotency_key: _Key = None) -> RunSummary:
     """Checks an experiment and queues it.
-
     `files` gives an upload for each file that it names. The run keeps those that it uses, and every viewer can read
     them. With an `Idempotency-Key` header, a repeated request gives the same run.
     """
@@ -89,7 +88,6 @@ def resume_run(lab: TheLab, user: Runner, run_id: RunId) -> RunSummary:
 @router.post("/runs/{run_id}/extend")
 def extend_run(lab: TheLab, user: Runner, run_id: RunId, request: ExtendRequest) -> RunSummary:
     """Queues more repetitions of every cell, with fresh seeds, and any trials that did not end.
-
     The answer is 409 unless the run has ended.
     """
     return resuming.carry_on(lab, user, run_id, request.repetitions, Origin.SERVICE)
