@@ -75,7 +75,9 @@ export interface paths {
         put?: never;
         /**
          * Check Experiment
-         * @description What launching would do. A mistake in the experiment is a result here, not a refusal.
+         * @description Checks an experiment, given as YAML or as a form's fields, and returns both.
+         *     It gives the mistakes as a result, not a refusal, or else the number of trials and an estimate of the time.
+         *     The estimate leaves out other users' runs, and the signing of a testbed's zones.
          */
         post: operations["check_experiment"];
         delete?: never;
@@ -95,7 +97,7 @@ export interface paths {
         put?: never;
         /**
          * Write Assessment
-         * @description The experiment that `pqlab assess` would run, with the zone as it is signed today first. It launches nothing.
+         * @description Writes the experiment that `pqlab assess` would run on an uploaded zone. It launches nothing.
          */
         post: operations["write_assessment"];
         delete?: never;
@@ -113,7 +115,7 @@ export interface paths {
         };
         /**
          * List Uploads
-         * @description The newest 1,000. One that no run uses is listed only to its owner and to administrators.
+         * @description Lists the newest 1,000 uploads. One that no run uses is listed only to its owner and to administrators.
          */
         get: operations["list_uploads"];
         put?: never;
@@ -140,7 +142,7 @@ export interface paths {
         post?: never;
         /**
          * Delete Upload
-         * @description Refused while a run uses it.
+         * @description Deletes an upload. That is refused while a run uses it.
          */
         delete: operations["delete_upload"];
         options?: never;
@@ -157,13 +159,15 @@ export interface paths {
         };
         /**
          * List Runs
-         * @description Newest first.
+         * @description Lists runs, newest first.
          */
         get: operations["list_runs"];
         put?: never;
         /**
          * Launch Run
-         * @description Checks an experiment and queues it. The run keeps only the files that the experiment uses.
+         * @description Checks an experiment and queues it.
+         *     `files` gives an upload for each file that it names. The run keeps those that it uses, and every viewer can read
+         *     them. With an `Idempotency-Key` header, a repeated request gives the same run.
          */
         post: operations["launch_run"];
         delete?: never;
@@ -208,7 +212,7 @@ export interface paths {
         post?: never;
         /**
          * Delete Run
-         * @description Refused while it runs. Uploads that no other run uses go with it, and so do their cached zones.
+         * @description Deletes a run that is not running, with the uploads that no other run uses and their cached zones.
          */
         delete: operations["delete_run"];
         options?: never;
@@ -225,7 +229,7 @@ export interface paths {
         };
         /**
          * Get Progress
-         * @description Cheap enough to ask for every second.
+         * @description The run's progress, and the phases of the trials under way. It is cheap enough to ask for every second.
          */
         get: operations["get_progress"];
         put?: never;
@@ -287,7 +291,7 @@ export interface paths {
         put?: never;
         /**
          * Cancel Run
-         * @description Finished trials are kept. A run that has ended stays as it is.
+         * @description Cancels the run, and keeps its finished trials. A run that has ended stays as it is.
          */
         post: operations["cancel_run"];
         delete?: never;
@@ -307,7 +311,7 @@ export interface paths {
         put?: never;
         /**
          * Resume Run
-         * @description Queues the trials that did not end. A run that lacks none stays as it is.
+         * @description Queues the trials that did not end, if there are any. The answer is 409 unless the run has ended.
          */
         post: operations["resume_run"];
         delete?: never;
@@ -327,7 +331,8 @@ export interface paths {
         put?: never;
         /**
          * Extend Run
-         * @description Queues further repetitions of every cell, with fresh seeds, and any trials that did not end.
+         * @description Queues more repetitions of every cell, with fresh seeds, and any trials that did not end.
+         *     The answer is 409 unless the run has ended.
          */
         post: operations["extend_run"];
         delete?: never;
@@ -365,7 +370,7 @@ export interface paths {
         };
         /**
          * List Trials
-         * @description By number, those that have not ended too.
+         * @description Lists the run's trials by number, including those that have not ended.
          */
         get: operations["list_trials"];
         put?: never;
@@ -405,7 +410,7 @@ export interface paths {
         };
         /**
          * List Samples
-         * @description One per query. Only an `ok` trial has any.
+         * @description The trial's samples, one for each query. Only an `ok` trial has any.
          */
         get: operations["list_samples"];
         put?: never;
@@ -465,7 +470,7 @@ export interface paths {
         };
         /**
          * Get Pcap
-         * @description Kept where the experiment sets `measurement.pcap`.
+         * @description The trial's packet capture, if the experiment sets `measurement.pcap`.
          */
         get: operations["get_pcap"];
         put?: never;
@@ -685,7 +690,7 @@ export interface paths {
         };
         /**
          * Export Report Table
-         * @description Unrounded as CSV or JSON, and as people read it in Markdown or LaTeX.
+         * @description One table of the run's report. It is unrounded as CSV or JSON, and rounded as Markdown or LaTeX.
          */
         get: operations["export_report_table"];
         put?: never;
@@ -725,7 +730,7 @@ export interface paths {
         };
         /**
          * Export Report Chart
-         * @description As `pqlab run` draws it.
+         * @description One chart of the run's report. With `format=json`, any chart is its Vega-Lite description and its table.
          */
         get: operations["export_report_chart"];
         put?: never;
