@@ -6,7 +6,7 @@ FUZZ_TARGETS ?= zone rrfrag qbf parity sl-dnssec mtl channel pcap experiment
 FUZZ_SECONDS ?= 600
 sources = $(shell find $(1) \( -name target -o -name node_modules \) -prune -o -type f -print)
 
-.PHONY: help demo build test test-kubernetes lint format docs bench findings fuzz dist kind kind-down clean pqdns coredns dashboard test-tools
+.PHONY: help demo build check test test-kubernetes lint format docs bench findings fuzz dist kind kind-down clean pqdns coredns dashboard test-tools
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -16,6 +16,9 @@ demo: build ## Compare algorithms and deliveries on a real signed hierarchy
 	@scripts/demo.sh
 
 build: pqdns coredns build/bin/pqlab dashboard ## Build build/bin/pqlab, build/bin/pqdns and the dashboard
+
+check: lint ## Run the linters and the quick tests
+	@scripts/check.sh
 
 test: lint ## Run the linters, and the tests; those on a private cluster need root
 	@scripts/test.sh

@@ -1,33 +1,8 @@
 #!/usr/bin/env bash
 # What `make test` runs, once it has built and linted.
 set -euo pipefail
-# shellcheck source=scripts/env.sh
-source "$(dirname "$0")/env.sh"
-cd "$root"
-
-logs=$(mktemp -d)
-trap 'rm -rf "$logs"' EXIT
-declare -A running=()
-status=0
-
-# start NAME COMMAND...
-start() {
-  "${@:2}" &>"$logs/$1.log" &
-  running[$1]=$!
-}
-
-# start_pytest NAME ARGUMENT...: in namespaces, and so with ports, of its own.
-start_pytest() {
-  start "$1" scripts/isolated.sh build/venv/bin/pytest --quiet -p no:cacheprovider "--basetemp=$logs/$1" "${@:2}"
-}
-
-finish() {
-  for name in "$@"; do
-    wait "${running[$name]}" || status=1
-    echo "== $name, after $SECONDS s"
-    cat "$logs/$name.log"
-  done
-}
+# shellcheck source=scripts/jobs.sh
+source "$(dirname "$0")/jobs.sh"
 
 # The cluster takes the CPU when it wants it, so only tests that wait for no packet run beside it.
 start kubernetes scripts/test-kubernetes.sh --prebuilt --quick
@@ -45,4 +20,4 @@ start accounts scripts/isolated.sh --accounts build/venv/bin/pytest --quiet -p n
   "--basetemp=$logs/accounts" tests/accounts
 start_pytest others tests --ignore=tests/{accounts,lab,service,dashboard,zone,kubernetes}
 finish accounts service others lab dashboard
-exit $status
+end

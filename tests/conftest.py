@@ -23,6 +23,12 @@ def own_folders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def fast_open():
+    """Lets servers in the tests' own network namespace take TCP Fast Open."""
+    Path("/proc/sys/net/ipv4/tcp_fastopen").write_text("3")
+
+
+@pytest.fixture(scope="session")
 def outside_data():
     """The folder of real zones and vectors that belong to others, and so are not in the repository."""
     folder = os.getenv("PQLAB_TEST_DATA")

@@ -1,15 +1,10 @@
-import os
-from pathlib import Path
-
 import pytest
 from sidecar_bed import name_server, sign
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _fast_open():
-    """Only in namespaces of the tests' own."""
-    if os.getenv("PQLAB_ISOLATED"):
-        Path("/proc/sys/net/ipv4/tcp_fastopen").write_text("3")
+@pytest.fixture(autouse=True)
+def _for_every_delivery(fast_open):
+    pass
 
 
 @pytest.fixture(scope="module")

@@ -53,6 +53,10 @@ def test_parity_keeps_up_with_ecdsa_for_16_times_the_bytes(column):
     assert 15 < varied(BYTES, column, "parity").value / varied(BYTES, column, TODAY).value < 17
 
 
+def test_the_readme_s_fallback_takes_about_four_times_as_long_as_ecdsa():
+    assert 3.5 < figure("mix", MEAN, "tcp-fallback-reuse").value / figure("mix", MEAN, TODAY).value < 4.5
+
+
 @pytest.mark.parametrize("approach", ["tcp-reuse", "tcp-fast-open", "falcon-512"])
 def test_fallback_with_ml_dsa_is_slower_than(approach):
     assert not_less_in(MEAN, approach, "tcp-fallback-reuse") == []

@@ -62,6 +62,20 @@ def test_the_wheel_runs_a_ready_experiment_and_serves_it(venv, as_user, tmp_path
             serve.terminate()
 
 
+def test_the_wheel_writes_a_report(venv, as_user, tmp_path):
+    (tmp_path / "my.zone").write_text("@ 60 SOA ns host 1 1 1 1 1\n@ NS ns\nns A 192.0.2.1\n")
+    options = [
+        "--origin=example",
+        "--out=out",
+        "--algorithm=ecdsa-p256",
+        "--denial=nsec",
+        "--name-server=none",
+    ]
+    output_of(venv / "bin/pqlab", "assess", "my.zone", *options, **as_user)
+    assert (tmp_path / "out/report.pdf").read_bytes().startswith(b"%PDF")
+    assert "would cost .example" in (tmp_path / "out/report.html").read_text()
+
+
 def test_a_ready_experiment_is_copied_with_its_files_and_over_nothing(venv, as_user, tmp_path):
     command = [venv / "bin/pqlab", "presets", "replay"]
     assert output_of(*command, **as_user).split() == ["replay.yaml", "replay-sample.txt"]

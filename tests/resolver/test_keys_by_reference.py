@@ -134,7 +134,7 @@ def one_bit_off(data):
 
 
 @pytest.mark.parametrize("delivery", DELIVERIES)
-def test_uov_validates_from_chunks_by_every_delivery(bed, delivery):
+def test_uov_validates_from_chunks_by_every_delivery(bed, delivery, fast_open):
     kem_key = leaf(bed, "chunked").report["keys"][-1]["private_file"]
     options = [f"--listen={SERVER_SIDECAR}", f"--backend={LEAVES}:{NSD_PORT}", f"--delivery={delivery}"]
     with daemon("server-sidecar", *options, *[f"--kem-key={kem_key}"] * (delivery == "sl-dnssec")):
