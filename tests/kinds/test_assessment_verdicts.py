@@ -34,7 +34,7 @@ WELL_WITHIN = {
         # The lab's client, and not the server, may have set that figure.
         ({}, {"server_cores": 4, "highest_rate": None}, "not fully measured", "takes at most 4 cores"),
         ({}, {"highest_rate": None}, "fits", None),
-        ({}, {"memory_bytes": None}, "not fully measured", "no figure for server memory"),
+        ({}, {"memory_bytes": None}, "not fully measured", "server memory could not be measured"),
         ({}, {"unanswerable_share": 1e-4}, "does not fit", "0.01% of queries have an answer longer than"),
         ({}, {"dnskey_bytes": 87_000}, "does not fit", "no resolver can fetch the keys"),
     ],

@@ -15,7 +15,8 @@ from pqlab.kinds.registry import parse_experiment
 from pqlab.store.store import Store
 from pqlab.system.errors import InputError
 from support.bundles import record
-from support.lab import pqlab, write_experiment
+from support.lab import pqlab, run_file, write_experiment
+from support.own_programs import RESOLVER, programs_folder
 
 MATRIX = "matrix: {delivery: [udp, qbf-1rtt], link.delay: [5ms, 20ms]}\ncases: {case: {a: {}, b: {denial: nsec3}}}\n"
 LATENCIES = [40.0 + index / 10 for index in range(100)]
@@ -182,3 +183,14 @@ def test_a_resolver_that_stops_validating_is_worse(secure, insecure, missed):
 
     [finding] = judge_validation(cell(secure=secure, insecure=insecure), cell(secure=100), 0.1)
     assert finding.missed is missed
+
+
+def test_a_resolver_that_rejects_answers_without_saying_why_misses_a_bound_on_bogus(tmp_path):
+    """It trusts another key than the root's, and sends no extended errors."""
+    wrong = RESOLVER.replace("ede: yes", "ede: no").replace(
+        'trust-anchor-file: "{{ trust_anchor }}"', f'trust-anchor: ". DS 1 13 2 {"00" * 32}"'
+    )
+    settings = {"resolver": "mine", "algorithm": "ecdsa-p256", "workload": {"queries": 2, "cache": "cold"}}
+    experiment = write_experiment(tmp_path, settings, expect=[{"metric": "bogus", "at_most": 0}])
+    results = run_file(experiment, "--programs", programs_folder(tmp_path, mine=wrong), status=1)
+    assert "bogus is missing (the resolver answered SERVFAIL with no extended error" in results.output

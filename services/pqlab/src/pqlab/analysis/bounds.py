@@ -9,6 +9,7 @@ from pqlab.analysis.figures import Change, Figures, Verdict
 from pqlab.analysis.metrics import Measure
 from pqlab.analysis.statistics import SECURITIES
 from pqlab.experiment.expect import Expectation
+from pqlab.measure.survival import UNEXPLAINED
 from pqlab.parsing.quantities import show_share
 
 # Of a cell's queries, over all its repetitions.
@@ -34,7 +35,14 @@ class Judged:
     # Why it has no figures.
     status: str = ""
 
+    def _is_hidden(self, metric: str) -> bool:
+        """A resolver may have rejected every answer, and called none bogus."""
+        reasons = self.figures.survival.reasons if self.figures and self.figures.survival else []
+        return metric == "bogus" and any(reason.text.endswith(UNEXPLAINED) for reason in reasons)
+
     def value(self, metric: str) -> float | None:
+        if self._is_hidden(metric):
+            return None
         if self.figures and metric in COUNTS:
             return float(getattr(self.figures, metric))
         estimate = self.figures.metrics.get(metric) if self.figures else None
@@ -44,6 +52,8 @@ class Judged:
         value = self.value(metric)
         estimate = self.figures.metrics.get(metric) if self.figures else None
         why = (estimate and estimate.no_value) or (not self.figures and self.status) or "not measured"
+        if self._is_hidden(metric):
+            why = f"the resolver answered {UNEXPLAINED}, which may mean bogus"
         said = f"is missing ({why})" if value is None else f"is {_number(value)}"
         text = f"{self.label}: {metric} {said}{remark}; expected {bound}"
         return Finding(cell=self.label, metric=metric, bound=bound, value=value, missed=missed, text=text)

@@ -24,7 +24,7 @@ class StandIns:
         ]
 
     def noted(self, note: str) -> str:
-        return " ".join(filter(None, [note, *self.notes]))
+        return " ".join(filter(None, [f"{note}." if self.ids and note[-1:].isalnum() else note, *self.notes]))
 
     def marked(self, text: str) -> str:
         if not self.ids:

@@ -14,6 +14,8 @@ from pqlab.measure.records import BLOCKED
 from pqlab.parsing.quantities import show_duration
 from pqlab.programs.registry import programs
 
+# Of a resolver that does not say whether validation was what failed.
+UNEXPLAINED = "SERVFAIL with no extended error"
 _STOPPED = "the sidecar stopped first"
 _FAILED_OVER = "no answer, so a server is chosen again"
 
@@ -33,14 +35,17 @@ def outcomes_of(batch: Batch, settings: Settings) -> list[tuple[Fared, str | Non
     failed = distinct_by_query(batch.exchanges, failing, "link", "delivery", "type", "fallback", "failure")
     timeout, (unsupported, is_known) = show_duration(settings.workload.timeout_us), _unvalidated(settings)
 
-    def outcome(query: int, security: str, rcode: str | None, error: str | None) -> tuple[Fared, str | None]:
+    def outcome(
+        query: int, security: str, rcode: str | None, code: int, error: str | None
+    ) -> tuple[Fared, str | None]:
         reasons = [f"the {link} link blocked {fate.removeprefix(BLOCKED)}" for link, fate in blocked[query]]
         fallbacks = [fallback for (fallback,) in fell_back[query]]
         if security in ("failed", "bogus"):
             # The first failure, which the later ones repeat or follow from. Another server may have mended a silence.
             first = min(failed[query], key=lambda each: each[-1] == _FAILED_OVER, default=None)
             reasons += [_failure(*first)] if first else filter(None, [*fallbacks, error])
-            return Fared.FAILS, "; ".join([*reasons, rcode or f"no answer within {timeout}"])
+            ending = UNEXPLAINED if settings.is_stock and rcode == "SERVFAIL" and code < 0 else rcode
+            return Fared.FAILS, "; ".join([*reasons, ending or f"no answer within {timeout}"])
         reasons += fallbacks
         if unsupported and (is_known or security == "insecure"):
             effect = "checked only classical signatures" if security == "secure" else "checked nothing"
@@ -48,7 +53,7 @@ def outcomes_of(batch: Batch, settings: Settings) -> list[tuple[Fared, str | Non
             reasons.append(f"{settings.resolver} {verb} validate {unsupported}, and {effect}")
         return Fared.FALLS_BACK if fallbacks else Fared.WORKS, "; ".join(reasons) or None
 
-    answers = (batch.answers[name] for name in ("security", "rcode", "extended_error_text"))
+    answers = (batch.answers[name] for name in ("security", "rcode", "extended_error", "extended_error_text"))
     return list(map(outcome, range(batch.answers.rows), *answers))
 
 

@@ -54,7 +54,8 @@ class Ready(Section):
         ),
     )
     zone: str | None = Field(
-        None, description="A zone that a resolver answers for by itself once it is ready."
+        None,
+        description="A zone that a resolver serves by itself. pqlab then waits for an answer from it, and not for `version.bind`.",
     )
     within_us: Annotated[Microseconds, lasting("1s", "30min")] = Field(  # type: ignore[assignment]
         "30s", alias="within", description="How long it may take to get ready. After that, the trial fails."
@@ -105,8 +106,8 @@ class Control(Section):
         default_factory=list,
         description=(
             "Commands that end the queries in progress, after the client gave up on one. Without "
-            "them, the resolver is restarted; or, if there is a `status`, it must give up on them "
-            "by itself."
+            "these commands, pqlab restarts the resolver. If `status` is set, it waits for the queries to "
+            "end instead."
         ),
     )
     status: _Words | None = Field(
@@ -144,8 +145,8 @@ class Daemon(Section):
         description=(
             "The command, as a list of words. The first is a name on the path, an absolute path, "
             "or `./NAME`. The others are Jinja templates, and one that comes out empty is left "
-            "out. A word `./NAME` that names a file beside the program file brings that file "
-            "along."
+            "out. If a word is `./NAME`, pqlab copies that file from beside the program file into "
+            "the program's folder."
         )
     )
     environment: dict[str, str] = Field(
@@ -168,9 +169,9 @@ class Daemon(Section):
         default_factory=Ready,
         description=(
             "How pqlab knows that the program is ready. By default a resolver is ready once it "
-            "replies to a query for `version.bind`. A name server must always serve its zones. If "
-            "a ready program does not answer a first query within 30 s, the trial fails; behind "
-            "a middlebox, no such query is sent."
+            "replies to a query for `version.bind`. A name server must always serve its zones. Once "
+            "the program is ready, pqlab sends a test query that must be answered within 30 s. It skips "
+            "this if the experiment has a middlebox."
         ),
     )
     run_from_copy: bool = Field(

@@ -14,11 +14,15 @@ def _panel(rows: Sequence[Row], metric: Measure, second: Measure | None, compare
     compared = compared or look.compared_factor(factors)
     colours, bars = look.colour_order(factors, compared), []
     shown = [metric, second] if second else [metric]
+    has_whiskers = any(row.plotted(metric).low is not None for row in rows)
     for row in rows:
         first, *_ = figures = [row.plotted(each) for each in shown]
         texts = [each.text for each in figures]
         # Two figures that are missing for one reason say it once.
         text = texts[0] if first.value is None and len(set(texts)) == 1 else " / ".join(texts)
+        # Beside bars with whiskers, one without would look the most precise.
+        if has_whiskers and first.value is not None and first.low is None:
+            text += " (no interval)"
         bars.append(
             Bar(
                 row.label,

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from pqlab.analysis.handout.content import Chapter, Point
 from pqlab.analysis.report import ReportColumn, ReportEntry, ReportTable
 from pqlab.analysis.statistics import show_figure
-from pqlab.kinds.assessment import standards
+from pqlab.kinds.assessment import amounts, standards
 from pqlab.kinds.assessment.case import Case
 from pqlab.kinds.assessment.facts import Facts
 from pqlab.kinds.assessment.report import MARKS_NOTE, limited, verdict_entry
+from pqlab.kinds.assessment.settings import UDP_BYTES
 from pqlab.kinds.assessment.verdict import LIMITS, Grade
 from pqlab.kinds.layout import words
 from pqlab.kinds.zone import KEY_COUNTS
@@ -16,8 +17,8 @@ from pqlab.pqdns.catalogue import STAND_IN
 
 _WHY_AT_ALL = (
     "DNSSEC protects a zone's answers with signatures, which a large quantum computer could forge. "
-    "Post-quantum algorithms are designed to resist that, but their signatures are longer, or slower to make. "
-    "This report holds each of them against the zone's limits."
+    "Post-quantum algorithms are designed to resist that, but their signatures or keys are larger, or they are slower. "
+    "This report checks each algorithm against the zone's limits."
 )
 _TRAFFIC = {
     "capture": "a capture of {:,} queries",
@@ -41,8 +42,8 @@ def chapters(every: Sequence[Case], first: Case, facts: Facts) -> list[Chapter]:
     opening = [Point(text=_WHY_AT_ALL), Point(lead=_answer(cases), text=_conditions(first, facts))]
     whys = [_why(case, every) for case in cases if not case.facts or case.verdict.grade is not Grade.FITS]
     unknown = (
-        "A resolver that does not know a zone's algorithm treats the zone as unsigned. "
-        "So an algorithm protects nobody until resolvers have it too, whatever it costs."
+        "Resolvers look up names for internet users. One that does not know a zone's algorithm treats the zone as unsigned. "
+        "So even an algorithm that fits protects nobody until resolvers support it."
     )
     return [
         Chapter(
@@ -107,6 +108,17 @@ def _cautions(cases: Sequence[Case], first: Case, facts: Facts) -> Iterator[Poin
                 lead=f"{case.name} is not quantum-safe:",
                 text="only its list of keys has a post-quantum signature, and its answers could still be forged.",
             )
+    large_keys = [
+        f"{amounts.storage(size)} with {case.name}"
+        for case in cases
+        if case.verdict.grade is not Grade.OVER
+        and (size := case.value("dnskey_bytes") or 0) > UDP_BYTES
+        and case is not first
+    ]
+    if large_keys:
+        yield Point(
+            lead="Resolvers must fetch the keys over TCP.", text=f"That answer has {listed(large_keys)}."
+        )
     counts = KEY_COUNTS.get(first.row.cell.settings.get("keys", ""))
     if (today := facts.zone.today) and counts and counts != today.key_counts:
         yield Point(
@@ -124,12 +136,13 @@ def _conditions(first: Case, facts: Facts) -> str:
     text = (
         f"The figures are for one name server that gets {rate} queries a second{source}, "
         f"and rest on {_TRAFFIC[traffic.source].format(traffic.queries)}. "
+        f"Of the queries, {amounts.percent(traffic.answers.get('nxdomain', 0))} ask for names that do not exist. "
     )
     if not facts.zone.today:
         text += f"The zone file is not signed, so {first.name} stands for today. "
     is_today = facts.zone.today and facts.zone.today.denial == first.row.facets["denial"]
     way = "today's way" if is_today else "one way"
-    return f"{text}All use {way} to prove that a name is missing: {first.denial}."
+    return f"{text}Every row uses {way} to prove that a name does not exist: {first.denial}."
 
 
 def _figures(cases: Sequence[Case], first: Case) -> ReportTable:
@@ -189,9 +202,7 @@ def _standards(cases: Sequence[Case]) -> ReportTable:
         ]
         for each in algorithms.values()
     ]
-    note = (
-        "NIST standardises the algorithms, and IANA numbers them for DNSSEC. This is as far as pqlab knows."
-    )
+    note = "NIST, the US standards institute, standardises algorithms. DNSSEC can use one once IANA has given it a number. This is the status that this version of pqlab records."
     return _table(["Algorithm", "DNSSEC number", "Standing"], [], rows, note)
 
 

@@ -13,7 +13,7 @@ _CHAPTERS = {
         "Every case",
         (
             "A denial is how a zone proves that a name does not exist. NSEC lets anyone list the zone's names. "
-            "NSEC3 hides them, at the cost of a further signature in most such answers. "
+            "NSEC3 hides the names, but most answers about missing names then need one more signature. "
             "With opt-out it also skips unsigned delegations, so the zone has fewer signatures."
         ),
     ),
@@ -28,7 +28,7 @@ _CHAPTERS = {
         "Publishing",
         (
             "The whole zone is signed and transferred after a change of key or algorithm. "
-            "On an ordinary day, only changed records and ageing signatures are."
+            "On an ordinary day, only changed records and signatures that are due for renewal are signed and transferred."
         ),
     ),
     "serving": (

@@ -57,7 +57,8 @@ def _zone(first: Case, facts: Facts) -> Point:
             )
     else:
         text += "The file is not signed. "
-    text += f"Each case has {_KEYS.get(keys, keys)} per algorithm, and NSEC3 has no salt and no further iterations."
+    text += f"Each algorithm has {_KEYS.get(keys, keys)}. A KSK signs the list of keys, and a ZSK all else. "
+    text += "Where NSEC3 is used, it has no salt and no further iterations."
     if warnings := facts.warnings[:_NAMED_WARNINGS]:
         text += f" Reading the file gave warnings: {'; '.join(warnings)}."
     return Point(lead="The zone.", text=text)
@@ -79,7 +80,7 @@ def _traffic(facts: Facts) -> Point:
         "assumed": f"There was no capture, so the traffic is assumed: {traffic.queries:,} queries were made up from "
         f"the zone's names, each name as likely as any other. {worst}",
     }[traffic.source]
-    text += f" Of them, {mix}."
+    text += f" Of all {traffic.queries:,} queries, {mix}."
     if traffic.left_out:
         text += (
             f" Left out are {'; '.join(f'{what}: {count:,}' for what, count in traffic.left_out.items())}."
@@ -98,8 +99,9 @@ def _change(first: Case, facts: Facts) -> Point:
     return Point(
         lead="A day's change.",
         text=f"Each day {churn} of the names change: a third are added, a third removed and a third modified. "
-        f"Signatures last {show_figure(facts.validity_days)} days, {source}, and are renewed between half and three "
-        f"quarters of the way. With a run of the signer each day, that is {amounts.percent(facts.renewed_share)} of them a day.",
+        f"Signatures last {show_figure(facts.validity_days)} days, {source}, and each is renewed when it is "
+        f"{show_figure(facts.validity_days / 2)} to {show_figure(facts.validity_days * 3 / 4)} days old. "
+        f"A signer that runs daily renews {amounts.percent(facts.renewed_share)} of them each day.",
     )
 
 
@@ -113,8 +115,8 @@ def _limits(first: Case) -> Point:
     return Point(
         lead="The limits.",
         text=f"{text}An estimate within {MARGIN:.0%} of its limit is called borderline. "
-        f"So is a share over TCP that would pass its limit if answers were {LONGER_BYTES} bytes longer. "
-        "The traffic is held against them as it is, with nothing to spare for an attack.",
+        f"So is a share over TCP that would exceed its limit if answers were {LONGER_BYTES} bytes longer. "
+        "The verdicts leave no margin for attack traffic.",
     )
 
 
@@ -180,11 +182,12 @@ def _serving(cases: Sequence[Case], first: Case) -> Iterator[Point]:
             memory = " The whole zone's memory lies on the line through the server's memory with and without the sample."
         yield Point(
             lead="The name server was measured.",
-            text=f"A real {server} ran on one core, in a network with no way out. It held {zone}, with filler "
-            f"of the true length for signatures, and got {one.queries:,} queries of the traffic's mix at {one.queries_per_second:,} a second. "
+            text=f"A real {server} ran on one core, in a network with no way out. It served {zone}, with dummy "
+            f"signatures of the real length. It got {one.queries:,} of the queries, at {one.queries_per_second:,} a second. "
             "Connections were scaled from that rate to the zone's. The server then got as many queries as this machine could send, "
-            "and the cores that it needs are the zone's rate over the most that one core answered. "
-            "If the server was not what held that rate down, the cores are marked ≤. "
+            "to find the most that one core answers. If the CPU per query allows more than that, the higher rate counts. "
+            "The cores that it needs are the zone's rate divided by this one. "
+            "≤ means that something other than the server limited the test, so it may need fewer. "
             f"A connection stayed open for {show_figure(one.connection_ms)} ms after its answer.{memory} Each case was measured once.",
         )
     for case in cases:
@@ -194,7 +197,8 @@ def _serving(cases: Sequence[Case], first: Case) -> Iterator[Point]:
             )
     failures = [(case, case.facts.not_served) for case in cases if case.facts and case.facts.not_served]
     for case, cause in failures:
-        yield Point(lead=f"No server figures for {case.name} with {case.denial}:", text=f"{cause}.")
+        advice = "If this machine had other work, assess again when it is idle."
+        yield Point(lead=f"No server figures for {case.name} with {case.denial}:", text=f"{cause}. {advice}")
     if not served and not failures:
         yield Point(lead="No name server was run,", text="so its CPU, memory and connections are missing.")
 
@@ -204,5 +208,5 @@ def _left_out() -> Point:
         lead="Not assessed:",
         text="what resolvers and their users would feel, the months in which the zone carries both the old signatures and the "
         "new (unless a case is such a hybrid), signing at the time of a query, and the security of the algorithms. "
-        "No part of the zone left the lab.",
+        "The zone was not sent to any outside host.",
     )

@@ -11,7 +11,7 @@ from pqlab.kinds.assessment.verdict import LIMITS, TONES, Grade, Limit
 from pqlab.kinds.layout import Column, Layout, Row, bar, figure, words
 
 _MARKS = {Grade.OVER: " ▲", Grade.CLOSE: " ≈"}
-MARKS_NOTE = "▲ is over its limit, ≈ too near it to say, and ≤ means at most."
+MARKS_NOTE = "Marks: ▲ over the limit; ≈ borderline; ≤ at most."
 
 
 def report(cells: Sequence[ReportedCell]) -> Report:
@@ -97,11 +97,13 @@ def _answers(layout: Layout) -> ReportTable:
         _column("dnskey_bytes", "DNSKEY"),
         _column("sent_ip_bytes", "Sent per query"),
         _column("tcp_share", "Over TCP", amounts.percent),
-        _column("tcp_share_if_longer", f"If {LONGER_BYTES} bytes longer", amounts.percent),
+        _column("tcp_share_if_longer", f"Over TCP if {LONGER_BYTES} bytes longer", amounts.percent),
     ]
     note = (
-        "The median answer of each kind to the zone's own names, with DNSSEC records. One over 1,232 bytes needs TCP, unless it is a referral that fits without some of its glue. "
-        "The last three columns are for the whole traffic, with packet headers and second tries."
+        "The median size of each kind of answer, with DNSSEC records. A referral points to a delegated zone, a positive "
+        "answer holds the records asked for, NXDOMAIN says that a name does not exist, and DNSKEY holds the zone's keys. "
+        "An answer over 1,232 bytes needs TCP, unless it is a referral that fits once some servers' addresses are left out. "
+        "The last three columns cover all queries. Their bytes include packet headers and retries over TCP."
     )
     return layout.table("answers", "traffic", "Answers, in bytes", note, columns, is_detail=True)
 
@@ -122,16 +124,16 @@ def _publishing(layout: Layout) -> ReportTable:
 def _serving(layout: Layout) -> ReportTable:
     columns = [
         _column("cpu_per_query_us", "CPU per query (µs)", amounts.rough),
-        _column("highest_rate_at_least", "Most a second on one core, at least", amounts.rough),
+        _column("highest_rate_at_least", "Queries a second on one core, at least", amounts.rough),
         _column("memory_bytes", "Memory", amounts.storage),
         _column("open_connections", "Open connections", amounts.rough),
-        _column("served_tcp_share", "Over TCP, as served", amounts.percent),
-        _column("served_ip_bytes", "Bytes per query, as served"),
+        _column("served_tcp_share", "Over TCP, measured", amounts.percent),
+        _column("served_ip_bytes", "Bytes per query, measured"),
     ]
     note = (
+        "A query costs less CPU at the highest rate than at the rate of the first column. "
         "Connections are scaled to the zone's rate of queries, and memory to the whole zone. "
-        "The last two columns are what the real server did with the queries that it was sent. "
-        "A sample has other neighbours than the whole zone, which shows where many answers lie near the limit of UDP."
+        "The last two columns check the computed figures. They can differ a little, since the server got only a sample of the queries."
     )
     served = layout.where(lambda row: row.cell.values("cpu_per_query_us"))
     return served.table("serving", "serving", "One name server", note, columns, is_detail=True)

@@ -12,9 +12,9 @@ _STANDINGS = {
     "selected": words("Chosen by NIST; the standard is not final.", "caution"),
     "superseded": words("Replaced by a NIST standard that differs from it.", "bad"),
     "round2-candidate": words(
-        "A candidate. It may change or be broken; these are its round-2 sizes.", "caution"
+        "A candidate, here in its round-2 form. It may change, or prove insecure.", "caution"
     ),
-    "round3-candidate": words("A candidate. It may change or be broken.", "caution"),
+    "round3-candidate": words("A candidate. It may change, or prove insecure.", "caution"),
     STAND_IN: words("Known here only by its sizes.", "quiet"),
 }
 

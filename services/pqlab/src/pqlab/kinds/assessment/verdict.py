@@ -142,5 +142,5 @@ class Verdict:
                     f"answering takes at most {limit.show(most)} cores, as the lab could not load the server fully"
                 )
         if missing := [limit.head.lower() for limit in unknown if self.value(limit.reading) is None]:
-            found.append(f"there is no figure for {' or '.join(missing)}")
+            found.append(f"{' and '.join(missing)} could not be measured, as the last page explains")
         return [*self._unsendable, *found]

@@ -22,7 +22,7 @@ _HEADS: dict[str, Unit] = {
 _NO_FIGURE = {NoFigure.AMONG_FAILURES: "failed", NoFigure.TOO_FEW: "too few", None: "-"}
 _NOTES = (
     "Round trips, packets and bytes are means per query, between resolver and name servers.",
-    "used: the share of their answers that needed the delivery, and came by it.",
+    "used: the share of their answers that were too large for UDP, and came by this delivery.",
 )
 
 
