@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from pqlab.backends.local.backend import LocalBackend
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.kinds.context import Run
 from pqlab.kinds.machine import Machine
 from pqlab.kinds.registry import load_experiment

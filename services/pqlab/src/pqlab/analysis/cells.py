@@ -12,7 +12,7 @@ from pqlab.analysis.metrics import Measure
 from pqlab.analysis.report import ReportedCell
 from pqlab.analysis.statistics import tally
 from pqlab.experiment.describe import flat_settings
-from pqlab.experiment.load import Cell
+from pqlab.experiment.model import Cell
 from pqlab.measure.outcome import Outcome
 
 

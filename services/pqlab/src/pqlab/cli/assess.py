@@ -11,7 +11,7 @@ from pqlab.backends.registry import BACKENDS
 from pqlab.cli.here import Here, destination_of, run_here
 from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.serve import store_options
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.assessment import shortlist
 from pqlab.kinds.assessment.settings import ASSUMED
 from pqlab.kinds.registry import parse_experiment

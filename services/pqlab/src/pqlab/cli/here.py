@@ -11,7 +11,7 @@ import click
 
 from pqlab.cli.present import present
 from pqlab.cli.progress import reporting
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.machine import Machine, default_jobs
 from pqlab.programs.registry import programs
 from pqlab.runner.destination import Destination

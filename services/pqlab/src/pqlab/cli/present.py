@@ -12,7 +12,7 @@ from pqlab.analysis.handout.content import HandoutFormat
 from pqlab.analysis.report import Report
 from pqlab.analysis.report_files import write_tables
 from pqlab.cli.table import print_missing, print_report, print_summaries
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.parsing.quantities import show_share
 from pqlab.runner.folder import RunFolder

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.measure.outcome import Outcome
 
 

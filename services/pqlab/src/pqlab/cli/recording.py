@@ -12,7 +12,7 @@ import click
 from pqlab.analysis.figures import Figures
 from pqlab.cli.progress import Reporter
 from pqlab.cli.signals import until_signal
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.model import Experiment, Trial
 from pqlab.kinds.context import Run
 from pqlab.kinds.machine import Machine
 from pqlab.measure.outcome import Outcome, Status

@@ -12,7 +12,7 @@ from pqlab.cli.present import save_all
 from pqlab.cli.recording import archive_earlier_run
 from pqlab.cli.stored import exit_status, show
 from pqlab.client import Client, connect
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.measure.outcome import Outcome
 from pqlab.measure.samples import SCHEMA
 from pqlab.programs.registry import known_by_name, offer

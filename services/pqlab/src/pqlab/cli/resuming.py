@@ -18,7 +18,8 @@ from pqlab.cli.run import default_out
 from pqlab.cli.signals import until_signal
 from pqlab.cli.stored import exit_status, show
 from pqlab.client import connect, open_data
-from pqlab.experiment.load import Experiment, Loader
+from pqlab.experiment.load import Loader
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import KINDS
 from pqlab.runner.destination import Destination
 from pqlab.runner.folder import run_destination

@@ -14,7 +14,7 @@ from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.serve import PRESETS, store_options
 from pqlab.cli.stored import JUNIT, SERVER
 from pqlab.cli.summary import summary_lines
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.experiment.presets import preset_files
 from pqlab.kinds.machine import default_jobs
 from pqlab.kinds.registry import kind_of, load_experiment

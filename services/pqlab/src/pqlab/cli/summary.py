@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.parsing.quantities import show_share
 from pqlab.runner.forecast import Forecast, forecast, repetition_range

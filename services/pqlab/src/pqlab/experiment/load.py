@@ -3,22 +3,21 @@
 import itertools
 import json
 import math
-import random
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Generic, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 from pydantic_core import ErrorDetails
-from typing_extensions import TypeVar
 
 from pqlab.experiment.algorithms import SECTION
 from pqlab.experiment.cases import Choice, case_axes
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.describe import describe_settings, flat_settings
 from pqlab.experiment.expect import MAX_EXPECTATIONS, Expectation, WrittenExpectation
+from pqlab.experiment.model import HEAD_KEYS, Cell, Experiment
 from pqlab.experiment.paths_file import read_paths
 from pqlab.experiment.precision import MAX_TRIALS, Precision, precision_mistakes
 from pqlab.experiment.settings import paths_text
@@ -32,14 +31,11 @@ from pqlab.system.validation import explain
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_CELLS = 2_000
-_HEAD_KEYS = ("name", "description", "kind", "seed", "repetitions")
 _BOUNDS = ("at_most", "at_least")
 _PATHS_FILE = "leaves.paths_file"
 _NO_NODE = Node(None, Place(1))
 # `1,2%` or `100 200`: as an axis's only value, it is more likely a list that lacks its brackets or commas.
 RUN_TOGETHER = re.compile(r"[\d.][^,]*,|\d+ +\d")
-# The settings of one kind. Code that serves every kind leaves it out.
-_S = TypeVar("_S", bound=Section, default=Any)
 
 
 class _Head(Section):
@@ -55,60 +51,6 @@ class _Head(Section):
     settings: dict[str, Any] = Field(default_factory=dict)
     matrix: dict[str, Any] = Field(default_factory=dict)
     cases: dict[str, Any] = Field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Cell(Generic[_S]):
-    number: int
-    # Each axis's value, as the file writes it.
-    labels: Mapping[str, str]
-    settings: _S
-    kind: str = DEFAULT_KIND
-
-
-@dataclass(frozen=True)
-class Trial(Generic[_S]):
-    number: int
-    repetition: int
-    seed: int
-    cell: Cell[_S]
-
-
-@dataclass(frozen=True)
-class Experiment(Generic[_S]):
-    name: str
-    description: str
-    kind: str
-    seed: int
-    repetitions: int
-    text: str
-    cells: list[Cell[_S]]
-    # Where each file is, by the name that the experiment writes.
-    files: Mapping[str, Path] = field(default_factory=dict)
-    folder: Path = Path()
-    precision: Precision | None = None
-    expect: Sequence[Expectation] = ()
-
-    @property
-    def head(self) -> dict[str, Any]:
-        """What provenance and the store repeat of it."""
-        return {key: getattr(self, key) for key in _HEAD_KEYS}
-
-    @property
-    def matrix_keys(self) -> list[str]:
-        return list(self.cells[0].labels)
-
-    def trials(self) -> list[Trial[_S]]:
-        pairs = itertools.product(self.cells, range(1, self.repetitions + 1))
-        return [
-            Trial(number, repetition, self.seed, cell) for number, (cell, repetition) in enumerate(pairs, 1)
-        ]
-
-    def running_order(self) -> list[Trial[_S]]:
-        """Shuffled, so that a drift of the machine does not favour a cell."""
-        trials = self.trials()
-        random.Random(self.seed).shuffle(trials)
-        return trials
 
 
 class Loader:
@@ -161,7 +103,7 @@ class Loader:
             self._expectation(each, node, cells) for each, node in zip(head.expect, nodes, strict=False)
         ]
         self._mistakes.raise_any()
-        about = head.model_dump(include=set(_HEAD_KEYS))
+        about = head.model_dump(include=set(HEAD_KEYS))
         about["name"] = head.name or self._path.stem
         return Experiment(
             **about,

@@ -14,7 +14,7 @@ from pqlab.analysis.report import Report, ReportedCell
 from pqlab.analysis.stand_ins import StandIns
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.analysis.statistics import SUMMARY_COLUMNS
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.model import Experiment, Trial
 from pqlab.experiment.vocabulary import S, Vocabulary
 from pqlab.kinds.context import Run
 from pqlab.parsing.quantities import parse_bound

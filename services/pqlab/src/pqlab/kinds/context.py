@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.kinds.machine import Machine
 from pqlab.measure.outcome import Outcome
 from pqlab.testbed.backend import Backend

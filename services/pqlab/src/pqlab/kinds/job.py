@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import Field
 
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.model import Experiment, Trial
 from pqlab.kinds.base import Kind
 from pqlab.kinds.context import Run
 from pqlab.measure.outcome import Outcome, Status

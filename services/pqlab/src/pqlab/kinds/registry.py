@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pqlab.experiment.load import MAX_FILE_BYTES, Experiment, Loader
+from pqlab.experiment.load import MAX_FILE_BYTES, Loader
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.assessment.kind import Assessment
 from pqlab.kinds.base import Kind
 from pqlab.kinds.primitives.kind import Primitives

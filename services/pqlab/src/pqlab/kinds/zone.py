@@ -9,7 +9,7 @@ from pydantic import Field
 from pqlab.analysis.cells import Subject
 from pqlab.experiment.algorithms import AlgorithmId
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.experiment.settings import Chain, ZoneName
 from pqlab.kinds.job import JOB_WORDS, Job, JobKind, JobSettings
 from pqlab.parsing.quantities import Factor, between

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.measure.samples import SCHEMA
 
 

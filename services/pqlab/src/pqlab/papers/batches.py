@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.context import Run
 from pqlab.kinds.machine import Machine, Phase, default_jobs, mean_delay_us

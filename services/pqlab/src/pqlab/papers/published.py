@@ -6,7 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pqlab.experiment.load import MAX_FILE_BYTES, Experiment
+from pqlab.experiment.load import MAX_FILE_BYTES
+from pqlab.experiment.model import Experiment
 from pqlab.papers.papers import Paper
 from pqlab.papers.quantities import QUANTITIES
 from pqlab.papers.rules import Rule

@@ -8,7 +8,7 @@ from typing import Any
 from pqlab.backends.kubernetes.values import plan_values
 from pqlab.experiment import rules
 from pqlab.experiment.blocks import NOTHING, normalise_blocks
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.experiment.settings import LEVELS, LinkOverride, Links, Settings, Tcp, Zone
 from pqlab.kinds.registry import parse_experiment
 from pqlab.system.errors import InputError

@@ -13,7 +13,7 @@ from pqlab.analysis.bounds import Finding, judge_expectations
 from pqlab.analysis.cells import CellResult
 from pqlab.analysis.formats import csv_text
 from pqlab.analysis.stopping import shortfall
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.runner.destination import Destination

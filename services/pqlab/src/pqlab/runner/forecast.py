@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pqlab.experiment.load import Cell, Experiment
+from pqlab.experiment.model import Cell, Experiment
 from pqlab.experiment.precision import FIRST_LOOK
 from pqlab.kinds.registry import kind_of
 from pqlab.testbed.backend import Backend

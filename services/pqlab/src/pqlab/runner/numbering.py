@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable
 
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.model import Experiment, Trial
 
 
 class Numbering:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pqlab.analysis.handout.content import HANDOUT_MARK, HandoutFormat
 from pqlab.analysis.report_files import CELLS_PER_PAGE, CHART_MARK, MAX_PAGES, chart_files
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import KINDS, kind_of
 
 RUN, TRIALS, QUERIES, TRIAL_FOLDERS = "run.json", "trials.csv", "queries.csv", "trials"

@@ -12,7 +12,7 @@ from pqlab.backends.cpu import describe_cpu
 from pqlab.backends.local.preflight import host_sysctls
 from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.levels import carrier_of, plan_zones
-from pqlab.experiment.load import Cell, Experiment
+from pqlab.experiment.model import Cell, Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.pqdns.catalogue import load_catalogue
 from pqlab.programs.program import AnyProgram, Program

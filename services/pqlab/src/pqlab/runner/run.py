@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.stopping import further_repetitions
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.model import Experiment, Trial
 from pqlab.kinds.context import Run
 from pqlab.kinds.registry import kind_of
 from pqlab.parsing.sections import choices

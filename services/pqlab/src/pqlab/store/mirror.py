@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.model import Experiment, Trial
 from pqlab.measure.outcome import Outcome
 from pqlab.store.abandoned import end_abandoned_runs, mark_running
 from pqlab.store.plans import RunPlan, add_run, new_run_id

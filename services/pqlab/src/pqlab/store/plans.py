@@ -12,7 +12,8 @@ from sqlalchemy.orm import Session
 
 from pqlab.experiment.describe import flat_settings
 from pqlab.experiment.expect import MAX_EXPECTATIONS, Expectation
-from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES, Cell, Experiment
+from pqlab.experiment.load import MAX_CELLS, MAX_FILE_BYTES
+from pqlab.experiment.model import Cell, Experiment
 from pqlab.experiment.precision import MAX_TRIALS, Precision
 from pqlab.kinds.registry import KINDS, kind_of
 from pqlab.parsing.sections import one_of

@@ -18,7 +18,7 @@ from pqlab.analysis.metrics import Readings
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.analysis.statistics import tally
 from pqlab.experiment.describe import flatten
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.runner.folder import timestamp

@@ -3,7 +3,7 @@
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.measure.outcome import Status
 from pqlab.store.plans import RunPlan
 from pqlab.store.states import Origin, RunStatus

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.experiment.population import plan_hosts
 from pqlab.experiment.settings import Link, Settings
 from pqlab.zones.hierarchy import ServedZone

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.zones.inputs import Inputs
 
 # At the start of a line, or after a byte-order mark. The dollar comes first, as a search for it is fast.

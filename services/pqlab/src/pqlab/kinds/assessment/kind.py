@@ -10,7 +10,7 @@ from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import sentences
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.load import Experiment, Trial
+from pqlab.experiment.model import Experiment, Trial
 from pqlab.kinds.assessment import handout, report, trials
 from pqlab.kinds.assessment.first_page import listed
 from pqlab.kinds.assessment.served import serving_settings

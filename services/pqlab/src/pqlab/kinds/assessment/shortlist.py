@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import yaml
 
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.assessment.settings import AssessmentSettings
 from pqlab.kinds.assessment.today import Today
 from pqlab.kinds.zone import suite_settings

@@ -3,7 +3,7 @@
 from datetime import date
 
 from pqlab.backends.cpu import describe_cpu
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.kinds.assessment.computed import QUERIES, Computed
 from pqlab.kinds.assessment.facts import Facts, SigningFacts, ZoneFacts
 from pqlab.kinds.assessment.served import served

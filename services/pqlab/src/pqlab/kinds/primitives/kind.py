@@ -9,7 +9,7 @@ from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import Criterion, answer, first_measured, sentences
 from pqlab.analysis.standings import MeasuredCell
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.cpu import CpuMonitor
 from pqlab.kinds.job import Job, JobKind, Result
 from pqlab.kinds.primitives import report

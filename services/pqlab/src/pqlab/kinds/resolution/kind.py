@@ -12,8 +12,8 @@ from pqlab.analysis.report import Report, ReportedCell
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.experiment import rules
 from pqlab.experiment.levels import plan_leaf, plan_leaves, plan_zones
-from pqlab.experiment.load import Experiment, Trial
 from pqlab.experiment.load_rules import load_limits
+from pqlab.experiment.model import Experiment, Trial
 from pqlab.experiment.population import leaf_links
 from pqlab.experiment.population_rules import sampling_warning
 from pqlab.experiment.program_rules import programs_of

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.resolution.trials import unsupported
 from pqlab.programs.configure import ROOT_HINTS, TRUST_ANCHOR, root_hints

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import asdict, dataclass, field
 
 from pqlab.experiment import rules
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.experiment.program_rules import programs_of
 from pqlab.experiment.settings import Settings
 from pqlab.kinds.context import Run

@@ -8,7 +8,7 @@ from pqlab.analysis.headline import Criterion, answer, sentences, span
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.analysis.statistics import show_figure
 from pqlab.experiment.conflict import Conflict
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.job import Job, Result
 from pqlab.kinds.serving import report, trial
 from pqlab.kinds.serving.settings import READINGS, WORDS, ServingSettings

@@ -7,7 +7,7 @@ from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import Criterion, answer, sentences, span
 from pqlab.analysis.standings import MeasuredCell
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.kinds.sizes import report, trials
 from pqlab.kinds.sizes.queried import QueriedZoneKind
 from pqlab.kinds.sizes.settings import READINGS, WORDS, SizesSettings

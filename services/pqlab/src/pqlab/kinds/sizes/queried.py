@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.sizes.settings import SizesSettings
 from pqlab.kinds.zone import ZoneKind
 from pqlab.zones.inputs import Inputs

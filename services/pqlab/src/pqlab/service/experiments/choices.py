@@ -5,7 +5,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from pqlab.experiment.describe import describe_settings
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.parsing.sections import Section
 from pqlab.testbed.backend import Backend

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.runner.forecast import forecast, repetition_range
 from pqlab.runner.run import check_inputs

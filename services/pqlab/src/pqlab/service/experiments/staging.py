@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pqlab.experiment.describe import flat_settings
-from pqlab.experiment.load import Experiment
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import load_experiment
 from pqlab.parsing.mistakes import DocumentError
 from pqlab.service.experiments.schemas import PlacedProblem

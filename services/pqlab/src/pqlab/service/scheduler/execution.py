@@ -11,7 +11,7 @@ from typing import Protocol
 from sqlalchemy.exc import OperationalError
 
 from pqlab.analysis.figures import Figures
-from pqlab.experiment.load import Trial
+from pqlab.experiment.model import Trial
 from pqlab.kinds.context import Listener, Run
 from pqlab.kinds.machine import default_jobs
 from pqlab.measure.outcome import Outcome
