@@ -7,16 +7,16 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError, create_model
-from pydantic_core import ErrorDetails
 
 from pqlab.experiment.algorithms import SECTION
 from pqlab.experiment.cases import Choice, case_axes
 from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.describe import describe_settings, flat_settings
 from pqlab.experiment.expect import MAX_EXPECTATIONS, Expectation, WrittenExpectation
+from pqlab.experiment.invalid import explain_invalid, keys_of, shortened
 from pqlab.experiment.model import HEAD_KEYS, Cell, Experiment
 from pqlab.experiment.paths_file import read_paths
 from pqlab.experiment.precision import MAX_TRIALS, Precision, precision_mistakes
@@ -27,7 +27,6 @@ from pqlab.parsing.mistakes import Mistakes, Place
 from pqlab.parsing.quantities import Count, between
 from pqlab.parsing.sections import Section, choices, one_of
 from pqlab.system.errors import InputError
-from pqlab.system.validation import explain
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_CELLS = 2_000
@@ -134,7 +133,7 @@ class Loader:
         kind, axes = self._kinds[kind_id], dict[str, list[Choice]]()
         for section, node in sections.items():
             if section == "cases":
-                axes |= case_axes(node, {*_keys(kind.settings, ()), *kind.columns}, self._mistakes)
+                axes |= case_axes(node, {*keys_of(kind.settings), *kind.columns}, self._mistakes)
             for key, values in self._axes(node).items() if section == "matrix" else []:
                 axes[key] = [Choice(_label(value), Node({key: value}, value.place)) for value in values]
         return axes
@@ -165,7 +164,9 @@ class Loader:
                 # The parser may have said so already.
                 if not self._mistakes.has(value.place, None):
                     advice = "write a list, such as [a, b], with no comma or space inside a number"
-                    cause = f"matrix.{axis} is {_short(label)}, which could be one value or several; {advice}"
+                    cause = (
+                        f"matrix.{axis} is {shortened(label)}, which could be one value or several; {advice}"
+                    )
                     self._mistakes.add(value.place, cause, axis)
             elif label in usable:
                 cause = f"matrix.{axis} repeats a value; to run it again, set repetitions"
@@ -207,7 +208,7 @@ class Loader:
     def _expectation(self, written: WrittenExpectation, node: Node, cells: list[Cell]) -> Expectation:
         kind, mistakes = self._kinds[cells[0].kind], len(self._mistakes)
         if written.metric not in (known := kind.bounded):
-            cause = f"expect.metric is {_short(written.metric)}; {choices(written.metric, sorted(known))}"
+            cause = f"expect.metric is {shortened(written.metric)}; {choices(written.metric, sorted(known))}"
             self._mistakes.add(node.find(("metric",)).place, cause, "expect")
         elif unfit := kind.bound_mistake(written.metric, [node.find((key,)).value for key in _BOUNDS]):
             self._mistakes.add(node.place, f"expect: {unfit}", "expect")
@@ -218,7 +219,7 @@ class Loader:
             for value in values:
                 chosen |= (found := self._cells_with(kind, every, key, value))
                 if not found and not self._mistakes:
-                    cause = f"expect.where: {key} is {_short(_label(value))}, which matches no cell"
+                    cause = f"expect.where: {key} is {shortened(_label(value))}, which matches no cell"
                     self._mistakes.add(value.place, cause, "expect")
             cells = [cell for cell in cells if cell.number in chosen]
         # With another mistake, some cells may be missing.
@@ -251,7 +252,7 @@ class Loader:
     def _add_conflicts(self, tree: Node, conflicts: list[Conflict]) -> None:
         for conflict in conflicts:
             node = tree.find(tuple(conflict.setting.split(".")))
-            value = f" is {_short(node.value)};" if isinstance(node.value, str) else ":"
+            value = f" is {shortened(node.value)};" if isinstance(node.value, str) else ":"
             self._mistakes.add(node.place, f"{conflict.setting}{value} {conflict.cause}", conflict.setting)
 
     def _nested(self, node: Node) -> Node:
@@ -282,7 +283,7 @@ class Loader:
                 continue
             if (file := self._locate(node.value)) is None:
                 where = "beside the experiment" if self._uploads is None else "among the uploads; upload it"
-                cause = f"{key} is {_short(node.value)}; there is no such file {where}"
+                cause = f"{key} is {shortened(node.value)}; there is no such file {where}"
                 self._mistakes.add(node.place, cause, key)
                 continue
             self._files[node.value] = file
@@ -324,7 +325,8 @@ class Loader:
             place = node.key_place if node.key_place and detail["type"] == "extra_forbidden" else node.place
             # Finding a close spelling is too slow to repeat for each cell.
             if not self._mistakes.has(place, setting):
-                self._mistakes.add(place, _explain(model, detail, self._kinds), setting)
+                cause = explain_invalid(model, detail, self._kinds, is_head=issubclass(model, _Head))
+                self._mistakes.add(place, cause, setting)
 
 
 def _validated(kind: Vocabulary[Any], tree: Node) -> Any:
@@ -355,56 +357,3 @@ def _label(node: Node) -> str:
     if isinstance(node.value, list) and all(isinstance(item.value, str) for item in node.value):
         return "+".join(node.plain()) or "none"
     return node.value if isinstance(node.value, str) else json.dumps(node.plain(), ensure_ascii=False)
-
-
-def _short(value: object) -> str:
-    if isinstance(value, list | dict):
-        return "a list" if isinstance(value, list) else "a mapping"
-    text = str(value) or "empty"
-    return text if len(text) <= 80 else f"{text[:77]}..."
-
-
-def _section_in(annotation: Any) -> Any:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_section_in, get_args(annotation))), None)
-
-
-def _keys(model: Any, path: tuple[str | int, ...]) -> list[str]:
-    for part in path:
-        # A list's index and a mapping's key lead no further: the section is that of its items.
-        if field := model.model_fields.get(part):
-            model = _section_in(field.annotation) or model
-    return [info.alias or name for name, info in model.model_fields.items()]
-
-
-def _explain(model: type[BaseModel], detail: ErrorDetails, known_kinds: Mapping[str, Vocabulary[Any]]) -> str:
-    path, kind = detail["loc"], detail["type"]
-    # People count a list's items from 1.
-    setting = _short(
-        ".".join(str(part + 1 if isinstance(part, int) else part) for part in path if part != "[key]")
-    )
-    if kind == "extra_forbidden":
-        kinds = [id_ for id_, each in known_kinds.items() if path[0] in _keys(each.settings, ())]
-        if issubclass(model, _Head) and kinds:
-            return f"{setting} belongs under settings or matrix"
-        known = _keys(model, path[:-1])
-        elsewhere = f" (it is a setting of kind: {' and '.join(kinds)})" if kinds and len(path) == 1 else ""
-        return f"{setting} is not known; {choices(str(path[-1]), known)}{elsewhere}"
-    if kind == "value_error" and isinstance(detail["input"], dict):
-        return f"{setting}: {detail['ctx']['error']}"
-    if kind == "model_type":
-        advice = f"give it keys, from: {', '.join(_keys(model, path))}"
-    elif (
-        isinstance(detail["input"], list)
-        and not issubclass(model, _Head)
-        and path[-1] not in ("block", "paths")
-    ):
-        advice = "give one value here, or move the list to the matrix"
-    elif kind == "value_error":
-        advice = str(detail["ctx"]["error"])
-    else:
-        plain = {"int": "use a whole number", "bool": "use true or false", "dict": "write key: value lines"}
-        if not (advice := plain.get(kind.split("_")[0], "")):
-            return explain(setting, detail)
-    return f"{setting} is {_short(detail['input'])}; {advice}"
