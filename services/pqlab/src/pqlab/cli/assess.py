@@ -9,8 +9,8 @@ import click
 
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.here import Here, destination_of, run_here
+from pqlab.cli.options import store_options
 from pqlab.cli.programs import PROGRAMS
-from pqlab.cli.serve import store_options
 from pqlab.experiment.model import Experiment
 from pqlab.kinds.assessment import shortlist
 from pqlab.kinds.assessment.settings import ASSUMED

@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
+from pqlab.cli.options import JUNIT, store_options
 from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.run import BACKEND, JOBS, OUT, run
-from pqlab.cli.serve import store_options
-from pqlab.cli.stored import JUNIT
 from pqlab.experiment.algorithms import catalogue_of
 from pqlab.parsing.sections import choices
 from pqlab.system.errors import InputError

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from pqlab.cli.options import PRESETS
 from pqlab.cli.programs import PROGRAMS
-from pqlab.cli.serve import PRESETS
 from pqlab.experiment.presets import preset_files
 from pqlab.experiment.schema import experiment_schema
 from pqlab.kinds.registry import KINDS, load_experiment

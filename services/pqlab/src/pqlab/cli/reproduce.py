@@ -9,10 +9,10 @@ import click
 
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.here import command_line
+from pqlab.cli.options import PRESETS, store_options
 from pqlab.cli.present import save_all
 from pqlab.cli.progress import reporting
 from pqlab.cli.run import BACKEND, CHARTS, JOBS, default_out
-from pqlab.cli.serve import PRESETS, store_options
 from pqlab.cli.table import print_table
 from pqlab.experiment.presets import papers_folder
 from pqlab.kinds.registry import parse_experiment

@@ -10,9 +10,8 @@ import click
 
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.here import Here, destination_of, run_here
+from pqlab.cli.options import JUNIT, PRESETS, SERVER, store_options
 from pqlab.cli.programs import PROGRAMS
-from pqlab.cli.serve import PRESETS, store_options
-from pqlab.cli.stored import JUNIT, SERVER
 from pqlab.cli.summary import summary_lines
 from pqlab.experiment.model import Experiment
 from pqlab.experiment.presets import preset_files

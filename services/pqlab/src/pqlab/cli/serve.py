@@ -2,42 +2,22 @@
 
 import ipaddress
 import json
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from pqlab.backends.registry import BACKENDS
+from pqlab.cli.options import PRESETS, option, store_options
 from pqlab.cli.programs import PROGRAMS
 from pqlab.parsing.text import read_text
 from pqlab.service.options import MIB, Options
 from pqlab.service.policy import Policy, Role, User, new_token, parse_tokens
 from pqlab.system.errors import InputError
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 DEFAULT_PORT = 8053
 MAX_TOKENS_BYTES = MIB
 _ROLES = click.Choice([role.value for role in Role])
-
-
-def option(name: str, help_: str, **more: Any) -> Callable[[_Command], _Command]:
-    """An option that a PQLAB_ variable of the same name can give too."""
-    variable = "PQLAB_" + name.removeprefix("--").upper().replace("-", "_")
-    return click.option(name, help=help_, envvar=variable, show_envvar=True, show_default=True, **more)
-
-
-PRESETS = option(
-    "--presets",
-    "A folder of ready experiments to offer in place of pqlab's. The papers' are in its papers/.",
-    type=click.Path(path_type=Path, exists=True, file_okay=False),
-)
-
-
-def store_options(command: _Command) -> _Command:
-    folder = click.Path(path_type=Path, file_okay=False)
-    command = option("--database-url", "PostgreSQL's URL. Without it, SQLite in the data folder.")(command)
-    return option("--data", "The folder of runs. Without it, ~/.local/share/pqlab.", type=folder)(command)
 
 
 def _listed(text: str | None) -> list[str]:

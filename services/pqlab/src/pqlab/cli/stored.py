@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pqlab.cli.options import JUNIT, OUT_FILE, SERVER, store_options
 from pqlab.cli.programs import PROGRAMS
-from pqlab.cli.serve import option, store_options
 from pqlab.cli.table import print_report
 from pqlab.kinds.registry import kind_of
 from pqlab.system.errors import InputError
@@ -21,10 +21,7 @@ if TYPE_CHECKING:
     from pqlab.client import Client
     from pqlab.service.runs.schemas import RunDetail
 
-SERVER = option("--server", "A pqlab service's URL. Its token comes from PQLAB_TOKEN.")
 _RUN = click.argument("run")
-_FILE = click.Path(path_type=Path, dir_okay=False)
-JUNIT = click.option("--junit", type=_FILE, help="Write a JUnit XML file that says which bounds were met.")
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API gives it.")
 _TOLERANCE = "10%"
 _PLOTS = ["latency", "bytes", "distribution", "tail", "sweep", "bars", "change"]
@@ -181,7 +178,7 @@ def _delete(client: "Client", run: str) -> None:
 @_command("logs")
 @_RUN
 @click.argument("trial", type=click.IntRange(1))
-@click.option("--pcap", type=_FILE, help="Also save the trial's packet capture to this file.")
+@click.option("--pcap", type=OUT_FILE, help="Also save the trial's packet capture to this file.")
 def _logs(client: "Client", run: str, trial: int, pcap: Path | None) -> None:
     """Print the logs of a trial's processes."""
     path = f"/runs/{run}/trials/{trial}"
@@ -214,7 +211,7 @@ def _logs(client: "Client", run: str, trial: int, pcap: Path | None) -> None:
 )
 @click.option(
     "--out",
-    type=_FILE,
+    type=OUT_FILE,
     help=(
         "The file to write. Its suffix gives the format: csv, json, md or tex for a table, and svg, "
         "pdf or png for a plot."
@@ -275,7 +272,7 @@ def _compare(
 @_command("export")
 @_RUN
 @click.argument("what")
-@click.argument("out", type=_FILE)
+@click.argument("out", type=OUT_FILE)
 @click.option(
     "--page",
     type=click.IntRange(1),

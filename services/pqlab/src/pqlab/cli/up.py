@@ -14,9 +14,9 @@ from pathlib import Path
 import click
 
 from pqlab.backends.registry import BACKENDS
+from pqlab.cli.options import PRESETS
 from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.run import BACKEND, EXPERIMENT, read_experiment
-from pqlab.cli.serve import PRESETS
 from pqlab.cli.signals import until_signal
 from pqlab.experiment.vocabulary import DEFAULT_KIND
 from pqlab.kinds.resolution.standing import stand
