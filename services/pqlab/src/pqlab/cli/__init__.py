@@ -7,14 +7,16 @@ import click
 
 from pqlab.cli.assess import assess
 from pqlab.cli.chart import compile_chart
+from pqlab.cli.compare import compare
 from pqlab.cli.conformance import conformance
 from pqlab.cli.doctor import doctor
+from pqlab.cli.export import export, import_bundle
 from pqlab.cli.presets import list_presets, schema
 from pqlab.cli.reproduce import reproduce
 from pqlab.cli.resume import extend, resume
 from pqlab.cli.run import check, run
 from pqlab.cli.serve import openapi, serve, token
-from pqlab.cli.stored import COMMANDS
+from pqlab.cli.stored import again, cancel, delete, list_runs, logs, show_run, tag, wait
 from pqlab.cli.up import up
 from pqlab.system.errors import InputError, PqlabError
 
@@ -36,7 +38,17 @@ from pqlab.system.errors import InputError, PqlabError
         token,
         openapi,
         compile_chart,
-        *COMMANDS,
+        list_runs,
+        show_run,
+        wait,
+        tag,
+        cancel,
+        again,
+        delete,
+        logs,
+        compare,
+        export,
+        import_bundle,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from pqlab.cli.connected import run_identifier
 from pqlab.cli.options import SERVER, store_options
 from pqlab.cli.programs import PROGRAMS
 from pqlab.cli.run import CHARTS, JOBS, OUT
-from pqlab.cli.stored import run_identifier
 from pqlab.experiment.precision import MAX_REPETITIONS
 from pqlab.system.errors import InputError
 
