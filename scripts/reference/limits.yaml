@@ -129,7 +129,7 @@ sections:
     - what: The first label of the leaf's name, if there are several leaves
       limit: '{} bytes'
       beyond: Refused.
-      file: services/pqlab/src/pqlab/experiment/load_rules.py
+      file: services/pqlab/src/pqlab/experiment/workload_rules.py
       places: [_MAX_LABEL_BYTES]
       tests: ['tests/lab/test_lab_limits.py::test_an_experiment_beyond_a_limit_is_refused']
     - what: '`link.rate`'
@@ -215,7 +215,7 @@ sections:
     - what: Names in all leaves together
       limit: '{}'
       beyond: Refused.
-      file: services/pqlab/src/pqlab/experiment/load_rules.py
+      file: services/pqlab/src/pqlab/experiment/workload_rules.py
       places: [MAX_HOSTS]
       tests: ['tests/lab/test_load.py::test_a_workload_that_cannot_be_meant_is_refused_with_the_cause']
     - what: The size of a query file

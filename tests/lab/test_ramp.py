@@ -7,7 +7,7 @@ import pytest
 from pqlab.experiment.settings import Link
 from pqlab.kinds.resolution.ramp import search
 from pqlab.measure.cost import NO_PORTS
-from pqlab.measure.step import Limit, Step, StepRecord, judge_step
+from pqlab.measure.step import Bottleneck, Step, StepRecord, judge_step
 from pqlab.measure.usage import ProcessUsage, Usage
 from support.lab import run
 from support.programs import PQDNS
@@ -32,24 +32,28 @@ def verdict(
 @pytest.mark.parametrize(
     ("step", "limit", "cause"),
     [
-        ({}, Limit.SATURATED, "resolver used 97% of a core, and had it to itself"),
-        ({"p99_ms": None}, Limit.SATURATED, "resolver used"),
-        ({"cpu": {"resolver": 0.3, "leaf-server": 0.9}}, Limit.SATURATED, "leaf-server used"),
-        ({"waited": {"resolver": 0.3}}, Limit.HOST, "resolver waited for a core for 30%"),
-        ({"waited": {"client": 0.3}, "client": {"slipped_us": 300_000}}, Limit.HOST, "client waited"),
-        ({"waited": {"resolver": None}}, Limit.HOST, "does not tell"),
-        ({"stolen_s": 0.4}, Limit.HOST, "hypervisor"),
-        ({"stolen_s": 0.06, "client": {"slipped_us": 50_000}}, Limit.HOST, "away for 60ms"),
-        ({"client": {"slipped_us": 50_000}}, Limit.CLIENT, "could not hold its rate"),
-        ({"client": {"slipped_us": 50_000}, "p99_ms": 20.0}, Limit.CLIENT, "could not hold its rate"),
-        ({"client": {"kernel_drops": 3}}, Limit.CLIENT, "did not read 3 packets"),
-        ({"cpu": {"client": 0.95}}, Limit.CLIENT, "client used 95%"),
-        ({"shaper": {"lateness_p99_us": 90_000}}, Limit.SHAPER, "90ms late"),
-        ({"shaper": {"kernel_drops": 9}}, Limit.SHAPER, "did not read 9 packets"),
-        ({"link": {"bytes": 12_000_000}}, Limit.LINK, "offered 96Mbit, and its rate is 100Mbit"),
-        ({"link": {"queue_full": 1}}, Limit.LINK, "leaf link"),
-        ({"ports": True, "p99_ms": 20.0}, Limit.PORTS, "ran out of ports"),
-        ({"cpu": {"resolver": 0.4}}, Limit.LATENCY, "was 500ms, while the busiest part, resolver, used 40%"),
+        ({}, Bottleneck.SATURATED, "resolver used 97% of a core, and had it to itself"),
+        ({"p99_ms": None}, Bottleneck.SATURATED, "resolver used"),
+        ({"cpu": {"resolver": 0.3, "leaf-server": 0.9}}, Bottleneck.SATURATED, "leaf-server used"),
+        ({"waited": {"resolver": 0.3}}, Bottleneck.HOST, "resolver waited for a core for 30%"),
+        ({"waited": {"client": 0.3}, "client": {"slipped_us": 300_000}}, Bottleneck.HOST, "client waited"),
+        ({"waited": {"resolver": None}}, Bottleneck.HOST, "does not tell"),
+        ({"stolen_s": 0.4}, Bottleneck.HOST, "hypervisor"),
+        ({"stolen_s": 0.06, "client": {"slipped_us": 50_000}}, Bottleneck.HOST, "away for 60ms"),
+        ({"client": {"slipped_us": 50_000}}, Bottleneck.CLIENT, "could not hold its rate"),
+        ({"client": {"slipped_us": 50_000}, "p99_ms": 20.0}, Bottleneck.CLIENT, "could not hold its rate"),
+        ({"client": {"kernel_drops": 3}}, Bottleneck.CLIENT, "did not read 3 packets"),
+        ({"cpu": {"client": 0.95}}, Bottleneck.CLIENT, "client used 95%"),
+        ({"shaper": {"lateness_p99_us": 90_000}}, Bottleneck.SHAPER, "90ms late"),
+        ({"shaper": {"kernel_drops": 9}}, Bottleneck.SHAPER, "did not read 9 packets"),
+        ({"link": {"bytes": 12_000_000}}, Bottleneck.LINK, "offered 96Mbit, and its rate is 100Mbit"),
+        ({"link": {"queue_full": 1}}, Bottleneck.LINK, "leaf link"),
+        ({"ports": True, "p99_ms": 20.0}, Bottleneck.PORTS, "ran out of ports"),
+        (
+            {"cpu": {"resolver": 0.4}},
+            Bottleneck.LATENCY,
+            "was 500ms, while the busiest part, resolver, used 40%",
+        ),
     ],
 )
 def test_a_server_is_blamed_only_when_nothing_else_can_be(step, limit, cause):
@@ -72,8 +76,8 @@ def searched(first, last, capacity, stalls=()):
     async def attempt(rate):
         if rate in stalls:
             stalls.remove(rate)
-            return Step(rate, Limit.HOST, "a stall")
-        return Step(rate, None) if rate <= capacity else Step(rate, Limit.SATURATED, "busy")
+            return Step(rate, Bottleneck.HOST, "a stall")
+        return Step(rate, None) if rate <= capacity else Step(rate, Bottleneck.SATURATED, "busy")
 
     return asyncio.run(search(first, last, attempt))
 
@@ -82,7 +86,7 @@ def searched(first, last, capacity, stalls=()):
 def test_the_search_ends_within_five_percent_below_the_capacity_despite_a_stall(capacity):
     result = searched(100, 200_000, capacity, stalls=[100, 400])
     assert capacity / 1.05 <= result.held_per_second <= capacity
-    assert result.limit is Limit.SATURATED
+    assert result.limit is Bottleneck.SATURATED
 
 
 def test_the_search_invents_no_rate_at_either_end():
@@ -90,7 +94,7 @@ def test_the_search_invents_no_rate_at_either_end():
     top = searched(100, 1_000, 5_000)
     assert ([step.per_second for step in top.steps], top.limit) == (
         [100, 200, 400, 800, 1_000],
-        Limit.NOT_REACHED,
+        Bottleneck.NOT_REACHED,
     )
 
 

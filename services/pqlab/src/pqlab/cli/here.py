@@ -62,22 +62,22 @@ def run_here(
     """The exit status."""
     # Imported late: the database takes a second, which bad input should not wait for.
     from pqlab.cli.findings import report_findings, write_junit
-    from pqlab.cli.recording import CommandContext, recorded, run_recorded
+    from pqlab.cli.recorded import CommandContext, recorded, run_recorded
 
     machine = Machine(here.jobs or default_jobs(here.backend))
     with destination.claimed():
         with reporting(len(experiment.trials())) as reporter:
             context = CommandContext(machine, reporter, here.data, here.database_url)
-            with recorded(context, here.backend, experiment, inputs, destination, tags) as recording:
-                work = run_to_end(recording.work, experiment, recording)
-                stopped_by = asyncio.run(run_recorded(work, [recording]))
-        present(recording.folder, charts=charts)
+            with recorded(context, here.backend, experiment, inputs, destination, tags) as recorded_run:
+                work = run_to_end(recorded_run.work, experiment, recorded_run)
+                stopped_by = asyncio.run(run_recorded(work, [recorded_run]))
+        present(recorded_run.folder, charts=charts)
     click.echo(f"\nResults are in {destination.path}")
-    if run_id := recording.mirror.run_id:
+    if run_id := recorded_run.mirror.run_id:
         if stopped_by:
             click.echo(f"To run the rest: {command_line(['resume', run_id], here.data)}")
         click.echo(f"To see it in the dashboard: {command_line(['serve', '--open', run_id], here.data)}")
-    missed = report_findings(findings := recording.folder.findings())
+    missed = report_findings(findings := recorded_run.folder.findings())
     if junit:
-        write_junit(junit, experiment.name, findings, recording.errors)
-    return 128 + stopped_by if stopped_by else int(recording.failed or missed)
+        write_junit(junit, experiment.name, findings, recorded_run.errors)
+    return 128 + stopped_by if stopped_by else int(recorded_run.failed or missed)

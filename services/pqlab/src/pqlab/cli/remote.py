@@ -10,7 +10,7 @@ import click
 
 from pqlab.cli.outcome import exit_status, show
 from pqlab.cli.present import save_all
-from pqlab.cli.recording import archive_earlier_run
+from pqlab.cli.recorded import archive_earlier_run
 from pqlab.client import Client, connect
 from pqlab.experiment.model import Experiment
 from pqlab.measure.outcome import Outcome

@@ -90,7 +90,7 @@ def reproduce(
     out = out or default_out("papers")
 
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recording import CommandContext, archive_earlier_run, recorded, run_recorded
+    from pqlab.cli.recorded import CommandContext, archive_earlier_run, recorded, run_recorded
 
     top = Destination(out, list(COMPARISON_FILES.values()), files_of_comparison)
     folders = {
@@ -105,26 +105,26 @@ def reproduce(
         reporter = stack.enter_context(reporting(sum(len(each.trials()) for each in experiments.values())))
         machine = machine_for(backend, jobs)
         context = CommandContext(machine, reporter, data, database_url)
-        recordings = {
+        recorded_runs = {
             key: stack.enter_context(recorded(context, backends[key], each, inputs[key], folders[key], [TAG]))
             for key, each in experiments.items()
         }
-        work = run_all(machine, [(experiments[key], each.work) for key, each in recordings.items()])
-        stopped_by = asyncio.run(run_recorded(work, list(recordings.values())))
+        work = run_all(machine, [(experiments[key], each.work) for key, each in recorded_runs.items()])
+        stopped_by = asyncio.run(run_recorded(work, list(recorded_runs.values())))
 
     runs: dict[str, dict[str, MeasuredRun]] = {id_: {} for id_ in chosen}
-    for (id_, name), recording in recordings.items():
+    for (id_, name), recorded_run in recorded_runs.items():
         experiment = experiments[id_, name]
         columns = trial_columns(experiment.matrix_keys, experiment.kind)
-        rows = map(trial_row, recording.folder.outcomes)
-        runs[id_][name] = MeasuredRun.of(recording.mirror.run_id, columns, rows, full=full)
+        rows = map(trial_row, recorded_run.folder.outcomes)
+        runs[id_][name] = MeasuredRun.of(recorded_run.mirror.run_id, columns, rows, full=full)
     reports = [compare(papers[id_], tables, runs[id_]) for id_, tables in chosen.items()]
     for form, name in COMPARISON_FILES.items():
         replace_text(out / name, [export(reports, form)])
     _print(reports, full=full)
-    save_all([each.folder for each in recordings.values()], charts=charts)
+    save_all([each.folder for each in recorded_runs.values()], charts=charts)
     click.echo(f"\nResults are in {out}")
-    if any(recording.mirror.run_id for recording in recordings.values()):
+    if any(recorded_run.mirror.run_id for recorded_run in recorded_runs.values()):
         click.echo(f"To see them in the dashboard, under Papers: {command_line(['serve'], data)}")
     if stopped_by:
         sys.exit(128 + stopped_by)

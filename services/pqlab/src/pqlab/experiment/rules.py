@@ -8,7 +8,6 @@ from pqlab.experiment.conflict import Conflict
 from pqlab.experiment.key_delivery import key_field_bytes, unsupported_references
 from pqlab.experiment.keys import INLINE, Key
 from pqlab.experiment.levels import ZonePlan, plan_leaf, plan_zones
-from pqlab.experiment.load_rules import load_limits, load_mistakes
 from pqlab.experiment.migration_rules import migration_limits
 from pqlab.experiment.network_rules import network_limits, network_mistakes, unsupported_by_resolver
 from pqlab.experiment.online_rules import unsupported_online
@@ -16,6 +15,7 @@ from pqlab.experiment.population_rules import population_limits, population_mist
 from pqlab.experiment.program_rules import unsupported_by_programs
 from pqlab.experiment.settings import Settings
 from pqlab.experiment.stand_in_rules import unsupported_stand_ins
+from pqlab.experiment.workload_rules import workload_limits, workload_mistakes
 from pqlab.system.errors import InputError
 
 MAX_MESSAGE_BYTES = 65_535
@@ -29,7 +29,7 @@ def mistakes(settings: Settings) -> Iterator[Conflict]:
         yield Conflict("algorithm_numbers", str(error))
         return
     yield from _zone_mistakes(settings)
-    yield from load_mistakes(settings)
+    yield from workload_mistakes(settings)
     yield from network_mistakes(settings)
     yield from population_mistakes(settings)
     if catalogue.delivery(settings.transport.second_delivery).needs_kem:
@@ -59,7 +59,7 @@ def _zone_mistakes(settings: Settings) -> Iterator[Conflict]:
 
 def out_of_range(settings: Settings) -> Iterator[Conflict]:
     """Limits that one setting puts on another. A matrix may cross them; a whole experiment may not."""
-    yield from load_limits(settings)
+    yield from workload_limits(settings)
     yield from migration_limits(settings)
     if settings.zone_change and settings.zones.leaf.file:
         yield Conflict("zone_change", "it changes generated leaves; remove it, or zones.leaf.file")

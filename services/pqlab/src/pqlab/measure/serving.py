@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from pqlab.measure.step import BUSY_SHARE, WAITING_SHARE, Limit
+from pqlab.measure.step import BUSY_SHARE, WAITING_SHARE, Bottleneck
 from pqlab.measure.verdict import Busy
 
 _ETHERNET_BYTES = 14
@@ -160,7 +160,7 @@ def cautions_at_rate(load: Load) -> Iterator[str]:
 class Peak:
     # Answered. The server can do at least this, and no more only if the limit is `saturated`.
     per_second: float
-    limit: Limit
+    limit: Bottleneck
     cause: str
     cpu_per_query_us: float | None
 
@@ -169,7 +169,7 @@ def judge_peak(load: Load) -> Peak:
     return Peak(load.client.answered_while_sending / load.seconds, *_limit_of(load), load.cpu_per_query_us)
 
 
-def _limit_of(load: Load) -> tuple[Limit, str]:
+def _limit_of(load: Load) -> tuple[Bottleneck, str]:
     """A busy server is not enough: one that gets too few queries spends its spare time on waking more often."""
     client, used = load.client, f"the server used {min(load.server_busy, 1):.0%} of its core"
     client_waited = (client.waited_ns or 0) / 1e9 / load.seconds
@@ -177,15 +177,15 @@ def _limit_of(load: Load) -> tuple[Limit, str]:
     if load.server_busy < _FULL_SHARE:
         waited = max(waited, (load.server_waited_s or 0) / load.seconds)
     if waited > WAITING_SHARE:
-        return Limit.HOST, f"a core was taken for {min(waited, 1):.0%} of the time"
+        return Bottleneck.HOST, f"a core was taken for {min(waited, 1):.0%} of the time"
     if load.client_busy + client_waited >= _FULL_SHARE:
-        return Limit.CLIENT, f"the client had no time to spare, and {used}"
+        return Bottleneck.CLIENT, f"the client had no time to spare, and {used}"
     # They held places in the window until their timeout, or cost the server time and gave no answer.
     if (failed := client.queries - client.answered) > client.queries * _FAILING_SHARE:
-        return Limit.FAILURES, f"{failed:,} of {client.queries:,} queries failed, and {used}"
+        return Bottleneck.FAILURES, f"{failed:,} of {client.queries:,} queries failed, and {used}"
     if load.server_busy < _FULL_SHARE:
-        return Limit.LATENCY, f"neither was busy: {used}"
-    return Limit.SATURATED, f"{used}, and the client {load.client_busy:.0%} of another"
+        return Bottleneck.LATENCY, f"neither was busy: {used}"
+    return Bottleneck.SATURATED, f"{used}, and the client {load.client_busy:.0%} of another"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ WAITING_SHARE = 0.1
 BUSY_SHARE = 0.8
 
 
-class Limit(StrEnum):
+class Bottleneck(StrEnum):
     # A part under test used a whole core, and had it to itself. Only this limit gives a highest rate.
     SATURATED = "saturated"
     HOST = "host-limited"
@@ -37,7 +37,7 @@ class Limit(StrEnum):
 class Step:
     per_second: int
     # None if it held.
-    limit: Limit | None
+    limit: Bottleneck | None
     cause: str | None = None
     # What the client achieved. These three are None for a step that could not be tried.
     sent_per_second: float | None = None
@@ -50,7 +50,7 @@ class Step:
 class RampResult:
     steps: list[Step]
     held_per_second: float | None
-    limit: Limit
+    limit: Bottleneck
     cause: str
 
 
@@ -69,16 +69,16 @@ class StepRecord:
 
 def judge_step(
     step: StepRecord, links: Mapping[Any, Link], target_us: int, tolerance_us: int
-) -> tuple[Limit, str] | None:
+) -> tuple[Bottleneck, str] | None:
     """None if it held. A late instrument only adds latency, so it cannot make a step seem to hold."""
     slip = slip_fault(step.stats["client"], step.sending_us, tolerance_us)
     if step.out_of_ports:
-        return Limit.PORTS, OUT_OF_PORTS
+        return Bottleneck.PORTS, OUT_OF_PORTS
     if not slip and step.p99_ms is not None and step.p99_ms * 1000 <= target_us:
         return None
     # Whatever the machine did, such a link could not have carried more.
     if not slip and (full := _full_link(step, links)):
-        return Limit.LINK, full
+        return Bottleneck.LINK, full
     # Not over the whole step: once queries are lost, it ends with an idle wait for their timeouts.
     seconds, processes = max(step.sending_us / 1e6, 1e-6), step.usage.processes
     waits = {
@@ -86,11 +86,14 @@ def judge_step(
     }
     name = max(waits, key=lambda name: waits[name] or 0)
     if (waited := waits[name] or 0) > WAITING_SHARE:
-        return Limit.HOST, f"{name} waited for a core for {min(waited, 1):.0%} of the step"
+        return Bottleneck.HOST, f"{name} waited for a core for {min(waited, 1):.0%} of the step"
     stolen_s = step.usage.stolen_s
     if stolen_s / seconds > WAITING_SHARE or (slip and stolen_s * 1e6 >= step.stats["client"]["slipped_us"]):
-        return Limit.HOST, f"the hypervisor took the cores away for {show_duration(round(stolen_s * 1e6))}"
-    for part, limit in (("client", Limit.CLIENT), ("shaper", Limit.SHAPER)):
+        return (
+            Bottleneck.HOST,
+            f"the hypervisor took the cores away for {show_duration(round(stolen_s * 1e6))}",
+        )
+    for part, limit in (("client", Bottleneck.CLIENT), ("shaper", Bottleneck.SHAPER)):
         if fault := (slip if part == "client" else None) or _instrument_fault(
             part, step, seconds, tolerance_us
         ):
@@ -105,12 +108,12 @@ def judge_step(
             else f"was {show_duration(round(step.p99_ms * 1000))}"
         )
         return (
-            Limit.LATENCY,
+            Bottleneck.LATENCY,
             f"the 99th percentile {p99}, while the busiest part, {name}, used {busy:.0%} of a core",
         )
     if waits[name] is None:
-        return Limit.HOST, f"this kernel does not tell whether {name} had a core to itself"
-    return Limit.SATURATED, f"{name} used {min(busy, 1):.0%} of a core, and had it to itself"
+        return Bottleneck.HOST, f"this kernel does not tell whether {name} had a core to itself"
+    return Bottleneck.SATURATED, f"{name} used {min(busy, 1):.0%} of a core, and had it to itself"
 
 
 def _instrument_fault(part: str, step: StepRecord, seconds: float, tolerance_us: int) -> str | None:

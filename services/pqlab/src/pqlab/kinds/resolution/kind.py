@@ -12,12 +12,12 @@ from pqlab.analysis.report import Report, ReportedCell
 from pqlab.analysis.standings import MeasuredCell
 from pqlab.experiment import rules
 from pqlab.experiment.levels import plan_leaf, plan_leaves, plan_zones
-from pqlab.experiment.load_rules import load_limits
 from pqlab.experiment.model import Experiment, Trial
 from pqlab.experiment.population import leaf_links
 from pqlab.experiment.population_rules import sampling_warning
 from pqlab.experiment.program_rules import programs_of
 from pqlab.experiment.settings import Settings
+from pqlab.experiment.workload_rules import workload_limits
 from pqlab.kinds.base import Kind
 from pqlab.kinds.context import Run
 from pqlab.kinds.resolution import estimate, traffic_noise
@@ -88,7 +88,7 @@ class Resolution(Kind[Settings]):
 
     async def check_inputs(self, experiment: Experiment[Settings], inputs: Inputs) -> None:
         # No other setting bears on the files.
-        cells = [cell.settings for cell in experiment.cells if not next(load_limits(cell.settings), None)]
+        cells = [cell.settings for cell in experiment.cells if not next(workload_limits(cell.settings), None)]
         for settings in {(each.zones, each.leaves.count, each.workload): each for each in cells}.values():
             await read_user_zones(settings, inputs)
             warn_of_idle_zones(settings, await plan_traffic(settings, inputs), inputs)

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from pqlab.analysis.report import Report, ReportColumn, ReportedCell, ReportEntry, ReportTable
 from pqlab.kinds.layout import MISSING, Column, Layout, Row, figure, headings, words
 from pqlab.kinds.resolution.matrix_layout import Shown, bar_chart, figure_columns
-from pqlab.measure.step import Limit, RampResult
+from pqlab.measure.step import Bottleneck, RampResult
 
 VIEW = "Load"
 _ERRORS = "± is the standard error across n repetitions."
@@ -65,7 +65,7 @@ def _ramp(row: Row) -> RampResult | None:
 def _limit(row: Row) -> ReportEntry:
     if not (ramp := _ramp(row)):
         return words(MISSING)
-    return words(ramp.limit, "good" if ramp.limit is Limit.SATURATED else "caution")
+    return words(ramp.limit, "good" if ramp.limit is Bottleneck.SATURATED else "caution")
 
 
 def _limits(layout: Layout) -> ReportTable:

@@ -14,7 +14,7 @@ from pqlab.kinds.resolution.trial import warm
 from pqlab.measure.cost import ran_out_of_ports
 from pqlab.measure.outcome import Outcome, Status
 from pqlab.measure.records import Observations
-from pqlab.measure.step import Limit, RampResult, Step, StepRecord, judge_step
+from pqlab.measure.step import Bottleneck, RampResult, Step, StepRecord, judge_step
 from pqlab.measure.verdict import Disturbed
 from pqlab.system.errors import PqlabError
 from pqlab.system.tasks import despite_cancellation
@@ -37,7 +37,7 @@ async def search(first: int, last: int, attempt: Callable[[int], Awaitable[Step]
     rate = first
     while True:
         steps.append(await attempt(rate))
-        if steps[-1].limit not in (None, Limit.NOT_REACHED):
+        if steps[-1].limit not in (None, Bottleneck.NOT_REACHED):
             steps.append(await attempt(rate))
         held, failed = (held, steps[-1]) if steps[-1].limit else (steps[-1], failed)
         if not held or held.per_second == last:
@@ -51,7 +51,7 @@ async def search(first: int, last: int, attempt: Callable[[int], Awaitable[Step]
         return RampResult(
             steps, held_per_second, failed.limit, f"at {failed.per_second:,} a second, {failed.cause}"
         )
-    return RampResult(steps, held_per_second, Limit.NOT_REACHED, f"the ramp ends at {last:,} a second")
+    return RampResult(steps, held_per_second, Bottleneck.NOT_REACHED, f"the ramp ends at {last:,} a second")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Ramp:
                 )
         except (PqlabError, OSError) as error:
             return Outcome(outcome.trial, Status.FAILED, f"the ramp: {error}", evidence=outcome.evidence)
-        highest = result.held_per_second if result.limit is Limit.SATURATED else None
+        highest = result.held_per_second if result.limit is Bottleneck.SATURATED else None
         return replace(
             outcome,
             reason=f"ramp: {result.limit}: {result.cause}",
@@ -91,7 +91,7 @@ class Ramp:
         traffic = await traffic_at(settings, pace, self.inputs, self.blueprint.traffic_seed)
         if pace.cache == "warm" and traffic.repeats:
             return Step(
-                per_second, Limit.NOT_REACHED, "a warm step would repeat a name; raise workload.names"
+                per_second, Bottleneck.NOT_REACHED, "a warm step would repeat a name; raise workload.names"
             )
         measurement = settings.measurement.model_copy(update={"pcap": False})
         paced = settings.model_copy(update={"workload": pace, "measurement": measurement})
@@ -105,7 +105,7 @@ class Ramp:
             return await asyncio.to_thread(self._judge, paced, observations)
         except Disturbed as error:
             # What a backend found: observers that fell behind, a slow pod network, or a CPU limit.
-            return Step(per_second, Limit.HOST, str(error))
+            return Step(per_second, Bottleneck.HOST, str(error))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

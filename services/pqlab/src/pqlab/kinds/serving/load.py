@@ -6,7 +6,7 @@ from pathlib import Path
 from pqlab.kinds.serving.compile import SERVER
 from pqlab.kinds.serving.settings import ServingSettings
 from pqlab.measure.serving import Load, Peak, Tally, judge_peak
-from pqlab.measure.step import Limit
+from pqlab.measure.step import Bottleneck
 from pqlab.testbed.agent import raise_faults
 from pqlab.testbed.driver import Driver
 from pqlab.testbed.limits import STEP_LIMIT_S
@@ -21,7 +21,7 @@ _WINDOWS = ((128, 8), (192, 96))
 _QUERIES = "queries.txt"
 
 
-class Loader:
+class LoadGenerator:
     def __init__(self, testbed: Driver, settings: ServingSettings) -> None:
         self._testbed, self._settings = testbed, settings
         self._client, self._host = (testbed.deployment.agents[host] for host in (CLIENT, SERVER))
@@ -52,7 +52,7 @@ class Loader:
                 "the highest rate", _PEAK_MS, f"--window={window}", f"--tcp-window={over_tcp}"
             )
             peaks.append(judge_peak(load))
-            if peaks[-1].limit is not Limit.LATENCY:
+            if peaks[-1].limit is not Bottleneck.LATENCY:
                 break
         return max(peaks, key=lambda peak: peak.per_second)
 

@@ -11,12 +11,12 @@ from pqlab.experiment.program_rules import ignored_setting
 from pqlab.kinds.context import Run
 from pqlab.kinds.job import Result, Unsupported
 from pqlab.kinds.serving.compile import SERVER, compile_network, compile_plan
-from pqlab.kinds.serving.load import Loader
+from pqlab.kinds.serving.load import LoadGenerator
 from pqlab.kinds.serving.material import Material, prepare
 from pqlab.kinds.serving.settings import ServingSettings
 from pqlab.kinds.serving.signer import Signer
 from pqlab.measure import serving
-from pqlab.measure.step import Limit
+from pqlab.measure.step import Bottleneck
 from pqlab.system.tasks import despite_cancellation
 from pqlab.testbed.backend import Backend
 from pqlab.testbed.checks import installed_check, require_all
@@ -100,14 +100,14 @@ async def _measure(
 ) -> dict[str, float | None]:
     report_phase("loading the zone")
     await testbed.start()
-    loader = Loader(testbed, settings)
-    further_bytes = await _further_memory_bytes(testbed, loader, evidence) if material.apex else 0
+    generator = LoadGenerator(testbed, settings)
+    further_bytes = await _further_memory_bytes(testbed, generator, evidence) if material.apex else 0
 
     report_phase("measuring")
-    await loader.warm_up(material.queries)
+    await generator.warm_up(material.queries)
     await testbed.step(testbed.deployment.phase(loss=False, record=True), "reading counters")
-    load = await loader.at_rate()
-    memory_bytes = await loader.memory_bytes()
+    load = await generator.at_rate()
+    memory_bytes = await generator.memory_bytes()
     evidence["client"] = load.client.model_dump()
     evidence["server"] = {"cpu_s": load.server_cpu_s, "waited_s": load.server_waited_s}
     evidence["kernel"] = {key: load.kernel[key] for key in _KEPT_COUNTERS} | {"merged": load.merged_segments}
@@ -120,21 +120,23 @@ async def _measure(
 
     if settings.find_highest_rate:
         report_phase("finding the highest rate")
-        peak = await loader.peak()
+        peak = await generator.peak()
         evidence["highest_rate"] = asdict(peak)
         readings["highest_rate_at_least"] = peak.per_second
         readings["cpu_at_highest_rate_us"] = peak.cpu_per_query_us
-        readings["highest_rate"] = peak.per_second if peak.limit is Limit.SATURATED else None
+        readings["highest_rate"] = peak.per_second if peak.limit is Bottleneck.SATURATED else None
     evidence |= await testbed.step(_conclude(testbed), "collecting")
     return readings
 
 
-async def _further_memory_bytes(testbed: Driver, loader: Loader, evidence: dict[str, Any]) -> float | None:
+async def _further_memory_bytes(
+    testbed: Driver, generator: LoadGenerator, evidence: dict[str, Any]
+) -> float | None:
     """The server has the apex, and is left with the sample."""
     sizes = evidence["signed_bytes"]
-    apex = serving.Loaded(sizes["apex"], await loader.memory_bytes())
+    apex = serving.Loaded(sizes["apex"], await generator.memory_bytes())
     await testbed.change_zones()
-    sample = serving.Loaded(sizes["served"], await loader.memory_bytes())
+    sample = serving.Loaded(sizes["served"], await generator.memory_bytes())
     evidence["loaded_memory_bytes"] = {"apex": apex.memory_bytes, "served": sample.memory_bytes}
     return serving.further_memory_bytes(apex, sample, sizes["whole"])
 

@@ -36,7 +36,7 @@ class CommandContext:
     database_url: str | None
 
 
-class Recording:
+class RecordedRun:
     def __init__(
         self, context: CommandContext, backend: Backend, inputs: Inputs, folder: RunFolder, mirror: Mirror
     ) -> None:
@@ -92,7 +92,7 @@ def recorded(
     inputs: Inputs,
     out: Destination,
     tags: Sequence[str],
-) -> Iterator[Recording]:
+) -> Iterator[RecordedRun]:
     described = describe_run(experiment, inputs, backend, context.machine.jobs)
     for warning in backend.platform.warnings if backend.platform else []:
         click.echo(warning, err=True)
@@ -101,22 +101,22 @@ def recorded(
         mirror = Mirror(folder.trials, lambda warning: click.echo(warning, err=True))
         mirror.open(context.data, context.database_url, experiment, inputs, described, list(tags))
         try:
-            yield (recording := Recording(context, backend, inputs, folder, mirror))
+            yield (recorded_run := RecordedRun(context, backend, inputs, folder, mirror))
         except Exception as error:
             mirror.close(RunStatus.FAILED, str(error))
             raise
         stopped = len(folder.outcomes) < folder.numbering.total
         # Between two rounds of `precision`, no trial is waiting and yet the run is not done.
-        stopped |= recording.is_interrupted and experiment.precision is not None
+        stopped |= recorded_run.is_interrupted and experiment.precision is not None
         mirror.close(*((RunStatus.CANCELLED, "the run was stopped") if stopped else (None, None)))
 
 
-async def run_recorded(work: Coroutine[None, None, None], recordings: Sequence[Recording]) -> int | None:
+async def run_recorded(work: Coroutine[None, None, None], recorded_runs: Sequence[RecordedRun]) -> int | None:
     """The signal that stopped the work, if one did. Cancelling any of the runs stops all."""
     task = asyncio.create_task(work)
     # One run at a time, since reading the database takes CPU from the testbeds.
-    turns = itertools.cycle(recordings)
+    turns = itertools.cycle(recorded_runs)
     stopped_by = await until_signal(task, task.cancel, lambda: bool(next(turns).mirror.cancelled_by()))
-    for recording in recordings:
-        recording.is_interrupted = task.cancelled()
+    for recorded_run in recorded_runs:
+        recorded_run.is_interrupted = task.cancelled()
     return stopped_by if task.cancelled() else None

@@ -16,7 +16,7 @@ _P99_QUERIES = 100
 _MAX_LABEL_BYTES = 63 - len(f"-{MAX_LEAVES}")
 
 
-def load_mistakes(settings: Settings) -> Iterator[Conflict]:
+def workload_mistakes(settings: Settings) -> Iterator[Conflict]:
     yield from _source_mistakes(settings)
     yield from _pace_mistakes(settings.workload)
     leaves, workload = settings.leaves, settings.workload
@@ -86,7 +86,7 @@ def _pace_mistakes(workload: Workload) -> Iterator[Conflict]:
         )
 
 
-def load_limits(settings: Settings) -> Iterator[Conflict]:
+def workload_limits(settings: Settings) -> Iterator[Conflict]:
     leaves, workload, ttl = settings.leaves, settings.workload, settings.ttl
     for key, length_us in (("duration", workload.duration_us), ("warm_up", workload.warm_up_us)):
         if (count := workload.queries_in(length_us)) > MAX_QUERIES:
