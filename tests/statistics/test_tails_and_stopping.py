@@ -10,7 +10,7 @@ from test_coverage import Path
 from pqlab.analysis.intervals import trial_figures
 from pqlab.analysis.metrics import METRICS, Measure, percent_of, percentile_metric
 from pqlab.analysis.statistics import NoFigure, percentile, tally_columns
-from pqlab.analysis.stopping import further_repetitions, shortfall
+from pqlab.analysis.stopping import further_repetitions, why_imprecise
 from pqlab.experiment.precision import Precision
 
 TIME = {"time_s": Measure("time_s", "Time", "s")}
@@ -170,7 +170,7 @@ def test_a_cell_stops_at_its_limit_or_where_repeating_cannot_help():
         figures = stopped(
             precision, lambda n: trial_figures(TIME, [{"time_s": v} for v in values[:n]], [], {})
         )
-        return figures.repetitions, shortfall(precision, figures)
+        return figures.repetitions, why_imprecise(precision, figures)
 
     assert ended([5] * 9) == (3, None)
     assert ended([None] * 9) == (1, "time_s is not within 1%: not measured")

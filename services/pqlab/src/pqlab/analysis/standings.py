@@ -29,7 +29,7 @@ class MeasuredCell:
 
     @property
     def shortfall(self) -> str | None:
-        return shortfall(self.figures, may_fall_back=has_paths(self.settings))
+        return shortfall(self.figures, self.settings)
 
     def figure(self, metric_id: str) -> Figure:
         return figure_of(self.figures, self.margins, metric_id)
@@ -41,7 +41,7 @@ class MeasuredCell:
         return change
 
 
-def shortfall(figures: Figures, *, may_fall_back: bool = False) -> str | None:
+def shortfall(figures: Figures, settings: Mapping[str, str]) -> str | None:
     """Why a cell cannot win. Losing queries saves time and bytes, and a fallback's figures are another delivery's.
 
     Among many paths, falling back on some is part of an approach.
@@ -51,7 +51,7 @@ def shortfall(figures: Figures, *, may_fall_back: bool = False) -> str | None:
     if figures.insecure:
         return f"{show_figure(100 * figures.insecure / figures.queries)}% of its answers were insecure"
     fallbacks = figures.metrics.get("fallbacks_per_query")
-    return "it fell back" if fallbacks and fallbacks.value and not may_fall_back else None
+    return "it fell back" if fallbacks and fallbacks.value and not has_paths(settings) else None
 
 
 def grouped(cells: Iterable[MeasuredCell], axes: Sequence[str]) -> list[list[MeasuredCell]]:

@@ -46,7 +46,7 @@ def further_repetitions(precision: Precision, figures: Figures | None, repetitio
     return max(0, min(wanted, precision.max_repetitions) - repetitions)
 
 
-def shortfall(precision: Precision, figures: Figures | None) -> str | None:
+def why_imprecise(precision: Precision, figures: Figures | None) -> str | None:
     """Why a cell has not reached the precision, if it has not."""
     if is_precise(precision, figures):
         return None

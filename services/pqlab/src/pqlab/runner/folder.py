@@ -12,7 +12,7 @@ from typing import Any, Self
 from pqlab.analysis.bounds import Finding, judge_expectations
 from pqlab.analysis.cells import CellResult
 from pqlab.analysis.formats import csv_text
-from pqlab.analysis.stopping import shortfall
+from pqlab.analysis.stopping import why_imprecise
 from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import kind_of
 from pqlab.measure.outcome import Outcome, Status
@@ -104,7 +104,7 @@ class RunFolder:
         """Those that have not reached the experiment's precision, and why."""
         if not (precision := self.experiment.precision):
             return []
-        return [(each, why) for each in self.by_cell() if (why := shortfall(precision, each.figures))]
+        return [(each, why) for each in self.by_cell() if (why := why_imprecise(precision, each.figures))]
 
     def findings(self) -> list[Finding]:
         """What `expect` makes of the trials so far."""

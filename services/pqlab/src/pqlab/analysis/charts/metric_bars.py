@@ -47,7 +47,7 @@ def _chart(
     table: list[list[Value]] = [
         [
             row.label,
-            row.shortfall or ("ok" if row.figures else row.status),
+            row.missing_trials or ("ok" if row.figures else row.status),
             *(value for metric in metrics for value in row.plotted(metric).values),
             *(row.counts if sampled else []),
         ]

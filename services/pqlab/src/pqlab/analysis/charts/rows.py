@@ -58,7 +58,7 @@ class Row:
         return [getattr(self.figures, column.lower(), None) for column in COUNT_COLUMNS]
 
     @property
-    def shortfall(self) -> str:
+    def missing_trials(self) -> str:
         """Of a row that has figures, but not from all its trials."""
         if not self.figures or self.figures.repetitions >= self.trials:
             return ""
@@ -67,7 +67,7 @@ class Row:
     @property
     def warning(self) -> str:
         """Stands beside every figure, so that losing slow queries cannot look like a win."""
-        return ", ".join(filter(None, (failure_note(self.figures), self.shortfall)))
+        return ", ".join(filter(None, (failure_note(self.figures), self.missing_trials)))
 
     def plotted(self, metric: Measure) -> Plotted:
         if not self.figures:

@@ -38,7 +38,7 @@ def _warning(steps: Sequence[Step], metric: Measure) -> str:
     missing: dict[str, list[str]] = {}
     for step in steps:
         figure = step.row.plotted(metric)
-        if lack := (f"no figure ({figure.text})" if figure.value is None else step.row.shortfall):
+        if lack := (f"no figure ({figure.text})" if figure.value is None else step.row.missing_trials):
             missing.setdefault(lack, []).append(step.text)
     for lack, places in missing.items():
         where = " and ".join(places) if len(places) <= 3 else f"{len(places)} points"

@@ -87,9 +87,7 @@ def _secure_share(cell: ReportedCell) -> float | None:
 
 
 def _ranked_figure(cell: ReportedCell, metric_id: str, rules: _Rules) -> Figure | None:
-    if not cell.figures:
-        return None
-    if shortfall(cell.figures, may_fall_back=has_paths(cell.settings)) and not rules.ranks_shortfalls:
+    if not cell.figures or (shortfall(cell.figures, cell.settings) and not rules.ranks_shortfalls):
         return None
     return figure_of(cell.figures, margins(cell.settings, cell.figures), metric_id)
 

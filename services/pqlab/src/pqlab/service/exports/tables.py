@@ -26,7 +26,7 @@ _RUNS_IN_A_TITLE = 5
 _NOTE = "Brackets hold 95% intervals across n repetitions; one repetition has none."
 
 
-def with_shortfall(note: str, run: RunRow) -> str:
+def with_missing_trials(note: str, run: RunRow) -> str:
     """Adds how much of the run is missing, if any is."""
     run_to_end = sum(count for status, count in run.counts.items() if status != Status.CANCELLED)
     if run_to_end == run.trials:
@@ -125,7 +125,7 @@ def cells_table(session: Session, run: RunRow, *, paper: bool) -> Table:
         if paper
         else ["cell", *keys, *_full_columns(kind.id, every)]
     )
-    note = " ".join([with_shortfall(_NOTE, run), *precision_warnings(run, cells), *stand_ins.notes])
+    note = " ".join([with_missing_trials(_NOTE, run), *precision_warnings(run, cells), *stand_ins.notes])
     return Table(run.name, columns, rows, len(keys), note)
 
 
@@ -162,7 +162,7 @@ def trials_table(session: Session, run: RunRow, *, paper: bool, pending: bool = 
     head_columns = ["trial", "repetition", *run.matrix, "status"]
     headings = [metric.heading for metric in few]
     columns = [*head_columns, *headings] if paper else trial_columns(list(run.matrix), run.kind)
-    return Table(run.name, columns, rows, len(head_columns), stand_ins.noted(with_shortfall("", run)))
+    return Table(run.name, columns, rows, len(head_columns), stand_ins.noted(with_missing_trials("", run)))
 
 
 def comparison_table(comparison: Comparison, metrics: Sequence[str], *, paper: bool) -> Table:

@@ -47,7 +47,7 @@ class _Candidate:
         return self.measured_cells / self.cells, trials, self.run.status != RunStatus.CANCELLED
 
     @property
-    def shortfall(self) -> str:
+    def why_passed_over(self) -> str:
         if self.change:
             return f"differs from the table's experiment in {self.change}"
         if self.under_way:
@@ -98,7 +98,9 @@ def find_run(session: Session, paper: Paper, experiment: str) -> Found:
             break
     counting = [each for each in seen if not each.change]
     best = max(counting, key=lambda each: each.merit, default=None)
-    newer = NewerRun(id=seen[0].run.id, reason=seen[0].shortfall) if seen and seen[0] is not best else None
+    newer = (
+        NewerRun(id=seen[0].run.id, reason=seen[0].why_passed_over) if seen and seen[0] is not best else None
+    )
     if not best:
         return Found(newer=newer)
     table = trials_table(session, best.run, paper=False)

@@ -19,7 +19,7 @@ from pqlab.measure.outcome import Status
 from pqlab.service.context import Lab
 from pqlab.service.drawing import drawn
 from pqlab.service.exports.service import FOR_PAPERS, file_response, stem_of
-from pqlab.service.exports.tables import with_shortfall
+from pqlab.service.exports.tables import with_missing_trials
 from pqlab.service.refusals import Refused
 from pqlab.service.runs.views import cell_rows, find_run, missing_trials, require_ended
 from pqlab.store.tables import RunRow, TrialRow
@@ -87,6 +87,6 @@ def table(lab: Lab, run_id: str, id_: str, form: TableFormat) -> Response:
         rows: list[list[object]] = [[entry.text for entry in row] for row in found.rows]
     else:
         columns, rows = plain_columns(found), plain_rows(found)
-    note = with_shortfall(found.note, run)
+    note = with_missing_trials(found.note, run)
     text = render(Table(f"{run.name}: {found.title}", columns, rows, found.text_columns, note), form)
     return file_response(text, f"{stem_of(run)}-{id_}", form)

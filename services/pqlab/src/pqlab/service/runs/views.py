@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from pqlab.analysis.bounds import Finding, Judged, judge_expectations
 from pqlab.analysis.factors import cell_label, own_labels
-from pqlab.analysis.stopping import shortfall
+from pqlab.analysis.stopping import why_imprecise
 from pqlab.experiment.algorithms import stand_ins_in
 from pqlab.experiment.expect import Expectation
 from pqlab.measure.outcome import Status
@@ -144,7 +144,7 @@ def cell_views(session: Session, run: RunRow) -> list[CellView]:
     ]
     if precision := run.wanted_precision():
         for cell in cells:
-            cell.precision_not_reached = shortfall(precision, cell.figures)
+            cell.precision_not_reached = why_imprecise(precision, cell.figures)
     return cells
 
 
