@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +45,10 @@ class Query(NamedTuple):
         """As in a query file, where `#` would start a comment."""
         return f"{self.name} {self.type}".replace("#", r"\035")
 
+    def counted_line(self, count: int, options: str) -> str:
+        """As `pqdns` reads it with `--counted`."""
+        return f"{self.as_text()} {count} {options}\n"
+
 
 class Recording(NamedTuple):
     """What a query file or a capture holds."""
@@ -61,11 +65,14 @@ class Recording(NamedTuple):
     # How each query of a capture was asked, as dig's options.
     options: list[str | None] | None = None
 
+    def counted(self) -> Iterator[tuple[Query, int, str]]:
+        """Each query with its count and options: once, and none, where the file does not say."""
+        total = len(self.queries)
+        rows = zip(self.queries, self.counts or [1] * total, self.options or [None] * total, strict=True)
+        return ((query, count, options or "") for query, count, options in rows)
+
     def counted_text(self) -> str:
-        """As `pqdns` reads it with `--counted`."""
-        count = len(self.queries)
-        lines = zip(self.queries, self.counts or [1] * count, self.options or [None] * count, strict=True)
-        return "".join(f"{query.as_text()} {times} {how or ''}\n" for query, times, how in lines)
+        return "".join(query.counted_line(count, options) for query, count, options in self.counted())
 
 
 def left_out_warning(path: Path, used: int, left_out: Mapping[str, int]) -> list[str]:

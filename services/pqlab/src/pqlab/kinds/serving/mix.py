@@ -25,20 +25,16 @@ class Asked(NamedTuple):
 
     @property
     def line(self) -> str:
-        """As `pqdns` reads it with `--counted`."""
-        return f"{Query(self.reversed_name[::-1], self.type).as_text()} 1 {self.options}\n"
+        return Query(self.reversed_name[::-1], self.type).counted_line(1, self.options)
 
 
 def weights_of(recording: Recording, origin: str) -> tuple[Counter[Asked], int]:
     """Of the queries for the zone, and how many are for other names."""
     weights, outside = Counter[Asked](), 0
-    counts = recording.counts or itertools.repeat(1)
-    for query, count, options in zip(
-        recording.queries, counts, recording.options or itertools.repeat(None), strict=False
-    ):
+    for query, count, options in recording.counted():
         if _is_within(query.name, origin):
             is_missing = query.name in recording.missing
-            weights[Asked(options or "", is_missing, query.type, query.name[::-1])] += count
+            weights[Asked(options, is_missing, query.type, query.name[::-1])] += count
         else:
             outside += count
     return weights, outside

@@ -24,16 +24,15 @@ async def measure(job: Job) -> list[Result]:
     first = every[0]
     path = first.queries.file
     file = await job.run.inputs.recording(path, first.zone.name or ".") if path else None
-    queries = file.queries if file else []
-    asked_as = (file and file.options) or [None] * len(queries)
-    distinct = len({(query.name, query.type, how) for query, how in zip(queries, asked_as, strict=True)})
+    asked = [(query.name, query.type, how) for query, _, how in file.counted()] if file else []
+    distinct = len(set(asked))
     job.evidence["left_out"] = file.left_out if file else {}
-    job.evidence["as_asked"] = sum(map(bool, asked_as))
+    job.evidence["as_asked"] = sum(bool(how) for _, _, how in asked)
     zone = await start_with_zone(job, first.zone, {_QUERIES: file.counted_text()} if file else {})
     options = [*(zone or await generate(job, first.zone)), *first.catalogue.options(timed=False)]
     if not first.answers.minimal:
         options.append("--full-answers")
-    if queries:
+    if asked:
         options += [f"--queries={_QUERIES}", "--counted", "--per-query"]
 
     job.report_phase("sizing answers")
