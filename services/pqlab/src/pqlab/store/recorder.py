@@ -30,8 +30,8 @@ from pqlab.store.states import RunStatus
 from pqlab.store.store import Store
 from pqlab.store.tables import CellRow, ProvenanceRow, RunRow, TrialRow, now
 
-# In each warning that a run was carried on elsewhere.
-CHANGED_SINCE = "at the start, and"
+# In each warning that a run was carried on elsewhere. Stored runs have no other sign of it, so never reword it.
+_CHANGED_SINCE = "at the start, and"
 _ACTIVITY_PERIOD_S = 0.5
 # Pooling reads every repetition. Doing so only once they have grown by this much keeps the cost linear.
 _POOL_GROWTH = 1.25
@@ -43,6 +43,11 @@ def environment_of(described: Mapping[str, Any]) -> dict[str, str]:
     """What bears on figures besides the settings."""
     environment = {key: described.get(key) for key in ("backend", "shaper", "machine", "versions")}
     return flatten(environment | {"default_mtu": (described.get("cluster") or {}).get("default_mtu")})
+
+
+def changed_when_resumed(warnings: Sequence[str]) -> bool:
+    """Whether the run with these warnings was carried on with other software or on another machine."""
+    return any(_CHANGED_SINCE in warning for warning in warnings)
 
 
 class Recorder:
@@ -85,7 +90,7 @@ class Recorder:
             entry["trials"] = [n for n in range(1, self.numbering.total + 1) if n not in self.ended]
             first = run.environment | row.content.get("sysctls", {})
             changes = [
-                f"{key} was {first.get(key)} {CHANGED_SINCE} {value} for trials after {entry['at']}"
+                f"{key} was {first.get(key)} {_CHANGED_SINCE} {value} for trials after {entry['at']}"
                 for key, value in (environment_of(described) | described.get("sysctls", {})).items()
                 if first.get(key) != value
             ]

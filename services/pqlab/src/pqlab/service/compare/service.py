@@ -17,7 +17,7 @@ from pqlab.service.compare.percentiles import with_percentiles
 from pqlab.service.compare.schemas import ComparedRow, Comparison, Selection, SettingValue
 from pqlab.service.compare.subjects import Subject, kind_id, selected, subjects_of
 from pqlab.service.runs.views import trial_counts
-from pqlab.store.recorder import CHANGED_SINCE
+from pqlab.store.recorder import changed_when_resumed
 from pqlab.store.states import RunStatus
 from pqlab.store.store import Store
 from pqlab.store.tables import RunRow
@@ -92,7 +92,7 @@ def _warnings(
     warnings += [
         f"{run.name} was carried on with other software or on another machine; see its provenance."
         for run in runs
-        if any(CHANGED_SINCE in warning for warning in run_warnings[run.id])
+        if changed_when_resumed(run_warnings[run.id])
     ]
     if environment:
         warnings.append(f"These differ too, and may explain a change: {', '.join(environment)}.")
