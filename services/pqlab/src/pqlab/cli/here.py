@@ -62,7 +62,7 @@ def run_here(
     """The exit status."""
     # Imported late: the database takes a second, which bad input should not wait for.
     from pqlab.cli.findings import report_findings, write_junit
-    from pqlab.cli.recorded import CommandContext, recorded, run_recorded
+    from pqlab.cli.recorded import CommandContext, recorded, run_until_stopped
 
     machine = Machine(here.jobs or default_jobs(here.backend))
     with destination.claimed():
@@ -70,7 +70,7 @@ def run_here(
             context = CommandContext(machine, reporter, here.data, here.database_url)
             with recorded(context, here.backend, experiment, inputs, destination, tags) as recorded_run:
                 work = run_to_end(recorded_run.work, experiment, recorded_run)
-                stopped_by = asyncio.run(run_recorded(work, [recorded_run]))
+                stopped_by = asyncio.run(run_until_stopped(work, [recorded_run]))
         present(recorded_run.folder, charts=charts)
     click.echo(f"\nResults are in {destination.path}")
     if run_id := recorded_run.mirror.run_id:

@@ -111,7 +111,9 @@ def recorded(
         mirror.close(*((RunStatus.CANCELLED, "the run was stopped") if stopped else (None, None)))
 
 
-async def run_recorded(work: Coroutine[None, None, None], recorded_runs: Sequence[RecordedRun]) -> int | None:
+async def run_until_stopped(
+    work: Coroutine[None, None, None], recorded_runs: Sequence[RecordedRun]
+) -> int | None:
     """The signal that stopped the work, if one did. Cancelling any of the runs stops all."""
     task = asyncio.create_task(work)
     # One run at a time, since reading the database takes CPU from the testbeds.

@@ -8,9 +8,9 @@ from typing import IO
 
 import click
 
-from pqlab.cli.outcome import exit_status, show
 from pqlab.cli.present import save_all
 from pqlab.cli.recorded import archive_earlier_run
+from pqlab.cli.show import exit_status, show
 from pqlab.client import Client, connect
 from pqlab.experiment.model import Experiment
 from pqlab.measure.outcome import Outcome

@@ -90,7 +90,7 @@ def reproduce(
     out = out or default_out("papers")
 
     # Imported late: the database takes a second, which bad input should not wait for.
-    from pqlab.cli.recorded import CommandContext, archive_earlier_run, recorded, run_recorded
+    from pqlab.cli.recorded import CommandContext, archive_earlier_run, recorded, run_until_stopped
 
     top = Destination(out, list(COMPARISON_FILES.values()), files_of_comparison)
     folders = {
@@ -110,7 +110,7 @@ def reproduce(
             for key, each in experiments.items()
         }
         work = run_all(machine, [(experiments[key], each.work) for key, each in recorded_runs.items()])
-        stopped_by = asyncio.run(run_recorded(work, list(recorded_runs.values())))
+        stopped_by = asyncio.run(run_until_stopped(work, list(recorded_runs.values())))
 
     runs: dict[str, dict[str, MeasuredRun]] = {id_: {} for id_ in chosen}
     for (id_, name), recorded_run in recorded_runs.items():

@@ -11,11 +11,11 @@ from sqlalchemy import select
 
 from pqlab.backends.registry import BACKENDS
 from pqlab.cli.here import command_line
-from pqlab.cli.outcome import exit_status, show
 from pqlab.cli.present import present, save_all
 from pqlab.cli.progress import reporting
 from pqlab.cli.remote import fetch_folder, offer_programs_of
 from pqlab.cli.run import default_out
+from pqlab.cli.show import exit_status, show
 from pqlab.cli.signals import until_signal
 from pqlab.client import connect, open_data
 from pqlab.experiment.load import Loader

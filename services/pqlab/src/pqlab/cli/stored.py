@@ -9,8 +9,8 @@ import click
 
 from pqlab.cli.connected import RUN, connected_command
 from pqlab.cli.options import JUNIT, OUT_FILE
-from pqlab.cli.outcome import exit_status, show
 from pqlab.cli.programs import PROGRAMS
+from pqlab.cli.show import exit_status, show
 from pqlab.system.files import replacing
 
 if TYPE_CHECKING:
