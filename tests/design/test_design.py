@@ -4,6 +4,7 @@ import tomllib
 
 import yaml
 
+from pqlab.measure import survival
 from support.programs import ROOT, pqdns
 
 
@@ -13,3 +14,9 @@ def test_there_is_one_version():
     for name in ("pqlab", "testbed"):
         chart = yaml.safe_load((ROOT / "charts" / name / "Chart.yaml").read_text())
         assert chart["version"] == chart["appVersion"] == version
+
+
+def test_the_sidecar_words_its_failures_as_pqlab_reads_them():
+    source = "".join(path.read_text() for path in (ROOT / "services/pqdns/sidecar/src").rglob("*.rs"))
+    for failure in (survival._STOPPED, survival._FAILED_OVER):
+        assert f'"{failure}"' in source
