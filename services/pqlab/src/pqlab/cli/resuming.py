@@ -15,10 +15,11 @@ from pqlab.cli.present import present, save_all
 from pqlab.cli.progress import reporting
 from pqlab.cli.remote import fetch_folder, offer_programs_of
 from pqlab.cli.run import default_out
+from pqlab.cli.show import exit_status, show
 from pqlab.cli.signals import until_signal
-from pqlab.cli.stored import exit_status, show
 from pqlab.client import connect, open_data
-from pqlab.experiment.load import Experiment, Loader
+from pqlab.experiment.load import Loader
+from pqlab.experiment.model import Experiment
 from pqlab.kinds.registry import KINDS
 from pqlab.runner.destination import Destination
 from pqlab.runner.folder import run_destination
