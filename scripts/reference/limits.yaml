@@ -673,7 +673,7 @@ sections:
     - what: TCP, TLS or QUIC connections
       limit: '{}'
       beyond: The connection is closed.
-      file: services/pqdns/sidecar/src/transport/tcp/server.rs
+      file: services/pqdns/sidecar/src/transport/limits.rs
       places: [MAX_CONNECTIONS]
       tests: ['tests/delivery/test_delivery_limits.py::test_connections_beyond_4096_are_closed_and_udp_is_answered']
     - what: Queries being answered on one connection
@@ -685,13 +685,13 @@ sections:
     - what: Queries being answered on all connections, besides one for each
       limit: '{}'
       beyond: Further ones wait unread.
-      file: services/pqdns/sidecar/src/transport/tcp/server.rs
+      file: services/pqdns/sidecar/src/transport/limits.rs
       places: [MAX_UNANSWERED]
       tests: ['tests/delivery/test_delivery_limits.py::test_connections_with_unanswered_queries_leave_another_its_turn']
     - what: The wait for a whole query
       limit: '{} s'
       beyond: The connection is closed.
-      file: services/pqdns/sidecar/src/transport/tcp/server.rs
+      file: services/pqdns/sidecar/src/transport/limits.rs
       places: [IDLE_TIMEOUT]
       tests: ['tests/delivery/test_delivery_limits.py::test_half_a_query_holds_a_connection_for_30_s']
     - what: The wait for a client to read
@@ -709,7 +709,7 @@ sections:
     - what: A server's silence over TCP or HTTP
       limit: '{} s'
       beyond: The connection is given up.
-      file: services/pqdns/sidecar/src/transport/tcp/client.rs
+      file: services/pqdns/sidecar/src/transport/limits.rs
       places: [SILENCE]
       tests:
         - tests/delivery/test_delivery_limits.py::test_a_server_that_is_silent_over_tcp_for_10_s_fails_the_exchange
@@ -717,7 +717,7 @@ sections:
     - what: One query over TCP, or one download
       limit: '{} s'
       beyond: The exchange fails.
-      file: services/pqdns/sidecar/src/transport/tcp/client.rs
+      file: services/pqdns/sidecar/src/transport/limits.rs
       places: [CALL_TIMEOUT]
       tests:
         - tests/delivery/test_delivery_limits.py::test_a_query_that_the_server_skips_fails_after_60_s
@@ -737,7 +737,7 @@ sections:
     - what: Kept connections in a row that bring no answer
       limit: '{}'
       beyond: Their queries fail.
-      file: services/pqdns/sidecar/src/transport/tcp/client.rs
+      file: services/pqdns/sidecar/src/transport/limits.rs
       places: [MAX_FRUITLESS]
       tests: ['tests/delivery/test_delivery_connections.py::test_a_server_that_only_ever_closes_gives_a_failure']
     - what: Exchanges under way

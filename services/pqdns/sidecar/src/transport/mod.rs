@@ -2,6 +2,7 @@
 
 mod fast_open;
 mod handshake;
+pub(crate) mod limits;
 mod quic;
 pub(crate) mod tcp;
 mod tls;

@@ -12,8 +12,9 @@ use tokio::time::timeout;
 use tokio_rustls::client::TlsStream;
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
-use super::tcp::client::{self, Dialer, SILENCE, timed_out};
-use super::tcp::server::{self, IDLE_TIMEOUT};
+use super::limits::{IDLE_TIMEOUT, SILENCE, timed_out};
+use super::tcp::client::{self, Dialer};
+use super::tcp::server;
 use super::{Connector, Handler, Protocol, Transport, handshake};
 
 const ALPN: &[u8] = b"dot";

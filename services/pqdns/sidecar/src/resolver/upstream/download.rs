@@ -22,7 +22,8 @@ use tokio::time::timeout;
 use super::super::exchange_log::{Direction, Flow};
 use super::{Trace, Upstream};
 use crate::transport::Protocol;
-use crate::transport::tcp::client::{CALL_TIMEOUT, SILENCE, begin_connecting, connected};
+use crate::transport::limits::{CALL_TIMEOUT, SILENCE};
+use crate::transport::tcp::client::{begin_connecting, connected};
 
 /// Where another address is left to try. The kernel would only now repeat its SYN.
 const SHORT_HANDSHAKE_WAIT: Duration = Duration::from_secs(1);

@@ -20,7 +20,7 @@ use tokio::task::{JoinSet, spawn_local};
 use tokio::time::timeout;
 
 use super::{ALPN, NO_ERROR, PROTOCOL_ERROR, endpoint, transport_config};
-use crate::transport::tcp::client::{CALL_TIMEOUT, MAX_FRUITLESS, SILENCE, timed_out};
+use crate::transport::limits::{CALL_TIMEOUT, MAX_FRUITLESS, SILENCE, timed_out};
 use crate::transport::{Call, Calls, Connector, Mode, Note, Proof, handshake};
 
 pub(super) fn connector(server: SocketAddr, key_exchange: Cryptography) -> io::Result<Rc<dyn Connector>> {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use pqdns_delivery::{Cryptography, DEFAULT_MAX_UDP_SIZE};
 use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig, VarInt};
 
-use super::tcp::server::IDLE_TIMEOUT;
+use super::limits::IDLE_TIMEOUT;
 use super::{Connector, Handler, Protocol, Transport, handshake, tcp};
 use crate::daemon;
 

@@ -13,7 +13,7 @@ use tokio::task::spawn_local;
 use tokio::time::timeout;
 
 use super::{ALPN, NO_ERROR, PROTOCOL_ERROR, endpoint, transport_config};
-use crate::transport::tcp::server::{IDLE_TIMEOUT, MAX_CONNECTIONS, MAX_UNANSWERED};
+use crate::transport::limits::{IDLE_TIMEOUT, MAX_CONNECTIONS, MAX_UNANSWERED};
 use crate::transport::{Handler, handshake};
 
 /// Of one connection at once. It is more than a resolver puts on one.

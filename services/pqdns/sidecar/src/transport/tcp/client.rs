@@ -18,16 +18,11 @@ use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
 
+use crate::transport::limits::{CALL_TIMEOUT, MAX_FRUITLESS, SILENCE, timed_out};
 use crate::transport::{Call, Calls, Connector, Mode, Note, fast_open};
 
-/// A connection that owes an answer and is silent this long is dead.
-pub(crate) const SILENCE: Duration = Duration::from_secs(10);
-/// For one query that the server skips while it answers others.
-pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 const MAX_CALLS: usize = 8192;
-/// Connections in a row that may end without an answer before the calls on them fail.
-pub(crate) const MAX_FRUITLESS: u32 = 3;
 
 /// What a transport does to a TCP connection before it carries queries.
 pub(crate) trait Dialer: 'static {
@@ -317,8 +312,4 @@ pub(crate) fn begin_connecting(server: SocketAddr) -> io::Result<(TcpStream, u16
 pub(crate) async fn connected(stream: TcpStream, within: Duration) -> io::Result<TcpStream> {
     timeout(within, stream.writable()).await.map_err(|_| timed_out("no handshake", within))??;
     stream.take_error()?.map_or(Ok(stream), Err)
-}
-
-pub(crate) fn timed_out(what: &str, after: Duration) -> io::Error {
-    io::Error::new(io::ErrorKind::TimedOut, format!("{what} within {} s", after.as_secs()))
 }

@@ -14,15 +14,12 @@ use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
 
 use crate::daemon::about;
+use crate::transport::limits::{IDLE_TIMEOUT, MAX_CONNECTIONS, MAX_UNANSWERED};
 use crate::transport::{FrontCounters, Handler, fast_open};
 
-pub(crate) const MAX_CONNECTIONS: usize = 4096;
-/// Queries being answered, on one connection and on all. Further ones wait unread. A connection has one place
-/// of its own besides, so that clients which do not read their answers cannot stop the others.
+/// Queries being answered on one connection. Further ones wait unread. A connection has one place of its own
+/// besides `MAX_UNANSWERED`, so that clients which do not read their answers cannot stop the others.
 const MAX_PIPELINED: usize = 128;
-pub(crate) const MAX_UNANSWERED: usize = 2048;
-/// BIND's `tcp-idle-timeout`, and Unbound's.
-pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Room for the largest answer, so that one write takes it and every segment but the last is full.
 const SEND_BUFFER_BYTES: u32 = 128 << 10;
