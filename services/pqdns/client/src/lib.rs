@@ -11,6 +11,7 @@ mod run;
 mod schedule;
 mod stub;
 mod tcp;
+mod udp;
 mod wait;
 mod workload;
 

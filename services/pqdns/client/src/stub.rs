@@ -6,13 +6,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{SocketAddr, UdpSocket};
 use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags};
 use pqdns_timing::{
-    Context, Error, Inbox, Lateness, MILLISECOND, Nanos, Received, UnixOffset, dropped, now, prepare,
-    wait_until,
+    Context, Error, Inbox, Lateness, MILLISECOND, Nanos, Received, UnixOffset, dropped, now, wait_until,
 };
 use pqdns_wire::{MAX_MESSAGE_BYTES, Message, Question, show_name};
 
@@ -20,6 +19,7 @@ use crate::outcome::{Outcome, Verdict};
 use crate::query;
 use crate::run::Target;
 use crate::tcp::Connection;
+use crate::udp::open_udp;
 
 const IDS: usize = 1 << 16;
 const MAX_CONNECTIONS: usize = 768;
@@ -51,19 +51,6 @@ pub struct Stub<'a> {
     inbox: Option<Inbox>,
     buffer: Vec<u8>,
     pub lateness: Lateness,
-}
-
-/// Of the server's version of IP.
-pub fn any_address(server: SocketAddr) -> IpAddr {
-    if server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() }
-}
-
-/// Not connected, so an ICMP error about one query cannot surface in a call made for another.
-pub fn open_udp(server: SocketAddr) -> io::Result<(UdpSocket, u16)> {
-    let socket = UdpSocket::bind((any_address(server), 0))?;
-    prepare(&socket)?;
-    let port = socket.local_addr()?.port();
-    Ok((socket, port))
 }
 
 impl<'a> Stub<'a> {
@@ -263,6 +250,8 @@ impl Query {
 
 #[cfg(test)]
 mod tests {
+    use std::net::Ipv4Addr;
+
     use super::*;
 
     #[test]

@@ -6,9 +6,8 @@ use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags};
 use pqdns_timing::{Received, prepare, receive};
+use pqdns_wire::TCP_LENGTH_BYTES;
 use socket2::{Domain, Socket, Type};
-
-const LENGTH_BYTES: usize = 2;
 
 pub struct Connection {
     socket: Socket,
@@ -53,9 +52,9 @@ impl Connection {
             let end = self
                 .reply
                 .first_chunk()
-                .map(|&length| LENGTH_BYTES + usize::from(u16::from_be_bytes(length)));
+                .map(|&length| TCP_LENGTH_BYTES + usize::from(u16::from_be_bytes(length)));
             if let Some(end) = end.filter(|&end| end <= self.reply.len()) {
-                return Ok(Some((&self.reply[LENGTH_BYTES..end], received)));
+                return Ok(Some((&self.reply[TCP_LENGTH_BYTES..end], received)));
             }
         }
         Ok(None)

@@ -11,7 +11,7 @@ use pqdns_wire::{Class, MAX_MESSAGE_BYTES, Message, Name, Question, Rcode, Rtype
 
 use crate::outcome::rcode_name;
 use crate::query;
-use crate::stub::open_udp;
+use crate::udp::open_udp;
 
 /// The pause between queries is an eighth of the time waited so far, within these bounds.
 const SHORTEST_PAUSE: Nanos = 5 * MILLISECOND;

@@ -10,6 +10,7 @@ mod message;
 mod name;
 mod query_options;
 mod record;
+mod socket;
 
 pub use bytes::Bytes;
 pub use dnssec::{Dnskey, Ds, Nsec, Nsec3, RRSIG_FIXED_BYTES, Rrsig, TypeBitmap};
@@ -22,6 +23,7 @@ pub use message::{HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_POINTER, Message, Questio
 pub use name::{Name, child, common_ancestor, name_len, parse_name, show_name, split_name, wildcard};
 pub use query_options::{QueryOptions, asks_for_data};
 pub use record::{Record, address};
+pub use socket::{DNS_PORT, TCP_LENGTH_BYTES, any_address};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum WireError {

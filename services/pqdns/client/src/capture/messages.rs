@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 
 use etherparse::{EtherType, IpNumber, Ipv6ExtensionSlice, LaxNetSlice, LaxSlicedPacket, TcpSlice, UdpSlice};
 use lru::LruCache;
+use pqdns_wire::DNS_PORT;
 
 use super::file::Frame;
 use super::fragments::{Ends, Fragment, Fragments};
-use super::queries::{DNS_PORT, Finder, Flow};
+use super::queries::{Finder, Flow};
 use super::streams::Stream;
 use super::tunnels;
 

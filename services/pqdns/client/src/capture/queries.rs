@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::{IpAddr, SocketAddr};
 
 use pqdns_wire::{
-    Class, Edns, Header, Message, Name, Opcode, QueryOptions, Question, Rcode, ToName, asks_for_data,
-    show_name,
+    Class, DNS_PORT, Edns, Header, Message, Name, Opcode, QueryOptions, Question, Rcode, ToName,
+    asks_for_data, show_name,
 };
 use serde::Serialize;
 
@@ -13,7 +13,6 @@ use super::repeats::Repeats;
 use super::roles::Roles;
 use crate::query::head_of;
 
-pub(super) const DNS_PORT: u16 = 53;
 const BEYOND_LIMIT: &str = "queries beyond the limit";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -10,17 +10,15 @@ use mio::net::TcpStream;
 use mio::{Events, Interest, Poll, Token};
 use nix::libc::{EADDRINUSE, EADDRNOTAVAIL, EINPROGRESS};
 use pqdns_timing::{Context, Error, MICROSECOND, Nanos, now};
-use pqdns_wire::MAX_MESSAGE_BYTES;
+use pqdns_wire::{MAX_MESSAGE_BYTES, TCP_LENGTH_BYTES, any_address};
 use socket2::{Domain, Socket, Type};
 
 use super::tally::Tally;
-use crate::stub::any_address;
 
 const MAX_OPEN_CONNECTIONS: usize = 16_000;
 /// They take turns. Left to itself, the kernel would rest each in TIME_WAIT for up to a minute, which would limit the
 /// rate. A socket that is bound to its port may take it over at once.
 const PORTS: RangeInclusive<u16> = 10_000..=65_535;
-const LENGTH_BYTES: usize = 2;
 const EVENTS: usize = 256;
 
 struct Connection {
@@ -57,7 +55,7 @@ impl Connections {
             closing: VecDeque::new(),
             awaited: 0,
             ports: PORTS.cycle(),
-            buffer: vec![0; LENGTH_BYTES + MAX_MESSAGE_BYTES],
+            buffer: vec![0; TCP_LENGTH_BYTES + MAX_MESSAGE_BYTES],
         })
     }
 

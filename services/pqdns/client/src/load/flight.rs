@@ -12,7 +12,7 @@ use super::request::{Reply, Request};
 use super::tally::Tally;
 use super::{Load, Offer};
 use crate::outcome::rcode_name;
-use crate::stub::open_udp;
+use crate::udp::open_udp;
 
 const IDS: usize = 1 << 16;
 /// Each is used until its IDs run out. Together they have more than any server answers within a timeout.

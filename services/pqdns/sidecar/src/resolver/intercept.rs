@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use pqdns_channel::SocketFile;
-use pqdns_wire::{Edns, Message};
+use pqdns_wire::{DNS_PORT, Edns, Message};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::sync::OnceCell;
@@ -23,7 +23,6 @@ use super::upstream::Upstream;
 use super::{Route, forwarder};
 use crate::transport::FrontCounters;
 
-const DNS_PORT: u16 = 53;
 /// How long an answer that was truncated waits for the query over TCP, which comes from this very host.
 const HOLD: Duration = Duration::from_secs(1);
 const MAX_COMMAND_BYTES: u64 = 64;

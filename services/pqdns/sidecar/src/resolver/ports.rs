@@ -5,12 +5,13 @@
 //! Only when no port is free is a rest cut short, and only after an exchange that left nothing behind.
 
 use std::collections::VecDeque;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use pqdns_delivery::STATE_LIFE;
+use pqdns_wire::any_address;
 use socket2::{Domain, SockRef};
 use tokio::net::UdpSocket;
 
@@ -96,8 +97,7 @@ impl Ports {
 
     /// A socket on a random port, connected, so that the kernel drops what comes from anyone else.
     pub fn open(&mut self, host: SocketAddr, now: Instant) -> io::Result<(UdpSocket, u16)> {
-        let any =
-            if host.is_ipv4() { IpAddr::from(Ipv4Addr::UNSPECIFIED) } else { Ipv6Addr::UNSPECIFIED.into() };
+        let any = any_address(host);
         if self.domain != Domain::for_address(host) {
             (self.domain, self.spare) = (Domain::for_address(host), None);
         }
@@ -194,6 +194,8 @@ impl Ports {
 
 #[cfg(test)]
 mod tests {
+    use std::net::{IpAddr, Ipv4Addr};
+
     use super::super::exchange_log::{Direction, Event};
     use super::*;
 

@@ -2,7 +2,7 @@
 //!
 //! The server is NSD on Linux, over IPv4. A test holds this to the packets that it sends.
 
-use pqdns_wire::MAX_MESSAGE_BYTES;
+use pqdns_wire::{MAX_MESSAGE_BYTES, TCP_LENGTH_BYTES};
 use serde::Serialize;
 
 use super::outline::{KeyBytes, Outline, Section};
@@ -16,8 +16,6 @@ const TCP_BYTES: usize = 32;
 const SYN_OPTION_BYTES: usize = 8;
 /// The SYN-ACK, the ACK of the query, and the FIN, which also acknowledges the client's.
 const BARE_SEGMENTS: usize = 3;
-/// Before a message over TCP.
-const LENGTH_BYTES: usize = 2;
 /// NSD adds no optional record to a datagram beyond this, however much the query offers.
 const OPTIONAL_UP_TO_BYTES: usize = 1_232;
 
@@ -79,8 +77,13 @@ impl Traffic {
     }
 
     fn add_connection(&mut self, bytes: usize, count: f64) {
-        let segments = BARE_SEGMENTS + (LENGTH_BYTES + bytes).div_ceil(MTU_BYTES - IP_BYTES - TCP_BYTES);
-        self.add(bytes, segments, LENGTH_BYTES + SYN_OPTION_BYTES + segments * (IP_BYTES + TCP_BYTES), count);
+        let segments = BARE_SEGMENTS + (TCP_LENGTH_BYTES + bytes).div_ceil(MTU_BYTES - IP_BYTES - TCP_BYTES);
+        self.add(
+            bytes,
+            segments,
+            TCP_LENGTH_BYTES + SYN_OPTION_BYTES + segments * (IP_BYTES + TCP_BYTES),
+            count,
+        );
         self.tcp_share += count;
     }
 

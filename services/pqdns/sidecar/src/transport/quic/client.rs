@@ -5,14 +5,14 @@
 use std::cell::RefCell;
 use std::error::Error;
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use pqdns_delivery::Cryptography;
 use pqdns_delivery::quic_stream::{framed, unframed};
-use pqdns_wire::MAX_MESSAGE_BYTES;
+use pqdns_wire::{MAX_MESSAGE_BYTES, any_address};
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{ClientConfig, Connecting, Connection, TokenStore};
 use tokio::sync::watch;
@@ -94,9 +94,7 @@ impl Opened {
 
 impl Sessions {
     fn open(&self) -> Result<Opened, Box<dyn Error>> {
-        let any: IpAddr =
-            if self.server.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
-        let endpoint = endpoint(SocketAddr::new(any, 0), None)?;
+        let endpoint = endpoint(SocketAddr::new(any_address(self.server), 0), None)?;
         let has_token = self.token.0.lock().is_ok_and(|token| token.is_some());
         let connecting =
             endpoint.connect_with(self.config.clone(), self.server, &self.server.ip().to_string())?;
