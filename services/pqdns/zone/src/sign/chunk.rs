@@ -1,10 +1,10 @@
 //! Signs RRsets and writes them out as text, one thread's share at a time.
 
 use pqdns_crypto::{SigningKey, VerifyingKey};
-use pqdns_wire::{RRSIG_FIXED_BYTES, Rtype};
+use pqdns_wire::{Bytes, RRSIG_FIXED_BYTES, Rrsig, Rtype};
 
 use super::ladders::KeySeries;
-use super::previous::{Old, Tally, fields, signing_input};
+use super::previous::{Old, Tally};
 use super::{Previous, Validity};
 use crate::error::Result;
 use crate::name;
@@ -52,6 +52,18 @@ impl Signer<'_> {
         data.extend(self.apex);
         rrset.put_signed_form(ttl, data);
     }
+}
+
+/// What a signature covers.
+pub(super) fn signing_input(rrsig: &Rrsig, rrset: Rrset) -> Vec<u8> {
+    let mut input = fields(rrsig);
+    rrset.put_signed_form(rrsig.original_ttl, &mut input);
+    input
+}
+
+/// An RRSIG's data, up to the signature.
+fn fields(rrsig: &Rrsig) -> Vec<u8> {
+    Rrsig { signature: Bytes::new(), ..rrsig.clone() }.rdata().into()
 }
 
 /// What a walk over the zone hands each RRset to, with its signers.

@@ -8,9 +8,9 @@ use pqdns_crypto::{Secret, SigningKey};
 use pqdns_wire::{Rrsig, Rtype};
 use serde::Serialize;
 
-use super::chunk::{RrsetSink, Signer};
+use super::chunk::{RrsetSink, Signer, signing_input};
 use super::lineage::Lineage;
-use super::previous::{Old, signing_input};
+use super::previous::Old;
 use super::{Job, Previous};
 use crate::error::{Findings, Result};
 use crate::node::Rrset;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use pqdns_wire::{Bytes, Name, Rrsig, Rtype};
+use pqdns_wire::{Name, Rrsig, Rtype};
 
 use super::checksums::Checksum;
 use super::chunk::Signer;
@@ -135,18 +135,6 @@ impl Previous {
             warnings.add(|| format!("signatures were renewed, but the serial {serial} is no higher than the previous zone's, so secondaries will not fetch them; raise it"));
         }
     }
-}
-
-/// What a signature covers.
-pub(super) fn signing_input(rrsig: &Rrsig, rrset: Rrset) -> Vec<u8> {
-    let mut input = fields(rrsig);
-    rrset.put_signed_form(rrsig.original_ttl, &mut input);
-    input
-}
-
-/// An RRSIG's data, up to the signature.
-pub(super) fn fields(rrsig: &Rrsig) -> Vec<u8> {
-    Rrsig { signature: Bytes::new(), ..rrsig.clone() }.rdata().into()
 }
 
 /// What became of the previous zone's signatures.
