@@ -11,10 +11,9 @@ use serde::Serialize;
 use crate::error::{Findings, Result, ZoneError};
 use crate::node::{Node, Rrset, Standing};
 use crate::store::{Store, Stored};
+use crate::zone::AFTER_SERIAL_BYTES;
 use crate::{Share, Threads, Zone, name};
 
-/// What follows the serial in an SOA record: four periods.
-const AFTER_SERIAL_BYTES: usize = 16;
 /// New delegations, and those that move, go to one of this many.
 const HOSTERS: u32 = 1_000;
 

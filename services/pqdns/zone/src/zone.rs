@@ -13,6 +13,9 @@ use crate::rules::Rules;
 use crate::store::{Store, Stored};
 use crate::{OldDnssec, OldSigning, name};
 
+/// What follows the serial in an SOA record: four periods.
+pub(crate) const AFTER_SERIAL_BYTES: usize = 16;
+
 struct Slot {
     first_run: u32,
     standing: Standing,
@@ -131,15 +134,19 @@ impl Zone {
         self.node(0).records_of(Rtype::SOA)[0].ttl
     }
 
+    pub(crate) fn soa(&self) -> Stored<'_> {
+        self.node(0).records_of(Rtype::SOA)[0]
+    }
+
     pub(crate) fn serial(&self) -> u32 {
-        let soa = self.node(0).records_of(Rtype::SOA)[0].rdata;
-        // Four periods follow it.
-        u32::from_be_bytes(*soa[..soa.len() - 16].last_chunk().expect("data is checked as it is read"))
+        let soa = self.soa().rdata;
+        let end = soa.len() - AFTER_SERIAL_BYTES;
+        u32::from_be_bytes(*soa[..end].last_chunk().expect("data is checked as it is read"))
     }
 
     /// RFC 9077.
     pub(crate) fn denial_ttl(&self) -> u32 {
-        let soa = self.node(0).records_of(Rtype::SOA)[0];
+        let soa = self.soa();
         soa.rdata.last_chunk().map_or(soa.ttl, |&minimum| u32::from_be_bytes(minimum).min(soa.ttl))
     }
 

@@ -51,7 +51,7 @@ impl<'z> SignedZone<'z> {
     }
 
     pub fn soa(&self) -> &'z [u8] {
-        self.zone.node(0).records_of(Rtype::SOA)[0].rdata
+        self.zone.soa().rdata
     }
 
     /// The zone's own names, in canonical order.
