@@ -10,7 +10,7 @@ use crate::error::{Result, ZoneError};
 use crate::layout::{KeyPlan, KeySizes};
 use crate::rdata::put_record;
 use crate::sign::ladders::LEAF_BYTES;
-use crate::store::{RECORD_BYTES, RUN_BYTES};
+use crate::store::{RUN_BYTES, STORED_HEADER_BYTES};
 use crate::{Denial, Shape, Zone, capacity, nsec3};
 
 /// So many names are written out, to learn how much longer the zone's text is than its data.
@@ -174,10 +174,10 @@ impl Census {
             + rrsigs * (LINE_BYTES + RRSIG_FIELDS_BYTES + self.apex_bytes)
             + (self.signed_rrsets.bytes + proofs.bytes) * data_signatures.len() as f64;
         let stored_proofs = proofs.bytes
-            + proofs.count * (RECORD_BYTES as f64 + BITMAP_BYTES)
+            + proofs.count * (STORED_HEADER_BYTES as f64 + BITMAP_BYTES)
             + links * (RUN_BYTES as f64 + 2.0 * LINK_BYTES + 22.0);
         let stored_signatures = over_signatures(|bytes| bytes)
-            + rrsigs * ((RECORD_BYTES + RRSIG_FIXED_BYTES) as f64 + self.apex_bytes);
+            + rrsigs * ((STORED_HEADER_BYTES + RRSIG_FIXED_BYTES) as f64 + self.apex_bytes);
         let held = BASE_MEMORY_BYTES + self.stored_bytes;
         Estimate {
             rrsigs: rrsigs.round() as u64,

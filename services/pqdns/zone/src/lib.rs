@@ -49,7 +49,7 @@ pub use read::{OldDnssec, OldSigning, ReadOptions};
 pub use shape::{Generated, Scale, Shape};
 pub use share::Share;
 pub use sign::{Denial, Previous, Renewal, Schedule, SignOptions, Signed, Validity};
-pub use sizes::{Answers, LIMITS, Queries, SizeOptions, Sizes, TrafficOptions};
+pub use sizes::{Answers, Queries, SizeOptions, Sizes, TrafficOptions, UDP_SIZES};
 pub use time::{now, parse_period, parse_time, show_time};
 pub use transfers::TransferOptions;
 pub use verify::{Verdict, VerifyOptions};

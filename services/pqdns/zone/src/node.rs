@@ -5,6 +5,9 @@ use pqdns_wire::{Class, HEADER_BYTES, Rtype, TypeBitmap};
 use crate::places::Place;
 use crate::store::Stored;
 
+/// Type, class, TTL and data length.
+pub(crate) const RECORD_FIXED_BYTES: usize = 10;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Standing {
     Authoritative,
@@ -110,5 +113,5 @@ impl Rrset<'_, '_> {
 
 /// A pointer to the owner, the fixed fields and the data.
 pub(crate) fn answer_record_bytes(rdata_bytes: usize) -> usize {
-    2 + 10 + rdata_bytes
+    2 + RECORD_FIXED_BYTES + rdata_bytes
 }

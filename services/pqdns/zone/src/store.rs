@@ -12,7 +12,7 @@ use crate::name;
 use crate::places::Place;
 
 const END_OF_RUN: [u8; 2] = [0, 0];
-pub(crate) const RECORD_BYTES: usize = 12;
+pub(crate) const STORED_HEADER_BYTES: usize = 12;
 /// A run's entry here, and its name's in the zone's index.
 pub(crate) const RUN_BYTES: usize = 16 + 8;
 /// With its link in an NSEC3 chain.
@@ -62,7 +62,7 @@ impl Store {
 
     /// `owner` is in lower case and within the apex.
     pub fn push(&mut self, owner: &[u8], record: Stored) -> Parsed<()> {
-        self.reserve(1 + owner.len() + RECORD_BYTES + record.rdata.len() + END_OF_RUN.len(), 1)?;
+        self.reserve(1 + owner.len() + STORED_HEADER_BYTES + record.rdata.len() + END_OF_RUN.len(), 1)?;
         if self.runs.last().is_some_and(|run| owner_at(&self.arena, run.at) == owner) {
             self.arena.truncate(self.arena.len() - END_OF_RUN.len());
         } else {
@@ -128,7 +128,7 @@ impl Store {
         let mut rest = &self.arena[self.runs[run].at + 1 + self.owner(run).len()..];
         std::iter::from_fn(move || {
             let (fixed, tail) =
-                rest.split_first_chunk::<RECORD_BYTES>().filter(|_| rest[..2] != END_OF_RUN)?;
+                rest.split_first_chunk::<STORED_HEADER_BYTES>().filter(|_| rest[..2] != END_OF_RUN)?;
             let [t0, t1, l0, l1, l2, l3, p0, p1, p2, p3, n0, n1] = *fixed;
             let rdata;
             (rdata, rest) = tail.split_at(u16::from_ne_bytes([n0, n1]).into());

@@ -1,6 +1,6 @@
 use pqdns_crypto::Catalogue;
 use pqdns_wire::show_name;
-use pqdns_zone::{KeyPlan, LIMITS, OldDnssec, Queries, SizeOptions, TrafficOptions};
+use pqdns_zone::{KeyPlan, OldDnssec, Queries, SizeOptions, TrafficOptions, UDP_SIZES};
 use serde_json::json;
 
 use super::cases::Cases;
@@ -87,7 +87,7 @@ pub fn run(args: Args, catalogue: &Catalogue) -> anyhow::Result<()> {
         }
     }
     let mut report =
-        json!({"origin": origin, "limits": LIMITS, "queries": queries.file, "warnings": warnings.lines()});
+        json!({"origin": origin, "limits": UDP_SIZES, "queries": queries.file, "warnings": warnings.lines()});
     report["cases"] = rows.into();
     Ok(print_json(&report)?)
 }

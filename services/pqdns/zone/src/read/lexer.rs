@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::ops::Range;
 
-use super::traces::Transfer;
+use super::traces::TransferState;
 use crate::error::Parsed;
 
 /// The largest record, with every byte written as `\DDD`, takes a quarter of this.
@@ -53,7 +53,7 @@ pub(super) struct Lexer<R> {
     /// The line that the last error is about.
     pub line: u64,
     pub bytes_read: u64,
-    pub transfer: Transfer,
+    pub transfer: TransferState,
 }
 
 impl<R: BufRead> Lexer<R> {

@@ -28,7 +28,7 @@ pub use self::record::OldDnssec;
 use self::record::{Records, Scope, parse_ttl};
 pub(crate) use self::spool::Spool;
 pub use self::traces::OldSigning;
-use self::traces::Transfer;
+use self::traces::TransferState;
 use crate::error::{Parsed, Result, ZoneError};
 use crate::parallel::Threads;
 use crate::places::{Place, Places};
@@ -158,8 +158,8 @@ impl Reader {
                 ahead_from = ahead.map_err(|cause| at(lexer.line + 1, cause))?;
             }
         }
-        if lexer.transfer == Transfer::Failed
-            || lexer.transfer == Transfer::Begun && !self.records.end_with_soa()
+        if lexer.transfer == TransferState::Failed
+            || lexer.transfer == TransferState::Begun && !self.records.end_with_soa()
         {
             let cause = "the zone transfer breaks off before its closing SOA; fetch it again, \
                          or if the zone is whole, remove dig's heading";

@@ -40,7 +40,7 @@ impl OldSigning {
 
 /// What the comments of `dig` and `kdig` say of a zone transfer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Transfer {
+pub(super) enum TransferState {
     #[default]
     None,
     Begun,
@@ -49,7 +49,7 @@ pub(super) enum Transfer {
     Ended,
 }
 
-impl Transfer {
+impl TransferState {
     pub fn read_comment(&mut self, line: &[u8]) {
         let has = |word: &[u8]| line.windows(word.len()).any(|each| each.eq_ignore_ascii_case(word));
         let is_dig = line.starts_with(b"; <<>> DiG ") && has(b"axfr") && !has(b"+onesoa");

@@ -11,9 +11,8 @@ use pqdns_wire::{HEADER_BYTES, MAX_POINTER, QueryOptions, RRSIG_FIXED_BYTES, Rty
 use super::Kind;
 use crate::layout::KeySizes;
 use crate::name;
+use crate::node::RECORD_FIXED_BYTES;
 
-/// Type, class, TTL and data length.
-pub(crate) const RECORD_BYTES: usize = 10;
 /// With no option in it.
 pub(crate) const OPT_BYTES: usize = 11;
 /// The option, with the client's 8 bytes and the server's 16 (RFC 9018).
@@ -73,7 +72,7 @@ pub(crate) struct KeyBytes {
 impl KeyBytes {
     pub fn new(sizes: &KeySizes, apex_bytes: usize) -> Self {
         let records =
-            |sizes: &[usize], fixed| sizes.iter().map(|bytes| RECORD_BYTES + fixed + bytes).collect();
+            |sizes: &[usize], fixed| sizes.iter().map(|bytes| RECORD_FIXED_BYTES + fixed + bytes).collect();
         // The signer's name is never compressed (RFC 4034, 3.1.7).
         let rrsig = RRSIG_FIXED_BYTES + apex_bytes;
         Self {
@@ -226,7 +225,7 @@ impl<'a> Draft<'a> {
 
     pub fn opaque_record(&mut self, owner: &'a [u8], rdata_bytes: usize) {
         self.name(owner);
-        self.bytes(RECORD_BYTES + rdata_bytes);
+        self.bytes(RECORD_FIXED_BYTES + rdata_bytes);
     }
 
     pub fn keys(&mut self, apex: &'a [u8]) {

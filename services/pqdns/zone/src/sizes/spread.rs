@@ -6,7 +6,7 @@ use pqdns_wire::MAX_MESSAGE_BYTES;
 use serde::Serialize;
 
 /// DNS Flag Day's UDP size, RFC 9715's, and EDNS's traditional one.
-pub const LIMITS: [usize; 3] = [1232, 1400, 4096];
+pub const UDP_SIZES: [usize; 3] = [1232, 1400, 4096];
 /// Other names, or a cookie, easily change an answer by this much.
 const NEAR_BYTES: usize = 32;
 
@@ -81,12 +81,12 @@ impl Spread {
             mean: counts.iter().map(|(&bytes, &own)| bytes as f64 * own as f64).sum::<f64>() / count as f64,
             max_rrsigs,
             max_denial_records,
-            over: LIMITS
+            over: UDP_SIZES
                 .into_iter()
                 .chain([MAX_MESSAGE_BYTES])
                 .map(|limit| (limit, share_over(limit)))
                 .collect(),
-            near: LIMITS
+            near: UDP_SIZES
                 .map(|limit| (limit, [limit + NEAR_BYTES, limit - NEAR_BYTES].map(share_over)))
                 .into(),
             over_offered: offered.map(|[_, share, _]| share),

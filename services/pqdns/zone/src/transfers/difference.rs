@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use pqdns_wire::Rtype;
 
-use super::signed::{Owner, Set, SignedZone};
+use super::signed::{Owner, SignedRrset, SignedZone};
 use crate::name;
 
 #[derive(Clone)]
@@ -82,7 +82,12 @@ impl<'z> Difference<'z> {
 }
 
 /// The records of a changed RRset that the other version lacks, and its signatures.
-fn put_lacking<'z>(owner: &[u8], set: &Set<'z>, others: &[Set<'z>], items: &mut Vec<Item<'z>>) {
+fn put_lacking<'z>(
+    owner: &[u8],
+    set: &SignedRrset<'z>,
+    others: &[SignedRrset<'z>],
+    items: &mut Vec<Item<'z>>,
+) {
     let other = others.iter().find(|other| (other.rtype, other.ttl) == (set.rtype, set.ttl));
     let is_lacking = |rdata: &&Cow<'z, [u8]>| {
         set.rtype != Rtype::SOA && other.is_none_or(|other| other.records.binary_search(rdata).is_err())

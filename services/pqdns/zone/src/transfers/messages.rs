@@ -8,7 +8,8 @@ use pqdns_wire::{HEADER_BYTES, MAX_POINTER, Rtype, compressible_names};
 use serde::Serialize;
 
 use crate::name;
-use crate::sizes::{KeyBytes, OPT_BYTES, RECORD_BYTES};
+use crate::node::RECORD_FIXED_BYTES;
+use crate::sizes::{KeyBytes, OPT_BYTES};
 
 /// Once this many names are remembered, those that no message can still point to are forgotten.
 const FORGET_AT: usize = 1 << 15;
@@ -65,7 +66,7 @@ impl<'k> Messages<'k> {
 
     pub fn record(&mut self, owner: &[u8], rtype: Rtype, rdata: &[u8]) {
         self.begin(owner);
-        let mut other_bytes = RECORD_BYTES + rdata.len();
+        let mut other_bytes = RECORD_FIXED_BYTES + rdata.len();
         for range in compressible_names(rtype, rdata) {
             other_bytes -= range.len();
             self.name(&rdata[range]);
