@@ -27,6 +27,10 @@ pub fn is_bad_input(error: &anyhow::Error) -> bool {
         || matches!(error.downcast_ref(), Some(pqdns_timing::Error::BadInput(_)))
 }
 
+pub fn print_warning(line: &str) {
+    eprintln!("pqdns: warning: {line}");
+}
+
 pub fn print_ready() -> io::Result<()> {
     print_json(&json!({"event": "ready"}))
 }

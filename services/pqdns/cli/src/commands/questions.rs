@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use pqdns_zone::{OldDnssec, Share};
 
 use super::zone_file::{ZoneFile, warn};
-use crate::report::print_json;
+use crate::report::{print_json, print_warning};
 
 /// As many as a query file may have lines.
 const MAX_QUESTIONS: i64 = 10_000_000;
@@ -31,6 +31,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let zone = args.zone.read(OldDnssec::Drop, None)?;
     warn(zone.warnings());
     let assumed = zone.assume_questions(args.count as usize, args.missing, args.seed, &args.output)?;
-    assumed.warnings.iter().for_each(|line| eprintln!("pqdns: warning: {line}"));
+    assumed.warnings.iter().for_each(|line| print_warning(line));
     Ok(print_json(&assumed)?)
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use pqdns_wire::{Name, parse_name};
 use pqdns_zone::{Denial, Findings, OldDnssec, Previous, ReadOptions, Renewal, Threads, Zone, ZoneError};
 
+use crate::report::print_warning;
+
 #[derive(clap::Args)]
 pub struct ZoneFile {
     /// A zone file, plain or gzip
@@ -34,12 +36,12 @@ impl ZoneFile {
 
 pub fn warn(warnings: &Findings) {
     for line in warnings.lines() {
-        eprintln!("pqdns: warning: {line}");
+        print_warning(&line);
     }
 }
 
 pub fn warn_of_other_denial(zone: &Zone, chosen: &[Denial]) {
     if let Some(line) = zone.old_signing().other_denial(chosen) {
-        eprintln!("pqdns: warning: {line}");
+        print_warning(&line);
     }
 }
