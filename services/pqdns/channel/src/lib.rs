@@ -16,7 +16,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 pub use socket_file::SocketFile;
 
 /// A downloaded key of 4 MiB, with room to spare.
-pub const MAX_FRAME_BYTES: usize = 5 << 20;
+const MAX_FRAME_BYTES: usize = 5 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Frame<T> {

@@ -7,7 +7,7 @@ pub mod shaper;
 mod stop;
 
 /// Where `pqdns echo` listens. The shaper impairs this traffic, but neither counts nor logs it.
-pub const PROBE_PORT: u16 = 7007;
+const PROBE_PORT: u16 = 7007;
 
 /// The first byte of a probe that is a DNS message, which a middlebox inspects like any on port 53.
 const PROBE_DNS_MARK: u8 = 0xff;

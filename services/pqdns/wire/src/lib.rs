@@ -16,7 +16,7 @@ pub use bytes::Bytes;
 pub use dnssec::{Dnskey, Ds, Nsec, Nsec3, RRSIG_FIXED_BYTES, Rrsig, TypeBitmap};
 pub use domain::base::Header;
 pub use domain::base::iana::{Class, Opcode, OptRcode, Rcode, Rtype};
-pub use domain::base::name::{Label, ToLabelIter, ToName};
+pub use domain::base::name::{Label, ToName};
 pub use edns::Edns;
 pub use layout::compressible_names;
 pub use message::{HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_POINTER, Message, Question};

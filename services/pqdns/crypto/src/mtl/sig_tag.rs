@@ -5,7 +5,7 @@ use pqdns_wire::Edns;
 use super::Tag;
 
 /// From the range for local use (RFC 6891, 9).
-pub const OPTION: u16 = 65_100;
+const OPTION: u16 = 65_100;
 /// Enough for two algorithms in the middle of a key rollover. Further tags are neither sent nor read.
 const MAX_TAGS: usize = 4;
 
