@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use pqdns_wire::Rtype;
 
-use super::signed::{Owner, SignedRrset, SignedZone};
+use super::signed::{Owner, SignedZone, WrittenRrset};
 use crate::name;
 
 #[derive(Clone)]
@@ -84,8 +84,8 @@ impl<'z> Difference<'z> {
 /// The records of a changed RRset that the other version lacks, and its signatures.
 fn put_lacking<'z>(
     owner: &[u8],
-    set: &SignedRrset<'z>,
-    others: &[SignedRrset<'z>],
+    set: &WrittenRrset<'z>,
+    others: &[WrittenRrset<'z>],
     items: &mut Vec<Item<'z>>,
 ) {
     let other = others.iter().find(|other| (other.rtype, other.ttl) == (set.rtype, set.ttl));

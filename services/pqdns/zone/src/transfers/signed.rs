@@ -10,7 +10,7 @@ use crate::sign::NSEC3PARAM;
 use crate::{Denial, Zone};
 
 #[derive(PartialEq, Eq)]
-pub(super) struct SignedRrset<'z> {
+pub(super) struct WrittenRrset<'z> {
     pub rtype: Rtype,
     pub ttl: u32,
     /// In canonical order. Empty for the DNSKEY set, which depends on the keys.
@@ -18,7 +18,7 @@ pub(super) struct SignedRrset<'z> {
     pub is_signed: bool,
 }
 
-impl SignedRrset<'_> {
+impl WrittenRrset<'_> {
     pub fn is_key_set(&self) -> bool {
         self.records.is_empty()
     }
@@ -26,7 +26,7 @@ impl SignedRrset<'_> {
 
 pub(super) struct Owner<'z> {
     pub name: Cow<'z, [u8]>,
-    pub sets: Vec<SignedRrset<'z>>,
+    pub sets: Vec<WrittenRrset<'z>>,
 }
 
 pub(super) struct SignedZone<'z> {
@@ -73,7 +73,7 @@ impl<'z> SignedZone<'z> {
 
     fn name(&self, index: usize) -> Owner<'z> {
         let node = self.zone.node(index);
-        let own = node.rrsets().map(|rrset| SignedRrset {
+        let own = node.rrsets().map(|rrset| WrittenRrset {
             rtype: rrset.rtype(),
             ttl: rrset.ttl(),
             records: rrset.records.iter().map(|record| record.rdata.into()).collect(),
@@ -92,7 +92,7 @@ impl<'z> SignedZone<'z> {
         Owner { name: node.owner.into(), sets }
     }
 
-    fn made(&self, rtype: Rtype, records: Vec<Cow<'z, [u8]>>) -> SignedRrset<'z> {
-        SignedRrset { rtype, ttl: self.denial_ttl, records, is_signed: true }
+    fn made(&self, rtype: Rtype, records: Vec<Cow<'z, [u8]>>) -> WrittenRrset<'z> {
+        WrittenRrset { rtype, ttl: self.denial_ttl, records, is_signed: true }
     }
 }
