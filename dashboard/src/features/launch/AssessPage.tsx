@@ -10,6 +10,7 @@ import { useCatalogue, useMayLaunch } from "../../api/queries";
 import { Caption, Card, Page } from "../../ui/layout";
 import { Failure, Notice } from "../../ui/states";
 import { withFile } from "./draft";
+import { newIdempotencyKey, startRun } from "./startRun";
 import { ViewersNotice } from "./ViewersNotice";
 import { unitLabel, withUnit } from "./units";
 import { upload } from "./uploads";
@@ -31,9 +32,7 @@ function AssessForm() {
   const [typed, setTyped] = useState<Record<string, string>>({});
   const [chosen, setChosen] = useState<Record<string, File | null>>({});
   const [algorithms, setAlgorithms] = useState<string[]>([]);
-  // A second press after a lost reply finds the run that the first one made.
-  const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
-  const [requestKey, setRequestKey] = useState(newKey);
+  const [idempotencyKey, setIdempotencyKey] = useState(newIdempotencyKey);
 
   const assess = useMutation({
     async mutationFn() {
@@ -53,13 +52,12 @@ function AssessForm() {
       }
       const request = { settings: values, algorithms, files };
       const { yaml } = await body(api.POST("/api/v1/assessments", { body: request }));
-      const params = { header: { "idempotency-key": requestKey } };
-      return body(api.POST("/api/v1/runs", { body: { yaml, files, tags: [] }, params }));
+      return startRun({ yaml, files, tags: [] }, idempotencyKey);
     },
     onSuccess: (run) => navigate(`/runs/${run.id}`),
   });
   function edited() {
-    setRequestKey(newKey());
+    setIdempotencyKey(newIdempotencyKey());
     assess.reset();
   }
 

@@ -4,11 +4,12 @@ import { Play } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
-import { type Api, api, body } from "../../api/client";
+import type { Api } from "../../api/client";
 import { counted, duration, labelOf } from "../../ui/format";
 import { Caption, Card } from "../../ui/layout";
 import { Failure, Notice, Warnings } from "../../ui/states";
 import { type Editor, withFile } from "./draft";
+import { newIdempotencyKey, startRun } from "./startRun";
 import { Unfinished } from "./Unfinished";
 import { useUploads } from "./uploads";
 
@@ -51,16 +52,9 @@ export function Plan({ editor }: { editor: Editor }) {
   const problems = check.data?.problems ?? [];
   const uploads = useUploads(editor.key);
   const isUnfinished = uploads.length > 0 || Boolean(editor.unmerged) || editor.refusedAxes.length > 0;
-  // A second press after a lost reply finds the run that the first one made.
-  const [nonce] = useState(() => crypto.getRandomValues(new Uint32Array(3)).join("-"));
+  const [keyPrefix] = useState(newIdempotencyKey);
   const launch = useMutation({
-    mutationFn: () =>
-      body(
-        api.POST("/api/v1/runs", {
-          body: { yaml, files, tags },
-          params: { header: { "idempotency-key": `${nonce}-${editor.revision}` } },
-        }),
-      ),
+    mutationFn: () => startRun({ yaml, files, tags }, `${keyPrefix}-${editor.revision}`),
     async onSuccess(run) {
       await navigate(`/runs/${run.id}`);
       editor.discard();
