@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { operations } from "../api/schema";
 import { Chart } from "./Chart";
 
-export type PlotQuery = operations["export_plot"]["parameters"]["query"];
+type PlotQuery = operations["export_plot"]["parameters"]["query"];
 
 interface Props extends PlotQuery {
   title: string;

@@ -12,7 +12,7 @@ import {
 
 import type { Api } from "../api/client";
 
-export type AnyStatus = Api["RunStatus"] | Api["TrialSummary"]["status"];
+type AnyStatus = Api["RunStatus"] | Api["TrialSummary"]["status"];
 
 /** Each has its own word and icon, so that none rests on colour. */
 export type Look = [word: string, icon: LucideIcon, tone: string];

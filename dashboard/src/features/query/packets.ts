@@ -69,7 +69,7 @@ export function describePackets(trace: Trace): Packet[] {
   });
 }
 
-export interface Burst {
+interface Burst {
   first: Packet;
   packets: Packet[];
 }

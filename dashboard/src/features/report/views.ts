@@ -1,7 +1,7 @@
 import type { Api } from "../../api/client";
 import { capitalised } from "../../ui/format";
 
-export const viewId = (view: string) => view.toLowerCase().replace(/\W+/g, "-");
+const viewId = (view: string) => view.toLowerCase().replace(/\W+/g, "-");
 
 /** What a report has to show, in one of its views or in all. */
 export function partsOf(report: Api["Report"], id?: string) {
