@@ -44,8 +44,6 @@ def write_junit(path: Path, name: str, findings: Sequence[Finding], errors: Sequ
         case = ElementTree.SubElement(suite, "testcase", classname=_xml(each.cell), name=_xml(title))
         if each.missed:
             ElementTree.SubElement(case, "failure", message=_xml(each.text))
-        else:
-            ElementTree.SubElement(case, "system-out").text = _xml(each.text)
     ElementTree.indent(root)
     with replacing(path) as file:
         ElementTree.ElementTree(root).write(file, encoding="utf-8", xml_declaration=True)
