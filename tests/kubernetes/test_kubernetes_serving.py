@@ -4,7 +4,7 @@ import pytest
 from kubernetes_runs import rewired_chart
 
 from support.kinds import ANY_INTERFERENCE, OWN_ZONE, write
-from support.lab import Results, pqlab
+from support.lab import run_file
 
 pytestmark = [pytest.mark.timeout(1800), pytest.mark.thorough]
 PACE = {"queries_per_second": 400, "duration": "500ms"}
@@ -12,8 +12,7 @@ SETTINGS = OWN_ZONE | ANY_INTERFERENCE | PACE | {"queries.file": "q.txt", "serve
 
 
 def served(folder, environment, backend):
-    arguments = [write(folder, "serving", SETTINGS), f"--out={folder / 'out'}", f"--backend={backend}"]
-    results = Results(folder / "out", pqlab("run", *arguments, env=environment).stdout)
+    results = run_file(write(folder, "serving", SETTINGS), f"--backend={backend}", env=environment)
     [trial] = results.trials
     return trial, results.evidence(trial)
 
@@ -41,3 +40,16 @@ def test_a_sealed_pod_serves_as_this_machine_does(namespace, tmp_path):
 def test_a_restricted_pod_serves_the_same_bytes_with_offload_on(restricted_namespace, tmp_path):
     environment = restricted_namespace.environment(tmp_path, {"podSecurity": "restricted"}, shaper="none")
     assert compare(restricted_namespace, tmp_path, environment)["kernel"]["merged"] > 0
+
+
+def test_an_assessment_has_the_same_figures_on_the_cluster(namespace, tmp_path):
+    def assessed(backend):
+        experiment = write(tmp_path / backend, "assessment", OWN_ZONE | {"queries.file": "q.txt"})
+        return run_file(experiment, f"--backend={backend}", env=namespace.environment(tmp_path))
+
+    there, here = assessed("kubernetes"), assessed("local")
+    for reading in ("tcp_share", "bandwidth_mbit_s", "axfr_bytes", "ixfr_bytes"):
+        assert there.trial()[reading] == here.trial()[reading] != ""
+    assert there.evidence(there.trial())["not_served"] is None
+    assert float(there.trial()["sign_s"]) > 0 and float(there.trial()["memory_bytes"]) > 1e6
+    assert (there.folder / "report.pdf").exists() and namespace.leftovers() == []
