@@ -41,6 +41,13 @@ class Query(NamedTuple):
     # When to send it, from the start of a replay.
     at_us: int | None = None
 
+    def is_within(self, origin: str) -> bool:
+        """`origin` is absolute, and in lower case."""
+        # dnspython takes seconds for a capture's names.
+        if "\\" in self.name or "\\" in origin:
+            return dns.name.from_text(self.name).is_subdomain(dns.name.from_text(origin))
+        return origin == "." or f".{self.name.lower()}".endswith(f".{origin}")
+
     def as_text(self) -> str:
         """As in a query file, where `#` would start a comment."""
         return f"{self.name} {self.type}".replace("#", r"\035")

@@ -116,6 +116,10 @@ class ZoneSettings(JobSettings, _Keys):
     def suite(self) -> str:
         return suite_of(self.algorithm, self.ksk_algorithm, self.hybrid)
 
+    def signing_options(self, suite: str) -> list[str]:
+        """Of `pqdns sign` and `pqdns estimate`, for its own suite or one that stands in for it."""
+        return [f"--algorithm={suite}", f"--layout={self.keys}", f"--denial={self.denial}"]
+
 
 def suite_of(algorithm: str, ksk_algorithm: str | None, hybrid: str | None) -> str:
     """As `pqdns --algorithm` takes it."""

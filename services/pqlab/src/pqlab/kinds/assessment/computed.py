@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pqlab.experiment.queries import Recording
@@ -79,7 +80,7 @@ class Computed:
     def _counted(self) -> int:
         return int(self.asked.head["queries"]["total"] - self.asked.head["queries"]["outside_zone"])
 
-    @property
+    @cached_property
     def _captured_rate(self) -> float | None:
         times_us = [query.at_us or 0 for query in self.recording.queries] if self.recording else [0]
         seconds = (max(times_us) - min(times_us)) / 1e6

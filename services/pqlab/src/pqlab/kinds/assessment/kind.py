@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-import dns.name
-
 from pqlab.analysis.changes import Margins
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.headline import sentences
@@ -72,8 +70,7 @@ class Assessment(QueriedZoneKind[AssessmentSettings]):
             (cell.settings.queries.file, cell.settings.zone_file[1]) for cell in experiment.cells
         }:
             asked = (await inputs.recording(file, origin)).queries if file else None
-            zone = dns.name.from_text(origin)
-            if asked and not any(dns.name.from_text(query.name).is_subdomain(zone) for query in asked):
+            if asked and not any(query.is_within(origin) for query in asked):
                 raise InputError(f"{file}: none of its queries is for a name in {origin}")
 
     def check_machine(

@@ -106,7 +106,7 @@ def _change(first: Case, facts: Facts) -> Point:
 
 
 def _limits(first: Case) -> Point:
-    assumed = [limit.head[0].lower() + limit.head[1:] for limit in LIMITS if first.verdict.is_assumed(limit)]
+    assumed = [limit.name for limit in LIMITS if first.verdict.is_assumed(limit)]
     text = (
         f"No limit was given for {listed(assumed)}, so these are assumed. "
         if assumed

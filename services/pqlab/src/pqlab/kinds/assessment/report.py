@@ -76,7 +76,7 @@ def _verdicts(layout: Layout) -> ReportTable:
     note = layout.shared
     if first := next((Case(row) for row in layout.rows if row.cell.readings), None):
         bounds = (
-            f"{limit.head[0].lower()}{limit.head[1:]} {first.verdict.show_bound(limit)}"
+            f"{limit.name} {first.verdict.show_bound(limit)}"
             + (" (assumed)" if first.verdict.is_assumed(limit) else "")
             for limit in LIMITS
         )

@@ -50,8 +50,7 @@ class Timer:
         signers = list(filter(None, (settings.algorithm, settings.hybrid)))
         each_s = sum([await self._seconds_of(id_) for id_ in signers]) / len(signers)
         await self._draw(_SAMPLE_CPU_S / each_s / rrsigs)
-        case = [f"--algorithm={settings.suite}", f"--layout={settings.keys}", f"--denial={settings.denial}"]
-        signed = await self._sign(*case)
+        signed = await self._sign(*settings.signing_options(settings.suite))
         verified = await self._job.call("verify", _SIGNED, self._origin, "--json")
 
         # What is kept costs reading and writing, and no cryptography. So a stand-in of its size can be timed.

@@ -13,7 +13,6 @@ _RSA_NUMBERS, _LAST_CLASSICAL = (5, 7, 8, 10), 17
 
 
 class Key(BaseModel, frozen=True):
-    role: str
     number: int
     # None if the catalogue has no algorithm of this number and size.
     algorithm: str | None

@@ -42,6 +42,11 @@ class Limit:
     finding: str
     is_estimate: bool = True
 
+    @property
+    def name(self) -> str:
+        """Within a sentence."""
+        return self.head[0].lower() + self.head[1:]
+
 
 LIMITS = (
     Limit("tcp_share", "tcp_share", "Queries over TCP", amounts.percent, "{} of queries need TCP", False),
@@ -141,6 +146,6 @@ class Verdict:
                 found.append(
                     f"answering takes at most {limit.show(most)} cores, as the lab could not load the server fully"
                 )
-        if missing := [limit.head.lower() for limit in unknown if self.value(limit.reading) is None]:
+        if missing := [limit.name for limit in unknown if self.value(limit.reading) is None]:
             found.append(f"{' and '.join(missing)} could not be measured, as the last page explains")
         return [*self._unsendable, *found]

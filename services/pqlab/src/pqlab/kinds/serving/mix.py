@@ -7,8 +7,6 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-import dns.name
-
 from pqlab.experiment.queries import Query, Recording
 
 _GOLDEN_SECTION = (math.sqrt(5) - 1) / 2
@@ -32,19 +30,12 @@ def weights_of(recording: Recording, origin: str) -> tuple[Counter[Asked], int]:
     """Of the queries for the zone, and how many are for other names."""
     weights, outside = Counter[Asked](), 0
     for query, count, options in recording.counted():
-        if _is_within(query.name, origin):
+        if query.is_within(origin):
             is_missing = query.name in recording.missing
             weights[Asked(options, is_missing, query.type, query.name[::-1])] += count
         else:
             outside += count
     return weights, outside
-
-
-def _is_within(name: str, origin: str) -> bool:
-    # dnspython takes seconds for a capture's names.
-    if "\\" in name or "\\" in origin:
-        return dns.name.from_text(name).is_subdomain(dns.name.from_text(origin))
-    return origin == "." or f".{name.lower()}".endswith(f".{origin}")
 
 
 def draw(weights: Counter[Asked], most: int, seed: int) -> list[Asked]:

@@ -31,8 +31,7 @@ class Signer:
         }
         others = (names.get(id_ or "") for id_ in (settings.ksk_algorithm, settings.hybrid))
         suite = suite_of(names[settings.algorithm], *others)
-        case = [f"--algorithm={suite}", f"--layout={settings.keys}", f"--denial={settings.denial}"]
-        return cls([*catalogue_of(stand_ins).options(), *case])
+        return cls([*catalogue_of(stand_ins).options(), *settings.signing_options(suite)])
 
     async def _estimate(self, zone: Unsigned, folder: Path) -> Any:
         report = await pqdns.call("estimate", *zone.arguments, *self.options, f"--folder={folder}")

@@ -17,7 +17,7 @@ async def measure(job: Job) -> list[Result]:
     monitor = await CpuMonitor.of(
         job, settings.cpu_level, settings.measurement.tolerance, settings.algorithm_ids
     )
-    case = [f"--algorithm={settings.suite}", f"--layout={settings.keys}", f"--denial={settings.denial}"]
+    case = settings.signing_options(settings.suite)
     threads = [f"--threads={settings.threads}"] if settings.threads else []
     estimated = [*(own_zone or settings.zone.shape_options), *case, *threads]
     await _refuse_what_cannot_fit(job, estimated, verify=settings.verify)
