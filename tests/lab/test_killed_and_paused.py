@@ -68,7 +68,11 @@ def innermost(pid):
 
 
 def is_stopped(pid):
-    return "T (stopped)" in Path(f"/proc/{pid}/status").read_text()
+    try:
+        return "T (stopped)" in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        # A process that has ended leaves nothing to wait for.
+        return True
 
 
 def strike(log, signals):
