@@ -1,6 +1,7 @@
 """Figures and records that could look right and be wrong."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -88,3 +89,33 @@ def test_a_bogus_answer_that_the_experiment_does_not_explain_fails_the_trial(tmp
     settings = {"algorithm": "ecdsa-p256", "workload": {"queries": 2, "cache": "cold"}}
     [trial] = run(tmp_path, settings, env=with_faulty_pqdns(tmp_path, "resolver", fault), status=1).trials
     assert trial["status"] == "failed" and "2 of 2 answers were bogus" in trial["reason"]
+
+
+# Stands in for a scheduler that takes the core away just before every other reading of the Unix clock.
+PREEMPTED_CLOCK = """
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    static int readings;
+    if (clock == CLOCK_REALTIME && readings++ % 2) usleep(2000);
+    return syscall(SYS_clock_gettime, clock, time);
+}
+"""
+
+
+def test_a_pause_between_two_readings_of_clocks_changes_no_figure(tmp_path, ranked):
+    library = tmp_path / "preempted.so"
+    compiler = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library]
+    subprocess.run(compiler, input=PREEMPTED_CLOCK, text=True, check=True)
+    env = with_faulty_pqdns(tmp_path, "resolver-sidecar", f"os.environ['LD_PRELOAD'] = {str(library)!r}")
+    settings = {
+        "transport": {"retransmit_timer": "10s"},
+        "workload": {"queries": 2, "timeout": "30s"},
+        "measurement": TOLERANT,
+    }
+    cases = {"approach": {"first cookie": APPROACHES["first cookie"]}}
+    [paused] = run(tmp_path, settings, cases=cases, env=env).trials
+    plain = ranked.trial(approach="first cookie")
+    for column in ("status", "unproved_amplification", "amplification", "upstream_round_trips"):
+        assert paused[column] == plain[column], column

@@ -1,11 +1,12 @@
 //! One exchange's sockets, and its line in the log.
 
 use std::net::SocketAddr;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use pqdns_channel::ZoneFacts;
 use pqdns_delivery::Exchange;
+use pqdns_timing::{UnixOffset, now};
 use pqdns_wire::{Message, Name, show_name};
 use tokio::net::UdpSocket;
 use tokio::sync::mpsc;
@@ -23,7 +24,8 @@ const MAX_LISTED_DROPS: u64 = 256;
 pub(super) struct Trace<'a> {
     upstream: &'a Upstream,
     pub entry: Entry,
-    started: Instant,
+    /// Its times are compared with the kernel's stamps on packets, a few microseconds apart.
+    offset: UnixOffset,
     socket: Option<(UdpSocket, u16)>,
     /// Whether its socket stays open for late replies.
     pub lingers: bool,
@@ -40,7 +42,7 @@ impl<'a> Trace<'a> {
     ) -> Self {
         upstream.running.update(|count| count + 1);
         let question = query.and_then(|query| query.question.as_ref());
-        let (started, since_epoch) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
+        let offset = UnixOffset::measure();
         let entry = Entry {
             cause,
             host: route.map(|route| route.host),
@@ -48,17 +50,17 @@ impl<'a> Trace<'a> {
             name: question.map(|question| show_name(&question.name)),
             rtype: question.map(|question| question.rtype.to_string()),
             delivery: route.map(|route| route.delivery.id),
-            started_ns: since_epoch.as_nanos() as u64,
+            started_ns: offset.to_unix(now()) as u64,
             failure: Some("the sidecar stopped first".into()),
             ..Entry::default()
         };
         let second = upstream.settings.second_delivery;
         let lingers = route.is_none_or(|route| !route.delivery.carrier(second).sends_extra_responses);
-        Self { upstream, entry, started, socket: None, lingers, dropped: 0 }
+        Self { upstream, entry, offset, socket: None, lingers, dropped: 0 }
     }
 
     pub fn now_ns(&self) -> u64 {
-        self.entry.started_ns + self.started.elapsed().as_nanos() as u64
+        self.offset.to_unix(now()) as u64
     }
 
     pub fn socket(&mut self, host: SocketAddr) -> Result<&UdpSocket, String> {
@@ -127,7 +129,7 @@ impl<'a> Trace<'a> {
     ) -> Option<Result<Bytes, String>> {
         let (sender, mut notes) = mpsc::unbounded_channel();
         let query_bytes = query.len();
-        pipeline.ask(query, move |note| drop(sender.send((Instant::now(), note))));
+        pipeline.ask(query, move |note| drop(sender.send((now(), note))));
         let mut progress_at = Instant::now();
         loop {
             let next = match wait {
@@ -139,7 +141,7 @@ impl<'a> Trace<'a> {
                 return None;
             };
             let Some((at, note)) = next else { return Some(Err("the sidecar is stopping".into())) };
-            let at_ns = self.entry.started_ns + (at - self.started).as_nanos() as u64;
+            let at_ns = self.offset.to_unix(at) as u64;
             match note {
                 Note::Socket { port, reopened } => {
                     self.entry.flows.push(Flow { protocol, port });
@@ -148,7 +150,7 @@ impl<'a> Trace<'a> {
                 Note::Proof(proof) => drop(self.entry.proof.get_or_insert(proof)),
                 Note::FellBack(reason) => self.entry.fallback = Some(reason.into()),
                 Note::Sent => self.event(at_ns, Direction::Sent, protocol, query_bytes, "query".into()),
-                Note::Progress => progress_at = at,
+                Note::Progress => progress_at = Instant::now(),
                 Note::Abandoned => return None,
                 Note::Done(answer) => {
                     if let Ok(bytes) = answer.as_ref().map(Bytes::len) {
