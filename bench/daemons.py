@@ -28,6 +28,7 @@ REPEATED_HOSTS = range(10_000)
 NEW_HOSTS_A_TURN = 2_500
 # Below this share of its core, a contender was waiting for the load or the name server.
 SATURATED = 0.9
+# Back to back. After a pause each hop wakes a process, which pinning or busy cores shorten by under 0.1 ms.
 ALLOWED_MS = 0.3
 OURS, PEER = "127.0.0.10", "127.0.0.11"
 OURS_BEHIND, PEER_BEHIND = "127.0.0.12", "127.0.0.13"

@@ -1,4 +1,8 @@
 //! ECDSA (RFC 6605), through OpenSSL.
+//!
+//! Three ways to speed up P-256 do not pay. aws-lc-rs 1.20 gains less than the fifth that would justify a second library,
+//! and its random generator takes 20 ms to start in each process. A key or a library context per thread gains nothing.
+//! Nonces from `ECDSA_sign_setup` gain 7%, but no longer depend on the key and message, which guards against a weak generator.
 
 use openssl::bn::{BigNum, BigNumContext};
 use openssl::ec::{EcGroup, EcKey, EcPoint, PointConversionForm};
