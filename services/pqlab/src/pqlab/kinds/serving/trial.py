@@ -79,7 +79,7 @@ async def serve(
         finally:
             await despite_cancellation(testbed.close())
     finally:
-        await despite_cancellation(asyncio.to_thread(shutil.rmtree, work, ignore_errors=True))
+        await despite_cancellation(asyncio.to_thread(lambda: shutil.rmtree(work, ignore_errors=True)))
 
 
 async def _sign(signer: Signer, material: Material, zone: Path, apex: Path | None) -> dict[str, Any]:
