@@ -9,7 +9,7 @@ import dns.zone
 import pytest
 
 from support.lab import TOLERANT, pqlab, read_csv, run, with_faulty_pqdns, write_experiment
-from support.record_types import EVERY_TYPE, RARE, TROUBLES_NSD, numbered
+from support.record_types import EVERY_TYPE, TROUBLES_NSD, numbered, rare_served_by
 from support.servers import SERVERS
 
 SOA = "$TTL 1h\n@ SOA ns.provider.net. admin 1 2 3 4 500\n@ NS ns.provider.net.\n"
@@ -39,8 +39,7 @@ def test_the_real_root_resolves_from_cold_with_no_packet_addressed_outside(tmp_p
 @pytest.mark.parametrize("server", SERVERS)
 def test_every_registered_type_is_served_as_secure(tmp_path, server):
     common = re.sub(TROUBLES_NSD, "", EVERY_TYPE.read_text()) if server == "nsd" else EVERY_TYPE.read_text()
-    # BIND answers a query for SIG without its RRSIG.
-    rare = [record for record in RARE if (server, record.split()[0]) != ("bind", "SIG")]
+    rare = rare_served_by(server)
     (tmp_path / "leaf.zone").write_text(common + "$ORIGIN example.test.\n" + numbered(rare))
     zone = dns.zone.from_text(common, relativize=False, origin="example.test.")
     asked = [f"{name} TYPE{rdataset.rdtype:d}" for name, rdataset in zone.iterate_rdatasets()]

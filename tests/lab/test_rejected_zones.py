@@ -1,5 +1,7 @@
 """A name server that rejects a zone, and runs on without it, fails the trial in its own words."""
 
+import re
+
 import pytest
 
 from support.lab import run, with_faulty_pqdns
@@ -8,15 +10,21 @@ from support.programs import PQDNS
 SOA = "$TTL 1h\n@ SOA ns.provider.net. admin 1 2 3 4 500\n@ NS ns.provider.net.\nwww A 192.0.2.1\n"
 # The trial would otherwise wait half an hour for the zone.
 BOUNDED = ["timeout", "300"]
-WORDS = {"coredns": "bad A A", "bind": "bad dotted quad", "nsd": "invalid IPv4", "knot": "invalid IPv4"}
+WORDS = {
+    "coredns": "bad A A",
+    "bind": "bad dotted quad",
+    "nsd": "invalid IPv4|Invalid address in A",
+    "knot": "invalid IPv4",
+}
 
 
 def test_a_record_that_only_nsd_rejects(tmp_path):
-    (tmp_path / "leaf.zone").write_text(SOA + 'c CAA 0 abcdefghijklmnop "a"\n')
+    # NSD 4.6 rejects the first, and NSD 4.12 the second.
+    (tmp_path / "leaf.zone").write_text(SOA + 'c CAA 0 abcdefghijklmnop "a"\ns SSHFP 1 3\n')
     settings = {"algorithm": "ecdsa-p256", "zones": {"leaf": {"name": "example", "file": "leaf.zone"}}}
     nsd, bind = run(tmp_path, settings, {"server": ["nsd", "bind"]}, status=1, prefix=BOUNDED).trials
     assert (nsd["status"], bind["status"]) == ("failed", "ok")
-    assert "rejected the signed zone" in nsd["reason"] and "tag" in nsd["reason"].lower()
+    assert "rejected the signed zone" in nsd["reason"] and re.search("(?i)tag|in SSHFP", nsd["reason"])
 
 
 @pytest.fixture(scope="module")
@@ -37,4 +45,4 @@ def damaged(tmp_path_factory):
 @pytest.mark.parametrize("server", WORDS)
 def test_a_damaged_zone_fails_in_the_servers_words(damaged, server):
     trial = damaged.trial(server=server)
-    assert trial["status"] == "failed" and WORDS[server] in trial["reason"]
+    assert trial["status"] == "failed" and re.search(WORDS[server], trial["reason"])

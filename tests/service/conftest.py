@@ -7,8 +7,8 @@ from served import HOSTILE_NAME, experiment, serving
 
 from support.processes import eventually
 
-# PostgreSQL refuses to run as root, which the tests are in their namespace.
-_NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"]
+# PostgreSQL refuses to run as root, which the tests are in their namespace, or as a user with no name.
+_NOT_ROOT = ["unshare", "--map-user=nobody", "--map-group=1000"]
 
 
 @contextmanager

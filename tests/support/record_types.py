@@ -55,5 +55,12 @@ RARE = [
 ]
 
 
+def rare_served_by(server):
+    # BIND answers a query for SIG without its RRSIG. NSD 4.12 loads no SSHFP without a fingerprint,
+    # and sends no answer for an AMTRELAY of an unknown relay type.
+    left_out = {"bind": ("SIG ",), "nsd": ("SSHFP ", "AMTRELAY ")}.get(server, ())
+    return [record for record in RARE if not record.startswith(left_out)]
+
+
 def numbered(records):
     return "".join(f"r{number} {record}\n" for number, record in enumerate(records))

@@ -29,7 +29,11 @@ EDITS = {
     ),
     "bind": (
         "named.conf",
-        {"allow-transfer { none; };": "ixfr-from-differences yes; max-ixfr-ratio unlimited;"},
+        {
+            "allow-transfer { none; };": (
+                "allow-transfer { any; }; ixfr-from-differences yes; max-ixfr-ratio unlimited;"
+            )
+        },
     ),
 }
 _ports = itertools.count(23_000)

@@ -11,7 +11,7 @@ from zone_tools import HEAD, ORIGIN, inspect, load, refusal, rows, sign, write
 from servers.serving import serve
 from support.processes import tool
 from support.programs import pqdns
-from support.record_types import EVERY_TYPE, RARE, numbered
+from support.record_types import EVERY_TYPE, RARE, numbered, rare_served_by
 from support.servers import SERVERS
 
 
@@ -40,8 +40,7 @@ def test_types_that_are_newer_than_bind_are_read(tmp_path):
 
 @pytest.mark.parametrize("server_id", SERVERS)
 def test_rare_types_are_served_as_they_were_signed(tmp_path, server_id):
-    # BIND answers a query for SIG without its RRSIG.
-    records = [record for record in RARE if (server_id, record.split()[0]) != ("bind", "SIG")]
+    records = rare_served_by(server_id)
     sign(write(tmp_path, HEAD + numbered(records)), signed := tmp_path / "out", "--layout", "csk")
     keys = "".join(line for line in signed.read_text().splitlines(True) if line.startswith(ORIGIN))
     [dnskey] = load(write(tmp_path, keys, "apex")).find_rdataset(ORIGIN, "DNSKEY")

@@ -7,7 +7,9 @@ from primaries import primary
 from test_zone_sizes import MORE
 from zone_tools import DENIALS, HEAD, ORIGIN, SHAPES, rows, sign, write
 
+from pqlab.programs.versions import installed_version
 from support.programs import pqdns
+from support.servers import SERVERS
 
 START, DAY = 1_800_000_000, 86_400
 HOSTS = """$GENERATE 1-900 host$ A 192.0.2.1
@@ -66,7 +68,8 @@ def check(source, origin, folder, algorithm, denial, servers, *, churn=0.03, day
 @pytest.mark.parametrize("denial", DENIALS)
 def test_delegations_with_short_signatures(tmp_path, denial):
     # The shorter the signatures, the more it shows that each server compresses names in its own way.
-    servers = {"nsd": (0.005, None), "bind": (0.03, 0.02), "knot": (0.09, 0.03)}
+    bind_axfr = 0.03 if installed_version(SERVERS["bind"]).startswith("9.18.") else 0.05
+    servers = {"nsd": (0.005, None), "bind": (bind_axfr, 0.02), "knot": (0.09, 0.03)}
     check(tld(tmp_path, 0.02), "nu.", tmp_path, "ecdsa-p256", denial, servers)
 
 
