@@ -91,6 +91,11 @@ def test_parity_has_a_shorter_tail_than_qbf():
     assert less(figure("mix", TAIL, "parity"), figure("mix", TAIL, "qbf-1rtt"))
 
 
+def test_parity_sends_nothing_large_to_an_unproved_address():
+    assert figure("loss", "unproved_amplification", "no loss", "parity").high == 0
+    assert figure("mix", "unproved_amplification", "parity").high == 0
+
+
 def test_approaches_that_were_not_varied():
     assert near(figure("mix", MEAN, "algorithm split"), figure("mix", MEAN, TODAY))
     for each, most in (("arrf-parallel", 13), ("qbf-2rtt", 13), ("qbf-1rtt", 13), ("tcp-fallback", 1)):
