@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from pqlab.programs.versions import installed_version
+from support.servers import SERVERS
+
 DIGEST = "ab" * 32
 EVERY_TYPE = Path(__file__).parents[1] / "zone/every-type.zone"
 # Of every-type.zone. NSD 4.12 refuses the generic form of NSAP-PTR, DLV, and a CSYNC with a type over 255.
@@ -56,9 +59,13 @@ RARE = [
 
 
 def rare_served_by(server):
-    # BIND answers a query for SIG without its RRSIG. NSD 4.12 loads no SSHFP without a fingerprint,
-    # and sends no answer for an AMTRELAY of an unknown relay type.
-    left_out = {"bind": ("SIG ",), "nsd": ("SSHFP ", "AMTRELAY ")}.get(server, ())
+    left_out = ()
+    if server == "bind":
+        # It answers a query for SIG without its RRSIG.
+        left_out = ("SIG ",)
+    if server == "nsd" and not installed_version(SERVERS[server]).startswith("4.6."):
+        # 4.12 loads no SSHFP without a fingerprint, and sends no answer for an AMTRELAY of an unknown relay type.
+        left_out = ("SSHFP ", "AMTRELAY ")
     return [record for record in RARE if not record.startswith(left_out)]
 
 
