@@ -79,11 +79,14 @@ def strike(log, signals):
     pids = [pid for pid, path in logging_in(log.parent).items() if path == log]
     # Agents share a log.
     victim = max(pids) if log.stem == "agent" else innermost(min(pids))
-    for how in signals:
-        os.kill(victim, how)
+    os.kill(victim, signals[0])
+    if signal.SIGCONT in signals:
         # SIGCONT would withdraw a stop that nobody has seen yet.
-        while how == signal.SIGSTOP and signal.SIGCONT in signals and not all(map(is_stopped, pids)):
+        while not all(map(is_stopped, pids)):
             time.sleep(0.01)
+        # The trial may have failed already, and taken its processes with it.
+        with suppress(ProcessLookupError):
+            os.kill(victim, signal.SIGCONT)
 
 
 @pytest.fixture(scope="module")
