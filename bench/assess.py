@@ -109,12 +109,13 @@ def main() -> None:
             rows = list(csv.DictReader(file))
         print(f"{len(rows)} cases took {seconds:.0f} s; the target is {TARGET_S} s")
         missed = seconds > TARGET_S
-        for row in (row for row in rows if row["denial"] == DENIAL and row["algorithm"] in SIGNED_WHOLE):
-            real = real_seconds(folder, row["algorithm"])
+        by_algorithm = {row["algorithm"]: row for row in rows if row["denial"] == DENIAL}
+        for algorithm in SIGNED_WHOLE:
+            row, real = by_algorithm[algorithm], real_seconds(folder, algorithm)
             for column, took in real.items():
                 ratio = float(row[column]) / took
                 print(
-                    f"{row['algorithm']} {column}: estimated {float(row[column]):.1f}, took {took:.1f}, {ratio:.2f}×"
+                    f"{algorithm} {column}: estimated {float(row[column]):.1f}, took {took:.1f}, {ratio:.2f}×"
                 )
             # The verdict rests on this sum.
             both = ("sign_s", "verify_s")

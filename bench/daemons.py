@@ -13,10 +13,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from dataclasses import dataclass
-from pathlib import Path
 
 from daemon_bed import LEAF_SERVER, REPLAY_SERVER, Bed, Contender
 from daemon_load import RESOLVER, STUB, Asker, BenchError, Dnsperf, Flood, round_trips_ms
+from processes import isolate
 
 from pqlab.system.errors import PqlabError
 
@@ -169,9 +169,7 @@ def main() -> int:
     rows = parser.parse_args().row or list(ROWS)
     if not OTHER_CORES:
         sys.exit("this needs two cores: one for the contenders, and one for the load")
-    if not os.getenv("PQLAB_ISOLATED"):
-        isolated = str(Path(__file__).parent.parent / "scripts/isolated.sh")
-        os.execv(isolated, [isolated, sys.executable, *sys.argv])
+    isolate()
     missed = []
     with tempfile.TemporaryDirectory() as folder, chdir(folder), Bed() as servers:
         # Every process inherits this, until it is pinned as a contender.

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
+from processes import isolate
 from synthetic_runs import record
 
 from pqlab.store.store import Store
@@ -54,9 +55,7 @@ def measure(url: str) -> list[float]:
 
 
 def main() -> int:
-    if not os.getenv("PQLAB_ISOLATED"):
-        isolated = Path(__file__).parents[1] / "scripts/isolated.sh"
-        return subprocess.run([isolated, sys.executable, __file__], check=False).returncode
+    isolate()
     with tempfile.TemporaryDirectory() as name:
         store = Store(Path(name))
         run_id = record(store, EXPERIMENT, QUERIES)

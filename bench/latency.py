@@ -1,12 +1,11 @@
 """What the lab's own software adds: median latency beside the floor that delay and round trips set."""
 
 import csv
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from pqlab.system import executables
+from processes import run_pqlab
 
 DELAY_MS = 10
 ALLOWED_MS = 3
@@ -21,17 +20,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "latency.yaml").write_text(EXPERIMENT)
-        command = [
-            str(executables.require("pqlab")),
-            "run",
-            "latency.yaml",
-            "--out=out",
-            "--data=data",
-            "--jobs=1",
-        ]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        if done.returncode:
-            sys.exit(done.stdout + done.stderr)
+        run_pqlab(folder, "run", "latency.yaml", "--out=out", "--jobs=1")
         trials = list(csv.DictReader((folder / "out/trials.csv").read_text().splitlines()))
 
     print(f"{'delivery':15}{'round trips':>12}{'floor ms':>10}{'median ms':>11}{'over floor':>12}")

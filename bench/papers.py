@@ -2,17 +2,15 @@
 
 import csv
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import yaml
+from processes import run_pqlab
 
 from pqlab.experiment.presets import papers_folder
-from pqlab.system import executables
 
 ALLOWED_S = 600
 REPRODUCED_SHARE = 0.95
@@ -39,17 +37,6 @@ SAMPLE: dict[str, list[tuple[str, ...]]] = {
 }
 
 
-def pqlab(folder: Path, *arguments: str) -> None:
-    own = {"PQLAB_ZONE_CACHE": str(folder / "zones"), "PQLAB_DATA": str(folder / "data")}
-    command = [str(executables.require("pqlab")), *arguments]
-    done = subprocess.run(
-        command, cwd=folder, env=os.environ | own, capture_output=True, text=True, check=False
-    )
-    # A cell without a figure gives status 1, and is counted below.
-    if done.returncode and "Results are in" not in done.stdout:
-        sys.exit(done.stdout + done.stderr)
-
-
 def median_ms(out: Path, labels: dict[str, str]) -> float:
     rows = csv.DictReader((out / "trials.csv").read_text().splitlines())
     [row] = [row for row in rows if labels.items() <= row.items()]
@@ -66,7 +53,7 @@ def bent(folder: Path, table: str, values: tuple[str, ...]) -> bool:
     experiment["cases"] = {axis: {labels[axis]: cases[axis][labels[axis]]} for axis in cases}
     experiment["matrix"] = {key: [labels[key]] for key in matrix}
     (folder / "alone.yaml").write_text(yaml.safe_dump(experiment))
-    pqlab(folder, "run", "alone.yaml", "--out=alone", "--jobs=1", "--no-charts")
+    run_pqlab(folder, "run", "alone.yaml", "--out=alone", "--jobs=1", "--no-charts", cells_may_fail=True)
     shared_ms, alone_ms = median_ms(folder / "out" / table, labels), median_ms(folder / "alone", labels)
     print(f"{table:20}{', '.join(values):48}{shared_ms:10.2f}{alone_ms:10.2f}{shared_ms - alone_ms:+8.2f}")
     return not abs(shared_ms - alone_ms) <= max(ALLOWED_MS, ALLOWED_SHARE * alone_ms)
@@ -74,7 +61,7 @@ def bent(folder: Path, table: str, values: tuple[str, ...]) -> bool:
 
 def measure(folder: Path) -> bool:
     started = time.monotonic()
-    pqlab(folder, "reproduce", "arrf", "sl-dnssec", "--out=out")
+    run_pqlab(folder, "reproduce", "arrf", "sl-dnssec", "--out=out", cells_may_fail=True)
     seconds = time.monotonic() - started
     print(f"Both papers took {seconds:.0f} s; the target is {ALLOWED_S} s.")
     cells = [
@@ -88,7 +75,7 @@ def measure(folder: Path) -> bool:
     print(f"{'median ms':68}{'shared':>10}{'alone':>10}")
     count = sum(bent(folder, table, values) for table, sample in SAMPLE.items() for values in sample)
     print(f"{count} lack a figure, or differ by over {ALLOWED_MS} ms and {ALLOWED_SHARE:.0%}.")
-    return seconds < ALLOWED_S and reproduced >= REPRODUCED_SHARE * len(cells) and not count
+    return seconds < ALLOWED_S and reproduced / len(cells) >= REPRODUCED_SHARE and not count
 
 
 def main() -> int:

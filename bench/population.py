@@ -6,9 +6,11 @@ import json
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from local_testbeds import Stopwatch
+from processes import family
 
 from pqlab.backends.local.backend import LocalBackend
 from pqlab.kinds.context import Run
@@ -24,18 +26,11 @@ SETUP = ["starting", "calibrating"]
 
 def family_cpu_s(pid: int) -> float:
     """With its descendants, running or waited for."""
-    try:
-        ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
-        children = [
-            child
-            for file in Path(f"/proc/{pid}/task").glob("*/children")
-            for child in file.read_text().split()
-        ]
-    except OSError:
-        return 0
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(
-        family_cpu_s(int(child)) for child in children
-    )
+    ticks = 0
+    for each in family(pid):
+        with suppress(OSError):
+            ticks += sum(map(int, Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 class Meter(Stopwatch):

@@ -57,10 +57,10 @@ class Rig(Driver):
 
     def pin(self, daemon: str, core: int) -> None:
         """It is known by its log."""
-        for log in Path("/proc").glob("[0-9]*/fd/2"):
+        for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if log.readlink() == (self.folder / f"logs/{daemon}.log").resolve():
-                    os.sched_setaffinity(int(log.parts[2]), {core})
+                if (process / "fd/2").readlink() == (self.folder / f"logs/{daemon}.log").resolve():
+                    os.sched_setaffinity(int(process.name), {core})
 
     def query_file(self, queries: list[Query]) -> Path:
         (file := self.folder / "queries").write_text("".join(f"{query.as_text()}\n" for query in queries))

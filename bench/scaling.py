@@ -9,7 +9,7 @@ Last comes what a query costs to turn from records into a sample and a trace, in
 import argparse
 import os
 import resource
-import subprocess
+import statistics
 import sys
 import tempfile
 import time
@@ -20,13 +20,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from processes import LOG, family, start_pqlab
 from synthetic_records import write_records
 
 from pqlab.experiment.settings import Settings
 from pqlab.measure.analyse import analyse
-from pqlab.system import executables
 
-FACTOR = 10
+FACTOR, REPEATS = 10, 5
 # How far two runs of one size differ: as a share, and at least.
 NOISE, NOISE_CPU_S, NOISE_MB = 0.15, 0.1, 5
 # For records to become samples. The sample itself is 250 of the bytes.
@@ -67,17 +67,9 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def _family(pid: int) -> list[int]:
-    children: list[str] = []
-    with suppress(OSError):
-        for file in Path(f"/proc/{pid}/task").glob("*/children"):
-            children += file.read_text().split()
-    return [pid, *(member for child in children for member in _family(int(child)))]
-
-
 def _resident_bytes(pid: int) -> int:
     pages = 0
-    for each in _family(pid):
+    for each in family(pid):
         with suppress(FileNotFoundError, ProcessLookupError):
             pages += int(Path(f"/proc/{each}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE")
@@ -85,32 +77,28 @@ def _resident_bytes(pid: int) -> int:
 
 def cost_of(experiment: dict[str, Any]) -> Cost:
     """Of the command and all that it starts, with no zone cached. One trial runs at a time."""
-    with tempfile.TemporaryDirectory() as name, Path(name, "log").open("w+") as log:
+    with tempfile.TemporaryDirectory() as name:
         Path(name, "bench.yaml").write_text(yaml.safe_dump(experiment))
-        command = [
-            str(executables.require("pqlab")),
-            "run",
-            "bench.yaml",
-            "--out=out",
-            "--data=data",
-            "--jobs=1",
-        ]
-        environment = os.environ | {"PQLAB_ZONE_CACHE": f"{name}/zones"}
-        process, peak_bytes = subprocess.Popen(command, cwd=name, env=environment, stdout=log, stderr=log), 0
+        process, peak_bytes = start_pqlab(Path(name), "run", "bench.yaml", "--out=out", "--jobs=1"), 0
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             peak_bytes = max(peak_bytes, _resident_bytes(process.pid))
             time.sleep(SAMPLE_EVERY_S)
         _, process.returncode, usage = ended
         if process.returncode:
-            sys.exit(Path(log.name).read_text())
+            sys.exit(Path(name, LOG).read_text())
     # Samples may miss a short peak, of which the kernel knows at least the largest process.
     return Cost(usage.ru_utime + usage.ru_stime, max(peak_bytes, usage.ru_maxrss << 10) / 1e6)
+
+
+def median_cost_of(experiment: dict[str, Any]) -> Cost:
+    """For the smaller runs, whose noise the bound multiplies by FACTOR."""
+    return Cost(*map(statistics.median, zip(*(cost_of(experiment) for _ in range(REPEATS)), strict=True)))
 
 
 def holds(part: str) -> bool:
     experiment, usual = PARTS[part]
     sizes = (1, usual, usual * FACTOR)
-    costs = [cost_of(experiment(size)) for size in sizes]
+    costs = [*(median_cost_of(experiment(size)) for size in sizes[:2]), cost_of(experiment(sizes[2]))]
     work, held = (sizes[2] - 1) / (sizes[1] - 1), []
     for unit, noise, (least, some, most) in zip(
         ("CPU s", "peak MB"), (NOISE_CPU_S, NOISE_MB), zip(*costs, strict=True), strict=True

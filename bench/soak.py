@@ -72,6 +72,7 @@ class Soak:
             yield f"only {counts['id_in_use']} queries had an ID that was in use"
         if not LOSS * 0.8 < self.loss < LOSS * 1.2:
             yield f"the link lost {self.loss:.2%}"
+        yield from (f"{name}'s memory was not read" for name in WATCHED if not all(self.resident[name]))
         for name in self.grown():
             yield f"{name} grew; MB along the run: {' '.join(f'{each / 1e6:.1f}' for each in self.resident[name])}"
 

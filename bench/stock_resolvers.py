@@ -2,16 +2,16 @@
 
 import argparse
 import itertools
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from string import Template
 
+from processes import run_pqlab
+
 from pqlab.analysis.figures import Figures
 from pqlab.analysis.stopping import reach_of
 from pqlab.client import open_data
-from pqlab.system import executables
 
 ALLOWED, WIDEST_INTERVAL = 0.15, 0.10
 # By load: loss, queries, their rate, and `--jobs`. Slow ones that only wait do so together.
@@ -58,9 +58,7 @@ def measure(load: str) -> dict[tuple[str, ...], Figures | None]:
         cache = "natural" if rate == "null" else "warm"
         text = EXPERIMENT.substitute(loss=loss, queries=queries, rate=rate, cache=cache)
         (folder / "e.yaml").write_text(text)
-        options = ["--out=out", "--data=data", "--no-charts", f"--jobs={jobs}"]
-        command = [str(executables.require("pqlab")), "run", "e.yaml", *options]
-        subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=False)
+        run_pqlab(folder, "run", "e.yaml", "--out=out", "--no-charts", f"--jobs={jobs}", cells_may_fail=True)
         with open_data(folder / "data") as lab:
             return {tuple(cell.labels.values()): cell.figures for cell in lab.run(lab.runs()[0].id).cells}
 
