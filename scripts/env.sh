@@ -1,15 +1,23 @@
 # shellcheck shell=bash
-# Where the checkout and the build cache are. Sourced by the other scripts.
+# Where the checkout and the build cache are, and the versions that several scripts need. Sourced by the other scripts.
 #
 # The cache lies outside the checkout so that a fresh clone, as in CI, does not compile liboqs and the
 # Rust dependencies again.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${PQLAB_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pqlab/build}
-export root cache
+kubernetes_version=1.34.3
+chaos_mesh_version=2.8.3
+chaos_mesh_chart=https://charts.chaos-mesh.org/chaos-mesh-$chaos_mesh_version.tgz
+export root cache kubernetes_version chaos_mesh_version chaos_mesh_chart
 export PATH="$PATH:$HOME/.cargo/bin:/usr/local/go/bin:/usr/sbin:/sbin"
 for toolchain in "$cache"/toolchains/*/bin; do
   if [ -d "$toolchain" ]; then PATH=$toolchain:$PATH; fi
 done
+
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
 
 # at_least VERSION COMMAND...: whether the command prints that version or a later one.
 at_least() {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Puts Helm 4 on PATH, and installs it if it is missing. Sourced by the scripts that need only Helm.
-# shellcheck source=scripts/kind-tools.sh
-source "$(dirname "${BASH_SOURCE[0]}")/kind-tools.sh"
+# shellcheck source=scripts/tools.sh
+source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 
 if ! at_least 4.0 helm version --short && command -v micromamba >/dev/null; then
   echo "Installing Helm into $cache/toolchains" >&2

@@ -20,8 +20,10 @@
 #
 # It keeps to Bash 3.2, which macOS has.
 set -euo pipefail
-# shellcheck source=scripts/kind-tools.sh
-source "$(dirname "$0")/kind-tools.sh"
+# shellcheck source=scripts/engine.sh
+source "$(dirname "$0")/engine.sh"
+# shellcheck source=scripts/tools.sh
+source "$(dirname "$0")/tools.sh"
 
 name=${PQLAB_KIND_NAME:-pqlab}
 node=$name-control-plane
@@ -29,9 +31,9 @@ nodes=${PQLAB_KIND_NODES:-1}
 port=${PQLAB_KIND_PORT:-8053}
 grafana_port=${PQLAB_KIND_GRAFANA_PORT:-3000}
 timeout_s=${PQLAB_KIND_TIMEOUT:-900}
-# kind 0.31's image of Kubernetes 1.34.3.
-node_image=${PQLAB_KIND_NODE_IMAGE:-docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48}
-chaos_chart=${PQLAB_KIND_CHAOS_CHART:-https://charts.chaos-mesh.org/chaos-mesh-2.8.3.tgz}
+# The digest is that of kind 0.31's image, and must change with the version.
+node_image=${PQLAB_KIND_NODE_IMAGE:-docker.io/kindest/node:v$kubernetes_version@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48}
+chaos_chart=${PQLAB_KIND_CHAOS_CHART:-$chaos_mesh_chart}
 service_node_port=30053
 grafana_node_port=30300
 # A file of its own: nothing here reads or changes the user's contexts, so nothing can reach another cluster.
@@ -155,13 +157,8 @@ install_release() {
 }
 
 install_chaos_mesh() {
-  # Only NetworkChaos is used. Values from a file would lose to --set, so these come as a file too.
-  install_release chaos-mesh "$chaos_chart" --values - ${PQLAB_KIND_CHAOS_VALUES:+--values "$PQLAB_KIND_CHAOS_VALUES"} <<EOF
-chaosDaemon: {runtime: containerd, socketPath: /run/containerd/containerd.sock}
-controllerManager: {replicaCount: 1, leaderElection: {enabled: false}}
-dashboard: {create: false}
-dnsServer: {create: false}
-EOF
+  install_release chaos-mesh "$chaos_chart" --values "$root/scripts/chaos-mesh.yaml" \
+    ${PQLAB_KIND_CHAOS_VALUES:+--values "$PQLAB_KIND_CHAOS_VALUES"}
 }
 
 install_platform() {

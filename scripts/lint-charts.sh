@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/helm.sh"
 cd "$root"
 
-lint() { helm lint --strict --quiet --kube-version "$kubectl_version" "$@"; }
+lint() { helm lint --strict --quiet --kube-version "$kubernetes_version" "$@"; }
 lint charts/testbed charts/pqlab
 lint charts/testbed --set shaper=chaos-mesh,chaos.enabled=true,metrics.enabled=true
 lint charts/pqlab --set ingress.enabled=true,ingress.host=lab.example,ingress.grafanaHost=grafana.example

@@ -12,24 +12,24 @@ if [ "${1:-}" = --fix ]; then
   ruff check --fix-only --quiet .
   ruff format --quiet .
   python -m grafana
-  python scripts/pages.py
+  python scripts/generate.py
   scripts/build-dashboard.sh format
   exit
 fi
 
-gofmt_is_clean() { ! gofmt -l services tests | grep .; }
 set -x
 scripts/cargo.sh fmt --all --check
 scripts/cargo.sh clippy --locked --release --workspace --all-targets --all-features --quiet -- -D warnings
-gofmt_is_clean
+unformatted=$(gofmt -l services tests)
+[ -z "$unformatted" ]
 CGO_ENABLED=0 go -C services/coredns vet -trimpath ./...
 CGO_ENABLED=0 go -C tests/kubernetes/schemas vet -trimpath ./...
 ruff format --check --quiet .
 ruff check --quiet .
-mypy --cache-dir "$cache/mypy" services/pqlab/src bench findings grafana scripts/reference scripts/{pages,wheel_hook}.py
+mypy --cache-dir "$cache/mypy" services/pqlab/src bench findings grafana scripts/reference scripts/{generate,wheel_hook}.py
 lint-imports --no-cache
 python -m grafana --check
-python scripts/pages.py --check
+python scripts/generate.py --check
 python -m findings --check
 mkdocs build --strict
 scripts/lint-charts.sh

@@ -4,7 +4,7 @@
 #
 #   scripts/test-chaos-mesh.sh [OPTION...] [PYTEST-ARGUMENT...]
 #
-#   --chart CHART              A URL, folder or archive. Default: its makers' 2.8.3.
+#   --chart CHART              A URL, folder or archive. Default: its makers'.
 #   --controller-image IMAGE   These two default to its makers' as well. One that the test cluster's image store
 #   --daemon-image IMAGE       already has is not pulled.
 set -euo pipefail
@@ -13,8 +13,9 @@ source "$(dirname "$0")/kubernetes/env.sh"
 cd "$root"
 cluster=scripts/kubernetes/cluster.sh
 
-chart=https://charts.chaos-mesh.org/chaos-mesh-2.8.3.tgz
-declare -A images=([chaos-mesh]=ghcr.io/chaos-mesh/chaos-mesh:v2.8.3 [chaos-daemon]=ghcr.io/chaos-mesh/chaos-daemon:v2.8.3)
+chart=$chaos_mesh_chart
+declare -A images
+for name in chaos-mesh chaos-daemon; do images[$name]=ghcr.io/chaos-mesh/$name:v$chaos_mesh_version; done
 while (($#)); do
   case $1 in
   --chart) chart=${2:?--chart needs a value} ;;
@@ -33,8 +34,8 @@ fi
 scripts/kubernetes/install-tools.sh busybox-static kmod qemu-system-x86
 
 # The cluster has no route out, so all is fetched first.
-work=$(mktemp -d) guest=''
-trap '[ -z "$guest" ] || kill "$guest" || true; "$cluster" down; rm -rf "$work"' EXIT
+work=$(mktemp -d) vm=''
+trap '[ -z "$vm" ] || kill "$vm" || true; "$cluster" down; rm -rf "$work"' EXIT
 if [[ $chart == *://* ]]; then
   helm pull "$chart" --destination "$work"
   chart=$(echo "$work"/*.tgz)
@@ -46,23 +47,18 @@ done
 scripts/kubernetes/test-images.sh --prebuilt
 
 "$cluster" up
-guest=$(scripts/kubernetes/guest.sh localhost/chaos-mesh/chaos-daemon:test localhost/pqlab-{pqdns,servers}:dev)
+vm=$(scripts/kubernetes/vm.sh localhost/chaos-mesh/chaos-daemon:test localhost/pqlab-{pqdns,servers}:dev)
 "$cluster" load localhost/chaos-mesh/chaos-mesh:test
-echo "Starting the guest; its log is $state/log/guest.log" >&2
-is_ready_or_gone() { ! kill -0 "$guest" || "$cluster" run kubectl wait --for=condition=Ready node/guest --timeout=20s; }
+echo "Starting the virtual machine; its log is $state/log/vm.log" >&2
+is_ready_or_gone() { ! kill -0 "$vm" || "$cluster" run kubectl wait --for=condition=Ready node/vm --timeout=20s; }
 within 1200 is_ready_or_gone
-kill -0 "$guest" 2>/dev/null || { echo "the guest has stopped; see its log" >&2 && exit 1; }
+kill -0 "$vm" 2>/dev/null || { echo "the virtual machine has stopped; see its log" >&2 && exit 1; }
 "$cluster" run helm install chaos-mesh "$chart" --namespace chaos-mesh --create-namespace --wait --timeout 20m \
-  --values - >/dev/null <<EOF
+  --values scripts/chaos-mesh.yaml --values - >/dev/null <<EOF
 images: {registry: localhost, tag: test}
 chaosDaemon:
-  runtime: containerd
-  socketPath: /run/containerd/containerd.sock
-  nodeSelector: {kubernetes.io/hostname: guest}
-  tolerations: [{key: pqlab/guest, operator: Exists}]
-controllerManager: {replicaCount: 1, leaderElection: {enabled: false}}
-dashboard: {create: false}
-dnsServer: {create: false}
+  nodeSelector: {kubernetes.io/hostname: vm}
+  tolerations: [{key: pqlab/vm, operator: Exists}]
 EOF
 echo "Chaos Mesh runs after $SECONDS s" >&2
 PQLAB_TEST_CHAOS_MESH=1 "$cluster" run build/venv/bin/pytest -p no:cacheprovider tests/kubernetes/test_real_chaos_mesh.py "$@"

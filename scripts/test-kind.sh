@@ -11,8 +11,8 @@ for setting in "$@"; do
   [[ $setting == PQLAB_KIND_*=* ]] || { echo "unknown argument $setting; the head of $0 explains" >&2 && exit 2; }
   export "${setting?}"
 done
-# shellcheck source=scripts/kind-tools.sh
-source "$(dirname "$0")/kind-tools.sh"
+# shellcheck source=scripts/engine.sh
+source "$(dirname "$0")/engine.sh"
 cd "$root"
 
 mtu=1450

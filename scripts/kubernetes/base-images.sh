@@ -54,8 +54,8 @@ fill_kubectl() {
   own_buildah copy --quiet "$1" "$(readlink -f "$store/tools/bin/kubectl")" /bin/kubectl
 }
 
-# stand_in NAME PARENT VERSION: makes the image unless it exists, and prints its name.
-stand_in() {
+# base_image NAME PARENT VERSION: makes the image unless it exists, and prints its name.
+base_image() {
   local image container
   image=localhost/pqlab-base-$1:$(echo "$2 $3 $(declare -f "fill_$1")" | sha256sum | cut -c1-12)
   if ! own_buildah inspect --type image "$image" &>/dev/null; then
@@ -68,11 +68,11 @@ stand_in() {
 }
 
 shopt -s inherit_errexit
-debian=$(stand_in debian scratch "$(sha256sum <"$bundle")")
-rust=$(stand_in rust "$debian" "$(rustc --version)")
-go=$(stand_in go "$debian" "$(go version)")
-node=$(stand_in node "$debian" "$(node --version)")
-micromamba=$(stand_in micromamba "$debian" "$(micromamba --version)")
-kubectl=$(stand_in kubectl scratch "$kubernetes_version")
+debian=$(base_image debian scratch "$(sha256sum <"$bundle")")
+rust=$(base_image rust "$debian" "$(rustc --version)")
+go=$(base_image go "$debian" "$(go version)")
+node=$(base_image node "$debian" "$(node --version)")
+micromamba=$(base_image micromamba "$debian" "$(micromamba --version)")
+kubectl=$(base_image kubectl scratch "$kubernetes_version")
 printf -- '--build-arg=%s\n' "DEBIAN_IMAGE=$debian" "RUST_IMAGE=$rust" "GO_IMAGE=$go" "NODE_IMAGE=$node" \
   "MICROMAMBA_IMAGE=$micromamba" "KUBECTL_IMAGE=$kubectl"

@@ -3,10 +3,9 @@
 # shellcheck source=scripts/env.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../env.sh"
 
-kubernetes_version=1.34.3
 store=$cache/kubernetes
 state=${PQLAB_CLUSTER_STATE:-$store/cluster}
-export kubernetes_version store state
+export store state
 export PATH="$store/tools/bin:$PATH"
 
 # Buildah with a store of its own.
@@ -16,9 +15,9 @@ own_buildah() {
     --storage-driver overlay "$@"
 }
 
-# within SECONDS COMMAND...: repeats the command until it succeeds. PQLAB_PATIENCE multiplies the limit.
+# within SECONDS COMMAND...: repeats the command until it succeeds.
 within() {
-  local deadline=$((SECONDS + $1 * ${PQLAB_PATIENCE:-1})) output
+  local deadline=$((SECONDS + $1)) output
   shift
   until output=$("$@" 2>&1); do
     if ((SECONDS >= deadline)); then

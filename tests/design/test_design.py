@@ -1,5 +1,6 @@
 """Facts that must stand in more than one file."""
 
+import re
 import tomllib
 
 import yaml
@@ -20,3 +21,8 @@ def test_the_sidecar_words_its_failures_as_pqlab_reads_them():
     source = "".join(path.read_text() for path in (ROOT / "services/pqdns/sidecar/src").rglob("*.rs"))
     for failure in (survival._STOPPED, survival._FAILED_OVER):
         assert f'"{failure}"' in source
+
+
+def test_the_services_image_has_the_kubectl_of_the_scripts():
+    [version] = re.findall(r"^kubernetes_version=(.+)", (ROOT / "scripts/env.sh").read_text(), re.MULTILINE)
+    assert f"/kubectl:v{version}\n" in (ROOT / "images/service/Dockerfile").read_text()

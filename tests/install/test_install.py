@@ -86,7 +86,7 @@ def test_a_ready_experiment_is_copied_with_its_files_and_over_nothing(venv, as_u
 
 def test_the_packaged_charts_render_as_the_checkouts_do(dist, venv, as_user):
     def rendered(chart):
-        script = f'source {ROOT}/scripts/helm.sh; helm template lab "$1" --kube-version "$kubectl_version"'
+        script = f'source {ROOT}/scripts/helm.sh; helm template lab "$1" --kube-version "$kubernetes_version"'
         # The platform's tokens are random.
         objects = output_of("bash", "-c", script, "helm", chart).split("\n---\n")
         return [each for each in objects if "kind: Secret" not in each and "checksum/" not in each]

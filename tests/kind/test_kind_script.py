@@ -62,7 +62,7 @@ class Laptop:
 
     def use(self, tool):
         script = 'set -euo pipefail; source "$0"; need_tools "$1"; "$1"'
-        return self.run("bash", "-c", script, SCRIPTS / "kind-tools.sh", tool)
+        return self.run("bash", "-c", script, SCRIPTS / "tools.sh", tool)
 
 
 @pytest.fixture

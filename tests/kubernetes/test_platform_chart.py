@@ -8,6 +8,8 @@ import pytest
 import yaml
 from installed_platform import CHART
 
+from pqlab.testbed.outside import METRICS_PORT
+from pqlab.testbed.processes import SIDECAR_METRICS_PORT
 from support.cluster import TESTBED_CHART
 from support.processes import tool
 from support.programs import ROOT
@@ -49,7 +51,9 @@ def test_the_shared_profile_fences_testbeds_in_and_uses_the_clusters_monitoring(
     fence = objects["NetworkPolicy", "lab-testbeds"]["spec"]
     assert "Egress" in fence["policyTypes"]
     assert "egress" not in fence
-    assert [rule["ports"] for rule in fence["ingress"]] == [[{"port": 9153}, {"port": 9154}]]
+    assert [rule["ports"] for rule in fence["ingress"]] == [
+        [{"port": METRICS_PORT}, {"port": SIDECAR_METRICS_PORT}]
+    ]
 
 
 @needs_helm

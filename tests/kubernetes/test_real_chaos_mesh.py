@@ -12,9 +12,9 @@ pytestmark = [
     pytest.mark.timeout(3600),
     pytest.mark.skipif(not os.getenv("PQLAB_TEST_CHAOS_MESH"), reason="run scripts/test-chaos-mesh.sh"),
 ]
-GUEST = {
-    "nodeSelector": {"kubernetes.io/hostname": "guest"},
-    "tolerations": [{"key": "pqlab/guest", "operator": "Exists"}],
+VM = {
+    "nodeSelector": {"kubernetes.io/hostname": "vm"},
+    "tolerations": [{"key": "pqlab/vm", "operator": "Exists"}],
 }
 SETTINGS = {
     "algorithm": "ml-dsa-44",
@@ -32,7 +32,7 @@ DELIVERIES = ["tcp-fallback", "arrf-parallel", "qbf-1rtt", "sl-dnssec"]
 
 def on_both(namespace, folder, settings):
     """Each backend's results, with their one trial."""
-    environment = namespace.environment(folder, GUEST, shaper="auto", patience=600)
+    environment = namespace.environment(folder, VM, shaper="auto", patience=600)
     chaos, builtin = (
         run(folder / each, environment, settings, backend=each) for each in ("kubernetes", "local")
     )

@@ -9,7 +9,7 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: *manage
-  # The kinds signing, primitives and sizes run as Jobs.
+  # Every kind but resolution runs as a Job.
   - apiGroups: [batch]
     resources: [jobs]
     verbs: *manage

@@ -1,4 +1,4 @@
-{{/* What the pods have in common. Unless it says otherwise, a template takes `root` (the chart's context) and `role`. */}}
+{{/* What the pods have in common. Unless it says otherwise, a template takes `root` (the chart's context) and `pod` (its short name). */}}
 
 {{/* Takes the chart's context. */}}
 {{- define "testbed.labels" -}}
@@ -22,10 +22,10 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 apiVersion: v1
 kind: Pod
 metadata:
-  name: {{ .root.Release.Name }}-{{ .role }}
+  name: {{ .root.Release.Name }}-{{ .pod }}
   labels:
     {{- include "testbed.labels" .root | nindent 4 }}
-    app.kubernetes.io/component: {{ .role }}
+    app.kubernetes.io/component: {{ .pod }}
   annotations:
     cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
     {{- with merge (default dict .annotations) $values.podAnnotations }}
@@ -37,7 +37,7 @@ spec:
   terminationGracePeriodSeconds: 2
   automountServiceAccountToken: false
   enableServiceLinks: false
-  hostname: {{ .role }}
+  hostname: {{ .pod }}
   {{- if include "testbed.isDriven" .root }}
   dnsPolicy: None
   dnsConfig: {nameservers: [127.0.0.1]}
@@ -94,7 +94,7 @@ spec:
       configMap: {name: {{ .root.Release.Name }}, defaultMode: 0555}
 {{- end }}
 
-{{/* All of a container but its command. Takes `root`, `name` and `resources` (keys of that value); may take `capability`, and `image` (a key of that value) or `guestImage`. */}}
+{{/* All of a container but its command. Takes `root`, `name` and `resources` (keys of that value); may take `capability`, `privileged`, and `image` (a key of that value) or `guestImage`. */}}
 {{- define "testbed.container" -}}
 {{- $values := .root.Values -}}
 name: {{ .name }}

@@ -1,5 +1,5 @@
 {{- if .Values.job.enabled }}
-{{- $pod := include "testbed.pod" (dict "root" . "role" "job") | fromYaml }}
+{{- $pod := include "testbed.pod" (dict "root" . "pod" "job") | fromYaml }}
 {{- $container := include "testbed.container" (dict "root" . "name" "job" "resources" (list "job")) | fromYaml }}
 {{- /* pqlab brings the zone, runs pqdns and reads its replies through an agent, and then removes the Job. */}}
 {{- $_ := set $container "command" (list "bash" "-c" "trap 'exit 0' TERM; sleep infinity & wait") }}

@@ -1,10 +1,10 @@
-{{- /* Takes `root` and `roles`. */}}
+{{- /* Takes `root` and `pods`. */}}
 {{- define "testbed.chaosSelector" -}}
 namespaces: [{{ quote .root.Release.Namespace }}]
 labelSelectors:
   {{- include "testbed.selector" .root | nindent 2 }}
 expressionSelectors:
-  - {key: app.kubernetes.io/component, operator: In, values: {{ toJson .roles }}}
+  - {key: app.kubernetes.io/component, operator: In, values: {{ toJson .pods }}}
 {{- end }}
 
 {{- if and (eq .Values.shaper "chaos-mesh") .Values.chaos.enabled }}
@@ -49,11 +49,11 @@ spec:
   direction: to
   mode: all
   selector:
-    {{- include "testbed.chaosSelector" (dict "root" $ "roles" (first $ends)) | nindent 4 }}
+    {{- include "testbed.chaosSelector" (dict "root" $ "pods" (first $ends)) | nindent 4 }}
   target:
     mode: all
     selector:
-      {{- include "testbed.chaosSelector" (dict "root" $ "roles" (last $ends)) | nindent 6 }}
+      {{- include "testbed.chaosSelector" (dict "root" $ "pods" (last $ends)) | nindent 6 }}
   {{- if $link.delayUs }}
   # Whole microseconds: the daemon takes 0.5ms for no delay.
   delay:

@@ -20,7 +20,7 @@ startupProbe:
 {{- $capability := ternary "" "NET_ADMIN" (eq $.Values.podSecurity "restricted") }}
 {{- $resources := get (dict "client" (list "client") "resolver" (list "resolver" "sidecar" "control") "server" (list "server" "sidecar")) .role }}
 ---
-{{ include "testbed.pod" (dict "root" $ "role" .name "sysctls" $sysctls) }}
+{{ include "testbed.pod" (dict "root" $ "pod" .name "sysctls" $sysctls) }}
   initContainers:
     - {{ include "testbed.container" (dict "root" $ "name" "prepare" "image" .image "resources" (list "prepare") "capability" $capability "privileged" .fastOpen) | indent 6 | trim }}
       command: [/testbed/prepare.sh, {{ quote .name }}, {{ ternary "" (print "signer." $.Release.Name) (not (empty (include "testbed.isDriven" $))) | quote }}, {{ ternary "" "lend" (empty .guestImages) | quote }}]

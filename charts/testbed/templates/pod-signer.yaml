@@ -1,5 +1,5 @@
 {{- if not (include "testbed.isDriven" .) }}
-{{- include "testbed.pod" (dict "root" . "role" "signer") }}
+{{- include "testbed.pod" (dict "root" . "pod" "signer") }}
   initContainers:
     - {{ include "testbed.container" (dict "root" . "name" "sign" "image" "service" "resources" (list "job")) | indent 6 | trim }}
       command: [pqlab, compile-chart, /testbed/values.json, {{ quote .Release.Name }}, hosts.tar]

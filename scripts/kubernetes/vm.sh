@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# guest.sh IMAGE...: adds the node `guest` to the test cluster, with those images. Prints its process id.
+# vm.sh IMAGE...: adds the node `vm` to the test cluster, with those images. Prints its process id.
 #
 # The node is an emulated machine with Debian's kernel, which has netem where this machine's may not. It reads
 # this machine's files, writes only to its own memory, and has no network but the cluster's.
@@ -8,7 +8,7 @@ set -euo pipefail
 source "$(dirname "$0")/env.sh"
 cluster=$root/scripts/kubernetes/cluster.sh
 kernel=$store/kernel
-shared=$state/guest
+shared=$state/vm
 
 # Unpacked, as installing it would change how this machine boots.
 fetch_kernel() {
@@ -23,7 +23,7 @@ fetch_kernel() {
   echo "$package" >"$kernel/complete"
 }
 
-# Just enough to lay a writable layer over this machine's root, and start guest-node.sh there.
+# Just enough to lay a writable layer over this machine's root, and start vm-node.sh there.
 make_initrd() {
   local tree=$shared/initrd version program module
   version=$(basename "$kernel"/lib/modules/*)
@@ -41,7 +41,7 @@ mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 host /host
 mount -t tmpfs changes /changes && mkdir /changes/upper /changes/work
 mount -t overlay -o lowerdir=/host,upperdir=/changes/upper,workdir=/changes/work root /new
 exec switch_root /new /usr/bin/env 'PQLAB_BUILD_CACHE=$cache' 'PQLAB_CLUSTER_STATE=$state' HOME=/root \\
-  PQLAB_IN_GUEST=1 PATH=/usr/sbin:/usr/bin catatonit -- '$root/scripts/kubernetes/guest-node.sh'
+  PQLAB_IN_VM=1 PATH=/usr/sbin:/usr/bin catatonit -- '$root/scripts/kubernetes/vm-node.sh'
 EOF
   chmod +x "$tree/init"
   (cd "$tree" && find . | busybox cpio -o -H newc) >"$shared/initrd.cpio"
@@ -55,15 +55,15 @@ for image in localhost/pause:catatonit "$@"; do
   own_buildah push --quiet "$image" "docker-archive:$shared/${image//[\/:]/_}.tar:$image"
 done
 "$cluster" run ip -force -batch - <<EOF 2>/dev/null || true
-tuntap add guest mode tap
-address replace 10.201.0.1/24 dev guest
-link set guest up
+tuntap add vm mode tap
+address replace 10.201.0.1/24 dev vm
+link set vm up
 route replace 10.244.4.0/24 via 10.201.0.2
 EOF
 "$cluster" run qemu-system-x86_64 -accel tcg -cpu max -smp 1 -m 6G -nodefaults -display none -no-reboot \
   -daemonize -pidfile "$shared/pid" \
-  -serial "file:$state/log/guest.log" -kernel "$kernel"/boot/vmlinuz-* -initrd "$shared/initrd.cpio" \
+  -serial "file:$state/log/vm.log" -kernel "$kernel"/boot/vmlinuz-* -initrd "$shared/initrd.cpio" \
   -append 'console=ttyS0 quiet panic=1 mitigations=off apparmor=0' -device virtio-rng-pci \
   -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
-  -nic tap,ifname=guest,script=no,downscript=no,model=virtio-net-pci >&2
+  -nic tap,ifname=vm,script=no,downscript=no,model=virtio-net-pci >&2
 cat "$shared/pid"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# The node inside guest.sh's machine. Its output is guest.log among the cluster's logs.
+# The node inside vm.sh's machine. Its output is vm.log among the cluster's logs.
 set -euo pipefail
-[ -n "${PQLAB_IN_GUEST:-}" ] || { echo "this script starts a machine; run guest.sh instead" >&2 && exit 2; }
+[ -n "${PQLAB_IN_VM:-}" ] || { echo "this script starts a machine; run vm.sh instead" >&2 && exit 2; }
 mount -t proc proc /proc
 mount -t devtmpfs dev /dev
 ln -s /proc/self/fd /dev/fd
@@ -22,7 +22,7 @@ mount --make-rshared /
 # Those of Chaos Mesh too, since its daemon may not load any.
 modprobe --all virtio_net virtio_rng br_netfilter sch_netem sch_prio sch_sfq ip_set_hash_net ip_set_hash_netport \
   ip_set_list_set xt_set xt_CLASSIFY iptable_filter iptable_mangle
-hostname guest
+hostname vm
 ip link set lo up
 ip link set eth0 up
 ip address add "$address/24" dev eth0
@@ -37,7 +37,7 @@ done
 export GOGC=400
 containerd --config "$settings/containerd.toml" --log-level warn &
 within 120 ctr version
-for archive in "$state"/guest/*.tar; do ctr --namespace k8s.io images import "$archive"; done
+for archive in "$state"/vm/*.tar; do ctr --namespace k8s.io images import "$archive"; done
 kubelet --kubeconfig "$state/super-admin.conf" --config "$settings/kubelet.yaml" --node-ip "$address" \
-  --register-with-taints pqlab/guest=:NoSchedule --housekeeping-interval 5m &
+  --register-with-taints pqlab/vm=:NoSchedule --housekeeping-interval 5m &
 wait -n

@@ -1,39 +1,13 @@
 # shellcheck shell=bash
-# Finds Docker or Podman, and puts kind, kubectl and Helm on PATH. One of these that is missing or too old is
-# downloaded from its makers into the build cache, and checked against the SHA-256 that they publish beside it.
+# Puts kind, kubectl and Helm on PATH. One of these that is missing or too old is downloaded from its makers into
+# the build cache, and checked against the SHA-256 that they publish beside it.
 # shellcheck source=scripts/env.sh
 source "$(dirname "${BASH_SOURCE[0]}")/env.sh"
 
 kind_version=0.31.0
-kubectl_version=1.34.3
 helm_version=4.2.4
 tools=$cache/kind/bin
 PATH=$tools:$PATH
-
-fail() {
-  printf 'error: %s\n' "$*" >&2
-  exit 1
-}
-
-# Sets `engine`.
-find_engine() {
-  local candidates=${PQLAB_KIND_ENGINE:-docker podman} said causes=''
-  [[ ${PQLAB_KIND_ENGINE:-docker} =~ ^(docker|podman)$ ]] || fail "PQLAB_KIND_ENGINE is $candidates; use docker or podman"
-  for engine in $candidates; do
-    if ! command -v "$engine" >/dev/null; then
-      said="not installed"
-    elif ! said=$("$engine" info 2>&1 >/dev/null); then
-      said=${said:-"\`$engine info\` failed"}
-    elif [[ $engine == docker && $(docker --version) == podman* ]]; then
-      said="it is Podman under another name"
-    else
-      export KIND_EXPERIMENTAL_PROVIDER=$engine
-      return
-    fi
-    causes+=$'\n'"  $engine: $said"
-  done
-  fail "kind needs a running Docker or Podman.$causes"
-}
 
 sha256() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1; }
 
@@ -73,7 +47,7 @@ need_tools() {
     kubectl)
       # kubectl supports servers one minor version from its own.
       at_least 1.33 kubectl version --client && continue
-      download kubectl "${PQLAB_KUBECTL_DOWNLOADS:-https://dl.k8s.io/release}/v$kubectl_version/bin/$system/$processor/kubectl" .sha256
+      download kubectl "${PQLAB_KUBECTL_DOWNLOADS:-https://dl.k8s.io/release}/v$kubernetes_version/bin/$system/$processor/kubectl" .sha256
       ;;
     helm)
       at_least 4.0 helm version --short && continue
