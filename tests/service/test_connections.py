@@ -5,8 +5,12 @@ import os
 import socket
 import subprocess
 import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
+import httpx
 import pytest
 from served import serving
 
@@ -74,3 +78,13 @@ def test_replies_do_not_wait_for_acknowledgements(tmp_path):
                 ):
                     options.append(each.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY))
         assert options == [1]
+
+
+def test_an_idle_connection_outlasts_the_time_that_a_client_keeps_it(tmp_path):
+    with serving(tmp_path) as service:
+        url = httpx.URL(service.url)
+        with closing(HTTPConnection(url.host, url.port)) as connection:
+            for idle_s in (0, httpx.Limits().keepalive_expiry + 1):
+                time.sleep(idle_s)
+                connection.request("GET", "/api/v1/openapi.json")
+                assert b"openapi" in connection.getresponse().read()

@@ -226,6 +226,7 @@ def open_data(folder: Path | str | None = None, database_url: str | None = None)
     from pqlab.service.app import create_app
     from pqlab.service.context import Lab
     from pqlab.service.options import Options
+    from pqlab.service.server import KEEP_ALIVE_S
     from pqlab.store.abandoned import end_abandoned_runs
     from pqlab.store.store import Store
 
@@ -237,7 +238,9 @@ def open_data(folder: Path | str | None = None, database_url: str | None = None)
 
     store = Store(Path(folder) if folder else None, database_url)
     app = create_app(Lab(Options(), store, BACKENDS["local"]()))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+    server = uvicorn.Server(
+        uvicorn.Config(app, log_config=None, access_log=False, timeout_keep_alive=KEEP_ALIVE_S)
+    )
     with tempfile.TemporaryDirectory() as private, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(path := f"{private}/api")
         listener.listen()

@@ -22,6 +22,8 @@ from pqlab.store.store import Store
 from pqlab.system.errors import PqlabError
 
 _GRACE_S = 3
+# Longer than clients and proxies keep an idle connection (httpx 5 s, nginx 60 s), or a request could cross its closing.
+KEEP_ALIVE_S = 75
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -54,6 +56,7 @@ def run_service(options: Options, data: Path | None, database_url: str | None, p
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=_GRACE_S,
+        timeout_keep_alive=KEEP_ALIVE_S,
     )
     server = uvicorn.Server(config)
     # Uvicorn raises the signal again when it has stopped, which must not cut the cleaning up short.
