@@ -242,7 +242,7 @@ def test_a_stalled_client_owns_up_and_does_not_catch_up(tmp_path):
 
 
 def test_causes_stay_unique_beyond_65536_queries(tmp_path):
-    count = 70_000
+    count = 100_000
     with socket.socket(type=socket.SOCK_DGRAM) as server:
         server.bind((HOST, 53))
         server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)

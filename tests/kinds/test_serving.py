@@ -210,10 +210,10 @@ def over_tcp(folder, settings, status=0):
 
 def test_a_server_holds_more_connections_than_it_would_by_default(tmp_path):
     trial = over_tcp(
-        tmp_path, {"queries_per_second": 3000, "duration": "400ms", "connections.keep_open": "1s"}
+        tmp_path, {"queries_per_second": 3000, "duration": "400ms", "connections.keep_open": "3s"}
     )
     assert float(trial["answered_share"]) == 1
-    assert float(trial["open_connections_peak"]) > 1024 and float(trial["open_connections"]) >= 3000 * 1.02
+    assert float(trial["open_connections_peak"]) > 1024 and float(trial["open_connections"]) >= 3000 * 3.02
     assert "connections outlasted the measurement" in (tmp_path / "out/cautions.csv").read_text()
 
 

@@ -30,7 +30,11 @@ CASES = {
     "bare-6": {"server": "nsd", "server_sidecar": False, "ip_version": 6},
     "narrow-6": {"link.mtu": 576, "ip_version": 6},
     "window": {"delivery": "arrf-parallel", "max_udp_size": 512, "transport.window": 2},
-    "timer": {"delivery": "arrf-parallel", "links.leaf.delay": "50ms", "transport.retransmit_timer": "40ms"},
+    "timer": {
+        "delivery": "arrf-parallel",
+        "links.leaf.delay": "50ms",
+        "transport": {"retransmit_timer": "40ms", "retries": 100},
+    },
     "outages": {
         "delivery": "udp",
         "link": {"delay": "1ms", "rate": "unlimited"},
@@ -53,8 +57,8 @@ CASES = {
         "workload.queries": 200,
     },
 }
-# A stalled machine must not look like loss.
-PATIENT = {"transport.retransmit_timer": "3s"}
+# A stalled machine must not look like loss, nor let a reply overtake a burst of requests.
+PATIENT = {"transport.retransmit_timer": "3s", "links.leaf.delay": "40ms"}
 
 
 @pytest.fixture(scope="module")

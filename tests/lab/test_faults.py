@@ -82,9 +82,10 @@ def test_doctor_says_how_to_allow_user_namespaces(tmp_path):
 
 def processes_in_other_networks():
     ours, found = Path("/proc/self/ns/net").readlink(), []
-    for link in Path("/proc").glob("[0-9]*/ns/net"):
+    for process in Path("/proc").glob("[0-9]*"):
         try:
-            found += [link.parts[2]] * (link.readlink() != ours)
+            if (process / "ns/net").readlink() != ours:
+                found.append(process.name)
         except OSError:
             continue
     return set(found)

@@ -55,10 +55,10 @@ FAULTS = {
 def logging_in(folder):
     """The processes whose standard error is a file under that folder, with its path."""
     found = {}
-    for link in Path("/proc").glob("[0-9]*/fd/2"):
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if (log := link.readlink()).is_relative_to(folder):
-                found[int(link.parts[2])] = log
+            if (log := (process / "fd/2").readlink()).is_relative_to(folder):
+                found[int(process.name)] = log
     return found
 
 

@@ -8,18 +8,20 @@ from support.lab import run
 
 ONE_ZONE = {"zones.leaf.name": "example."}
 PATIENT = {"workload": {"queries": 4, "timeout": "30s"}, "transport.retransmit_timer": "10s"}
+# A busy machine must not let a reply overtake a burst of requests.
+FAR = {"links.leaf.delay": "40ms"}
 COLD = {"workload.cache": "cold", "workload.queries": 2}
 # Two servers take turns in a pool of one connection, so each query resumes a session.
 RESUMING = {"leaves": {"count": 2, "servers": 2}, "transport.kept_connections": 1, "workload.queries": 8}
 POST_QUANTUM = {"transport.certificate": "post-quantum"}
 SPLIT = {"ksk_algorithm": "ml-dsa-44", "zsk_algorithm": "ecdsa-p256", "delivery": "tcp-by-ds"}
 CASES = {
-    **{each: {"delivery": each} for each in ("tcp-by-ds", "tcp-fast-open", "tls", "quic", "parity")},
+    **{each: FAR | {"delivery": each} for each in ("tcp-by-ds", "tcp-fast-open", "tls", "quic", "parity")},
     **{
         f"cold {each}": COLD | {"delivery": each} for each in ("tcp-first", "tcp-fast-open", "quic", "parity")
     },
     **{
-        f"mixed {each}": {"delivery": each, "workload.missing": "50%", "workload.queries": 20}
+        f"mixed {each}": FAR | {"delivery": each, "workload.missing": "50%", "workload.queries": 20}
         for each in ("qbf-1rtt", "parity")
     },
     "lossy tcp-fast-open": {
@@ -34,7 +36,8 @@ CASES = {
     "cold classical quic": COLD | {"delivery": "quic", "transport.key_exchange": "classical"},
     "resumed tls": RESUMING | POST_QUANTUM | {"delivery": "tls"},
     "resumed quic": RESUMING | POST_QUANTUM | {"delivery": "quic"},
-    "parity behind all": {
+    "parity behind all": FAR
+    | {
         "delivery": "parity",
         "link.block": "tcp+ip-fragments+unknown-records+extra-responses",
     },

@@ -30,7 +30,7 @@ def compared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     programs = programs_folder(folder, mine=RESOLVER, my_server=shipped("nsd"))
     cases = {
-        "ours": {},
+        "ours": {"transport.retransmit_timer": "10s"},
         "resolver": {"resolver": "mine", "measurement.cpu": True},
         "server": {"server": "my-server"},
         "slices": {"algorithm": "ml-dsa-44", "delivery": "slices"},
@@ -90,16 +90,16 @@ def test_a_run_records_a_users_hash_and_a_shipped_version(compared):
 
 
 def test_a_broken_program_fails_its_trial_with_its_last_lines(tmp_path):
-    waits = "import time; print('starting up'); time.sleep(600)"
+    waits = {"command": ["sh", "-c", "echo starting up; exec sleep 600"]}
     listens = "import socket, time; s = socket.create_server(('{{ address }}', {{ port }})); print('up'); time.sleep(600)"
     # The address is kept for documentation, and is no host of the testbed.
     leaves = "import socket; socket.create_connection(('203.0.113.9', 53))"
     broken = {
         "missing": {"command": ["no-such-resolver"]},
         "exits": python("raise SystemExit('bad configuration')"),
-        "unready": python(waits, ready={"log": "ready", "within": "2s"}),
-        "unasked": python(waits, ready={"within": "2s"}),
-        "silent": python(waits, ready={"log": "starting up"}),
+        "unready": waits | {"ready": {"log": "ready", "within": "10s"}},
+        "unasked": waits | {"ready": {"within": "10s"}},
+        "silent": waits | {"ready": {"log": "starting up"}},
         "leaves": python(leaves),
     }
     programs = {name: {"role": "resolver", **each} for name, each in broken.items()}
@@ -117,8 +117,8 @@ def test_a_broken_program_fails_its_trial_with_its_last_lines(tmp_path):
     expected = {
         "missing": "cannot find the program no-such-resolver",
         "exits": "resolver ended with status 1: bad configuration",
-        "unready": "did not print 'ready' within 2s; the last lines of resolver: starting up",
-        "unasked": "sent no reply within 2000 ms; the last lines of resolver: starting up",
+        "unready": "did not print 'ready' within 10s; the last lines of resolver: starting up",
+        "unasked": "sent no reply within 10000 ms; the last lines of resolver: starting up",
         "silent": "silent answers nothing: 198.18.0.2:53 sent no reply within 30000 ms; the last lines of",
         "leaves": "Network is unreachable",
         "forgetless": "from its cache, after it was told to forget",

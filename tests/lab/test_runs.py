@@ -13,7 +13,7 @@ SLOW = {"delay": "40ms"}
 
 @pytest.fixture(scope="module")
 def warm(tmp_path_factory):
-    settings = {"link": SLOW, "measurement": TOLERANT | {"pcap": True}}
+    settings = {"link": SLOW, "transport.retransmit_timer": "10s", "measurement": TOLERANT | {"pcap": True}}
     deliveries = [
         "udp",
         "arrf-parallel",

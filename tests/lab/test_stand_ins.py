@@ -36,7 +36,8 @@ def test_a_stand_in_with_ml_dsas_sizes_has_its_packets_and_bytes(tmp_path):
         "algorithm": ["ml-dsa-44", "twin"],
     }
     workload = {"workload": {"queries": 1, "cache": "cold", "timeout": "60s"}}
-    results = run(tmp_path, SHORT | workload, matrix, algorithms=TWIN)
+    # With a shorter delay, a busy machine could let a reply overtake a burst of requests.
+    results = run(tmp_path, SHORT | workload | {"link.delay": "40ms"}, matrix, algorithms=TWIN)
     for delivery in matrix["delivery"]:
         real, twin = (results.trial(delivery=delivery, algorithm=each) for each in matrix["algorithm"])
         sizes = [

@@ -40,7 +40,8 @@ def processes():
 def test_nothing_is_left_after_an_interruption(tmp_path, by_terminal):
     before, (ours, theirs) = processes(), pty.openpty()
     (scratch := tmp_path / "tmp").mkdir()
-    script = "setsid sleep 600 & dig test0.example | grep -o ' ad;'; sleep 600"
+    # dash loses a Ctrl-C that comes while it forks, so it forks nothing after it has printed.
+    script = """setsid sleep 600 & seen=$(dig test0.example | grep -o ' ad;'); echo "$seen"; exec sleep 600"""
     with subprocess.Popen(
         [PQLAB, "up", write_experiment(tmp_path, SHORT), "--", "sh", "-c", script],
         stdin=theirs,
