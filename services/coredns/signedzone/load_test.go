@@ -11,7 +11,7 @@ import (
 
 const apex = "$TTL 3600\n@ SOA ns admin 1 7200 900 86400 300\n@ NS ns\nns A 192.0.2.1\n"
 
-func mustLoad(t testing.TB, text string) *zone {
+func mustLoad(t *testing.T, text string) *zone {
 	t.Helper()
 	z, err := load(strings.NewReader(text), mustName(t, "example."), "db")
 	if err != nil {

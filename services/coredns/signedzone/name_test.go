@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func mustName(t testing.TB, text string) name {
+func mustName(t *testing.T, text string) name {
 	t.Helper()
 	n, err := parseName(text)
 	if err != nil {

@@ -3,8 +3,8 @@
 // CoreDNS's own file plugin refuses NSEC3, and gives wrong proofs in ordinary cases.
 //
 // An answer is the same over UDP and TCP. If it does not fit a datagram whole, the reply has TC and no records.
-// RFC 2181 would drop optional records instead, but a measurement of full answers would then become one of minimal
-// answers unnoticed.
+// RFC 2181 section 9 would drop optional records instead, but a measurement of full answers would then become one of
+// minimal answers unnoticed.
 //
 // Zones are of class IN, are read once at start, and may not use $INCLUDE. The parser is CoreDNS's: it needs quotes
 // around NAPTR strings, and IPSECKEY in the generic form. Addresses in the additional section are never synthesised
@@ -57,8 +57,6 @@ func (h handler) ServeDNS(_ context.Context, w dns.ResponseWriter, request *dns.
 		r = h.zones.lookup(qname, q.qtype, q.dnssec, h.minimal)
 	}
 	wire := h.packWhole(r, q)
-	// RFC 2181 section 9 would drop optional records without TC. Then the transport would decide what an answer
-	// holds, and a measurement of full answers would quietly become one of minimal answers.
 	if _, udp := w.RemoteAddr().(*net.UDPAddr); udp && len(wire) > int(udpLimit) {
 		wire = h.pack(&reply{rcode: r.rcode, authoritative: r.authoritative, truncated: true}, q)
 	}

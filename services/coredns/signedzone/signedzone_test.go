@@ -30,7 +30,7 @@ func request(qname string, qtype uint16) *dns.Msg {
 	return new(dns.Msg).SetQuestion(qname, qtype).SetEdns0(4096, true)
 }
 
-func ask(t testing.TB, h handler, request *dns.Msg, tcp bool) (*dns.Msg, int) {
+func ask(t *testing.T, h handler, request *dns.Msg, tcp bool) (*dns.Msg, int) {
 	t.Helper()
 	w := &recorder{ResponseWriter: test.ResponseWriter{TCP: tcp}}
 	if _, err := h.ServeDNS(t.Context(), w, request); err != nil {
@@ -162,24 +162,5 @@ func TestNamesBeyondAPointersReachStayIntact(t *testing.T) {
 	response, _ := ask(t, serving(full, signedHost(t, 17000)), request("host.example.", dns.TypeA), true)
 	if server := response.Ns[0].(*dns.NS).Ns; server != "ns.example." || response.Extra[1].Header().Name != server {
 		t.Errorf("got %s and %s", server, response.Extra[1].Header().Name)
-	}
-}
-
-func BenchmarkReferral(b *testing.B) {
-	for _, delegations := range []int{1_000, 1_000_000} {
-		b.Run(fmt.Sprint(delegations), func(b *testing.B) {
-			var text strings.Builder
-			text.WriteString(apex)
-			for i := range delegations {
-				fmt.Fprintf(&text, "d%d NS ns.other.\n", i)
-			}
-			h, w := serving(minimal, mustLoad(b, text.String())), &recorder{}
-			for i := 0; b.Loop(); i++ {
-				qname := fmt.Sprintf("www.d%d.example.", i*7919%delegations)
-				if _, err := h.ServeDNS(b.Context(), w, request(qname, dns.TypeA)); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }

@@ -14,8 +14,8 @@ import (
 
 // No zone holds type 0 (RFC 6895 section 3.1), and the library has no structure for it.
 const (
-	standInType = dns.TypeNone
-	standInText = `TYPE0 \# 0`
+	placeholderType = dns.TypeNone
+	placeholderText = `TYPE0 \# 0`
 )
 
 // The data of these types is only strings, which the library pads, splits or leaves escaped.
@@ -32,12 +32,12 @@ type rdata struct {
 
 // A verbatimReader passes a zone file on to the library's parser, but keeps back the data that the parser might
 // change or refuse. It turns even the generic form of RFC 3597 into a structure, which need not pack into the same
-// bytes. The parser gets a stand-in, and so still settles the record's owner, TTL and class.
+// bytes. The parser gets a placeholder, and so still settles the record's owner, TTL and class.
 type verbatimReader struct {
 	entries entryReader
 	file    string
 	unread  []byte
-	kept    []rdata // one for each stand-in that take has not been given yet
+	kept    []rdata // one for each placeholder that take has not been given yet
 }
 
 func newVerbatimReader(text *bufio.Reader, file string) *verbatimReader {
@@ -61,10 +61,10 @@ func (r *verbatimReader) Read(into []byte) (int, error) {
 
 // take returns the data of the record that the parser has just given.
 func (r *verbatimReader) take(rr dns.RR, buffer []byte) (rdata, error) {
-	if rr.Header().Rrtype != standInType {
+	if rr.Header().Rrtype != placeholderType {
 		return packData(rr, buffer)
 	}
-	if len(r.kept) == 0 || r.kept[0].rtype == standInType {
+	if len(r.kept) == 0 || r.kept[0].rtype == placeholderType {
 		return rdata{}, errors.New("a zone cannot hold type 0")
 	}
 	data := r.kept[0]
@@ -100,7 +100,7 @@ func (r *verbatimReader) keepBack(e *fileEntry) ([]byte, error) {
 		text = append(append(text, word...), ' ')
 	}
 	// As many lines as before, so that the parser's errors name the right one.
-	return append(text, standInText+strings.Repeat("\n", max(1, bytes.Count(e.text, []byte("\n"))))...), nil
+	return append(text, placeholderText+strings.Repeat("\n", max(1, bytes.Count(e.text, []byte("\n"))))...), nil
 }
 
 func genericData(words [][]byte) (string, error) {

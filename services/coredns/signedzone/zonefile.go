@@ -101,7 +101,11 @@ func (s *splitter) split(e *fileEntry) {
 		case c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '(' || c == ')':
 			endWord(s.at)
 			s.wordStart++
-			s.depth += bit(c == '(', 1) - bit(c == ')', 1)
+			if c == '(' {
+				s.depth++
+			} else if c == ')' {
+				s.depth--
+			}
 		}
 	}
 	if !s.quoted {
