@@ -27,7 +27,7 @@ def main() -> None:
             (ROOT / page).write_text(wanted)
         elif found != wanted:
             sys.exit(f"{page} is stale; run make findings")
-    if not given.check and any(chart.IMAGE in (ROOT / page).read_text() for page in PAGES):
+    if not given.check:
         (ROOT / "docs" / chart.IMAGE).write_bytes(chart.png())
 
 

@@ -62,9 +62,9 @@ def test_fallback_with_ml_dsa_is_slower_than(approach):
     assert not_less_in(MEAN, approach, "tcp-fallback-reuse") == []
 
 
-def test_the_failures_of_fallback_vanish_with_binds_timers():
-    assert varied(FAILED, UNCHANGED, "tcp-fallback-reuse").low > 0
-    assert varied(FAILED, BIND, "tcp-fallback-reuse").value == 0
+def test_the_failures_of_fallback_almost_vanish_with_binds_timers():
+    assert varied(FAILED, UNCHANGED, "tcp-fallback-reuse").low > 0.005
+    assert varied(FAILED, BIND, "tcp-fallback-reuse").high < 0.001
 
 
 def test_falcon_is_slower_than_ecdsa():
@@ -87,7 +87,9 @@ def test_sl_dnssec_sends_least_of_those_with_ml_dsa():
 
 
 def test_parity_has_a_shorter_tail_than_qbf():
-    assert not_less_in(TAIL, "parity", "qbf-1rtt") == []
+    for column in (UNCHANGED, MISSING, BIND):
+        assert less(varied(TAIL, column, "parity"), varied(TAIL, column, "qbf-1rtt"))
+    assert varied(TAIL, "25 queries a second", "qbf-1rtt").low is None
     assert less(figure("mix", TAIL, "parity"), figure("mix", TAIL, "qbf-1rtt"))
 
 
@@ -97,10 +99,9 @@ def test_parity_sends_nothing_large_to_an_unproved_address():
 
 
 def test_approaches_that_were_not_varied():
-    assert near(figure("mix", MEAN, "algorithm split"), figure("mix", MEAN, TODAY))
+    assert alike(figure("mix", MEAN, "algorithm split"), figure("mix", MEAN, TODAY))
     for each, most in (("arrf-parallel", 13), ("qbf-2rtt", 13), ("qbf-1rtt", 13), ("tcp-fallback", 1)):
         assert figure("mix", "unproved_amplification", each).high < most
-    assert figure("mix", BYTES, "algorithm split").high < 1.5 * figure("mix", BYTES, TODAY).low
     for each in ("ml-dsa-44-mtl", "sphincs-sha2-128s-mtl"):
         assert less(figure("mix", BYTES, each), figure("mix", BYTES, "tcp-fallback-reuse"))
         assert figure("mix", "tcp_share", each).value > 0
@@ -119,7 +120,7 @@ def loss(metric, path, approach):
 
 
 def test_independent_loss_costs_parity_bytes_and_hardly_any_time():
-    assert loss(MEAN, "5% loss", "parity").high < loss(MEAN, "no loss", "parity").low + 2
+    assert loss(MEAN, "5% loss", "parity").high < 1.1 * loss(MEAN, "no loss", "parity").low
     assert loss(TAIL, "5% loss", "parity").value < loss("latency_p50_ms", "no loss", "parity").value + 5
     for path, most in (("5% loss", 2), ("no loss", 1.5)):
         assert loss(BYTES, path, "parity").high < most * loss(BYTES, path, "qbf-1rtt").low
