@@ -82,7 +82,7 @@ fn signed_seeds() -> Vec<Vec<u8>> {
         let published = Publisher { delivery, settings, kept_inline: Vec::new() }.publish(zone, &mut keys);
         let (zone, files) = published.unwrap();
         files.write(&scratch::FOLDER).unwrap();
-        fs::read(sign(&zone, &keys, denial).0).unwrap()
+        fs::read(sign(&zone, &keys, denial).unwrap().0).unwrap()
     };
     cases.map(signed).into()
 }
@@ -104,12 +104,12 @@ fn read(path: &Path, old_dnssec: OldDnssec, thread_count: &str) -> Result<Zone, 
     })
 }
 
-fn sign(zone: &Zone, keys: &KeySet, denial: Denial) -> (PathBuf, Signed) {
+fn sign(zone: &Zone, keys: &KeySet, denial: Denial) -> Result<(PathBuf, Signed), ZoneError> {
     let validity = Validity::new(Some(NOW - 1), Some(NOW + 1)).unwrap();
     let (options, path) =
         (SignOptions { denial, validity, threads: threads("1") }, scratch::FOLDER.join("signed"));
-    let signed = zone.sign(keys, None, &options, &path).unwrap();
-    (path, signed)
+    let signed = zone.sign(keys, None, &options, &path)?;
+    Ok((path, signed))
 }
 
 fn verify(zone: &Zone, strict: bool) -> Verdict {
@@ -142,7 +142,10 @@ fn verifies_once_signed(bytes: &[u8]) -> bool {
     if zone.inspect(None, &Catalogue::default()).unwrap().records > 100 {
         return false;
     }
-    let (path, signed) = sign(&zone, &KEYS, choose(bytes.len() as u8, &DENIALS));
+    let (path, signed) = match sign(&zone, &KEYS, choose(bytes.len() as u8, &DENIALS)) {
+        Err(ZoneError::Input(refusal)) if refusal.contains("has no address") => return false,
+        outcome => outcome.unwrap(),
+    };
     let verdict = verify(&read(&path, OldDnssec::Keep, "1").unwrap(), true);
     assert_eq!(verdict.problems.lines(), [""; 0]);
     assert_eq!((verdict.records, verdict.valid), (signed.records, signed.rrsigs));
