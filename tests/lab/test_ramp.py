@@ -107,7 +107,7 @@ def test_real_ramps_that_no_server_limits_give_no_highest_rate(tmp_path_factory)
         "timeout": "30s",
     }
     settings = {"algorithm": "ed25519", "link": {"delay": "0ms"}, "workload": workload}
-    narrow = {"links": {"client": {"rate": "32kbit"}}, "ramp": {"p99": "100ms"}}
+    narrow = {"links": {"client": {"rate": "64kbit"}}, "ramp": {"p99": "100ms"}}
     wide = {"ramp": {"p99": "20s", "up_to": 800}}
     full, unreached = (run(tmp_path_factory.mktemp("ramp"), settings | more) for more in (narrow, wide))
     [trial] = full.trials
