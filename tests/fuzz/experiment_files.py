@@ -128,7 +128,7 @@ def mutate(data: bytes, max_size: int, seed: int) -> bytes:
         return (data[:at] + draw.choice(TOKENS).encode() + data[at:])[:max_size]
     if is_query_file(data) or draw.random() < 0.2:
         return atheris.Mutate(data, max_size)
-    kind = next((kind for kind in KINDS if f"kind: {kind}".encode() in data), KINDS[0])
+    kind = next((kind for kind in KINDS if f"kind: {kind}".encode() in data), "resolution")
     setting = draw.choice(SETTINGS[kind])
     known = [*(setting.choices or []), setting.default, setting.minimum, setting.maximum, "true"]
     value = draw.choice([*filter(None, known)] if draw.random() < 0.7 else ODD_VALUES).encode()
