@@ -102,6 +102,7 @@ def test_approaches_that_were_not_varied():
     assert alike(figure("mix", MEAN, "algorithm split"), figure("mix", MEAN, TODAY))
     for each, most in (("arrf-parallel", 13), ("qbf-2rtt", 13), ("qbf-1rtt", 13), ("tcp-fallback", 1)):
         assert figure("mix", "unproved_amplification", each).high < most
+    assert figure("mix", BYTES, "algorithm split").high < 1.5 * figure("mix", BYTES, TODAY).low
     for each in ("ml-dsa-44-mtl", "sphincs-sha2-128s-mtl"):
         assert less(figure("mix", BYTES, each), figure("mix", BYTES, "tcp-fallback-reuse"))
         assert figure("mix", "tcp_share", each).value > 0
