@@ -47,7 +47,7 @@ def _ready(name: str) -> Tree:
 
 
 def _mix(**workload: object) -> Tree:
-    """With three repetitions, since a `precision` would take hours more."""
+    """To vary. It has three repetitions, since a `precision` would take hours more."""
     mix = _ready("internet-mix")
     del mix["precision"]
     mix["settings"]["workload"] |= workload
@@ -92,7 +92,7 @@ class Experiment:
 
 
 EXPERIMENTS = {
-    "mix": Experiment(lambda: _mix(duration="60s"), 18),
+    "mix": Experiment(lambda: _ready("internet-mix"), 16),
     "cpu": Experiment(_cpu, 18),
     "variations": Experiment(_variations, 18),
     "baselines": Experiment(lambda: _varied(BASELINES, {}), 18),

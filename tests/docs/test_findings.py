@@ -5,7 +5,7 @@ import re
 import pytest
 from findings.experiments import CONTENDERS, TODAY, UNCHANGED, VARIATIONS
 from findings.stored import Figure, figure
-from findings.tables import varied
+from findings.tables import fastest_first, varied
 
 from support.programs import ROOT
 
@@ -40,6 +40,12 @@ def test_intervals_that_meet_support_no_claim():
 def test_the_page_fits_in_1500_words_with_its_tables():
     text = re.sub(r"<!--.*?-->", "", (ROOT / "docs/explanation/findings.md").read_text())
     assert sum(bool(re.search(r"\w", word)) for word in text.split()) <= 1500
+
+
+def test_every_mean_of_the_mix_is_within_5_percent():
+    means = [figure("mix", MEAN, each) for each in fastest_first()]
+    assert len(means) == 27
+    assert all(0.95 * each.value <= each.low and each.high <= 1.05 * each.value for each in means)
 
 
 def near(one, other):
